@@ -1,0 +1,46 @@
+/// One fix. Units are metres, m/s and degrees clockwise from true north; what is unknown is nil.
+public struct Location: Sendable, Equatable, Codable {
+    public struct Quality: ProtocolWord {
+        public let rawValue: String
+        public init(rawValue: String) { self.rawValue = rawValue }
+
+        public static let standard = Self(rawValue: "standard")
+        public static let differential = Self(rawValue: "differential")
+        public static let rtkFloat = Self(rawValue: "rtkFloat")
+        public static let rtkFixed = Self(rawValue: "rtkFixed")
+        public static let deadReckoning = Self(rawValue: "deadReckoning")
+        public static let simulated = Self(rawValue: "simulated")
+    }
+
+    /// The receiver's time.
+    public var timestamp: Timestamp
+    public var latitude: Double
+    public var longitude: Double
+    /// The radius that holds the true position 68% of the time.
+    public var horizontalAccuracy: Double?
+    /// Above mean sea level.
+    public var altitude: Double?
+    public var ellipsoidalAltitude: Double?
+    public var verticalAccuracy: Double?
+    public var speed: Double?
+    public var course: Double?
+    public var quality: Quality?
+    /// How many satellites the fix used.
+    public var satellites: Int?
+    public var source: String?
+    /// True for a fix that arrived before it was asked for.
+    public var cached: Bool?
+    /// Seconds since a cached fix arrived.
+    public var age: Double?
+
+    public init(timestamp: Timestamp, coordinate: Coordinate) {
+        self.timestamp = timestamp
+        latitude = coordinate.latitude
+        longitude = coordinate.longitude
+    }
+
+    public var coordinate: Coordinate { Coordinate(latitude: latitude, longitude: longitude) }
+
+    /// The accuracy that filters and regions work with.
+    package var assumedAccuracy: Double { horizontalAccuracy ?? 25 }
+}

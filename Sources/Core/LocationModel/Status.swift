@@ -1,0 +1,59 @@
+/// What the daemon can do at the moment.
+public struct Status: Sendable, Equatable, Codable {
+    /// The sources, best first.
+    public var sources: [SourceStatus]?
+    public var headingAvailable: Bool
+    public var locationServicesEnabled: Bool
+    public var authorization: Authorization
+
+    package init(
+        sources: [SourceStatus]?, headingAvailable: Bool, locationServicesEnabled: Bool, authorization: Authorization
+    ) {
+        self.sources = sources
+        self.headingAvailable = headingAvailable
+        self.locationServicesEnabled = locationServicesEnabled
+        self.authorization = authorization
+    }
+}
+
+public struct SourceStatus: Sendable, Equatable, Codable {
+    public struct State: ProtocolWord {
+        public let rawValue: String
+        public init(rawValue: String) { self.rawValue = rawValue }
+
+        public static let idle = Self(rawValue: "idle")
+        public static let unavailable = Self(rawValue: "unavailable")
+        public static let searching = Self(rawValue: "searching")
+        public static let tracking = Self(rawValue: "tracking")
+    }
+
+    public var source: String
+    public var state: State
+    /// Why there is no fix, and the cure.
+    public var reason: String?
+    /// True for the source whose fixes are being published.
+    public var active: Bool?
+    /// The receiver behind `auto` or gpsd.
+    public var device: String?
+    public var baud: Int?
+    /// Sentences and reports that were read, that were corrupt, and bytes that belonged to none.
+    public var sentences: Int?
+    public var corruptSentences: Int?
+    public var discardedBytes: Int?
+
+    package init(source: String, state: State) {
+        self.source = source
+        self.state = state
+    }
+}
+
+public struct Authorization: ProtocolWord {
+    public let rawValue: String
+    public init(rawValue: String) { self.rawValue = rawValue }
+
+    public static let notDetermined = Self(rawValue: "notDetermined")
+    public static let restricted = Self(rawValue: "restricted")
+    public static let denied = Self(rawValue: "denied")
+    public static let authorizedWhenInUse = Self(rawValue: "authorizedWhenInUse")
+    public static let authorizedAlways = Self(rawValue: "authorizedAlways")
+}

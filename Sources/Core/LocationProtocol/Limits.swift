@@ -1,0 +1,15 @@
+package enum Limits {
+    package static let requestBytes = 4 << 20
+    package static let nesting = 32
+    package static let unfinishedRequestBytesPerUser = 16 << 20
+    package static let regionsPerUser = 200_000
+    package static let verticesPerUser = 2_000_000
+    package static let identifierBytes = 256
+    package static let connections = 4096
+    package static let connectionsPerUser = 2048
+    package static let waitingLocationRequests = 1024
+    package static let unsentReplyBytes = 1 << 20
+    package static let unsentEventBytes = 1 << 20
+    package static let waitingEvents = 1000
+    package static let regionsPerPage = 10_000
+}

@@ -1,0 +1,108 @@
+import LocationModel
+
+/// How the model's values are written. Each adds its members to an object that is already open.
+extension JSONWriter {
+    package mutating func members(of location: Location) {
+        member("timestamp", location.timestamp)
+        member("latitude", location.latitude, decimals: 9)
+        member("longitude", location.longitude, decimals: 9)
+        member("horizontalAccuracy", location.horizontalAccuracy, decimals: 3)
+        member("altitude", location.altitude, decimals: 4)
+        member("ellipsoidalAltitude", location.ellipsoidalAltitude, decimals: 4)
+        member("verticalAccuracy", location.verticalAccuracy, decimals: 3)
+        member("speed", location.speed, decimals: 3)
+        member("course", direction: location.course, decimals: 4)
+        member("quality", location.quality?.rawValue)
+        member("satellites", location.satellites)
+        member("source", location.source)
+        member("cached", location.cached)
+        member("age", location.age, decimals: 3)
+    }
+
+    package mutating func members(of heading: Heading) {
+        member("timestamp", heading.timestamp)
+        member("magneticHeading", direction: heading.magneticHeading, decimals: 3)
+        member("trueHeading", direction: heading.trueHeading, decimals: 3)
+        member("headingAccuracy", heading.headingAccuracy, decimals: 1)
+        member("source", heading.source.rawValue)
+        member("x", heading.x, decimals: 3)
+        member("y", heading.y, decimals: 3)
+        member("z", heading.z, decimals: 3)
+    }
+
+    package mutating func members(of satellite: Satellite) {
+        member("system", satellite.system.rawValue)
+        member("id", satellite.id)
+        member("elevation", satellite.elevation, decimals: 1)
+        member("azimuth", satellite.azimuth, decimals: 1)
+        member("snr", satellite.snr, decimals: 1)
+        member("used", satellite.used)
+    }
+
+    package mutating func members(of status: Status) {
+        if let sources = status.sources {
+            key("sources")
+            array(sources) { json, source in json.object { $0.members(of: source) } }
+        }
+        member("headingAvailable", status.headingAvailable)
+        member("locationServicesEnabled", status.locationServicesEnabled)
+        member("authorization", status.authorization.rawValue)
+    }
+
+    private mutating func members(of source: SourceStatus) {
+        member("source", source.source)
+        member("state", source.state.rawValue)
+        member("reason", source.reason)
+        member("active", source.active)
+        member("device", source.device)
+        member("baud", source.baud)
+        member("sentences", source.sentences)
+        member("corruptSentences", source.corruptSentences)
+        member("discardedBytes", source.discardedBytes)
+    }
+
+    package mutating func members(of event: RegionEvent) {
+        member("event", event.event.rawValue)
+        member("identifier", event.identifier)
+        member("initial", event.initial)
+        member("timestamp", event.timestamp)
+        member("location") { $0.members(of: event.location) }
+    }
+
+    package mutating func members(of error: LocationError) {
+        member("code", error.code.rawValue)
+        member("message", error.message)
+        if let location = error.location { member("location") { $0.members(of: location) } }
+    }
+
+    /// The fields of `addRegion`.
+    package mutating func members(of region: Region) {
+        member("identifier", region.identifier)
+        switch region.shape {
+        case .circle(let center, let radius):
+            member("latitude", center.latitude)
+            member("longitude", center.longitude)
+            member("radius", radius)
+        case .polygons(let polygons):
+            member("geometry") { $0.members(of: polygons) }
+        }
+        member("notifyOnEntry", region.notifyOnEntry)
+        member("notifyOnExit", region.notifyOnExit)
+        member("margin", region.margin)
+        member("confirmTime", region.confirmTime)
+        member("dwellTime", region.dwellTime)
+        member("persistent", region.persistent)
+    }
+
+    /// A GeoJSON geometry.
+    package mutating func members(of polygons: [Polygon]) {
+        func write(_ json: inout JSONWriter, _ polygon: Polygon) {
+            json.array(polygon.rings) { json, ring in
+                json.array(ring) { json, point in json.array([point.longitude, point.latitude]) { $0.number($1) } }
+            }
+        }
+        member("type", polygons.count == 1 ? "Polygon" : "MultiPolygon")
+        key("coordinates")
+        if polygons.count == 1 { write(&self, polygons[0]) } else { array(polygons, write) }
+    }
+}

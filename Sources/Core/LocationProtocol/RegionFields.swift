@@ -1,0 +1,72 @@
+import LocationModel
+
+extension Region {
+    static let fieldNames = [
+        "identifier", "latitude", "longitude", "radius", "geometry", "notifyOnEntry", "notifyOnExit", "margin",
+        "confirmTime", "dwellTime", "persistent",
+    ]
+
+    /// Half a meridian: a larger circle would hold the whole Earth.
+    package static let largestRadius = 20_000_000.0
+
+    /// Reads the fields of `addRegion`, which are also those of an entry of `listRegions`.
+    package init(_ fields: Fields) throws(LocationError) {
+        self.init(identifier: try fields.identifier(), shape: try fields.shape())
+        notifyOnEntry = try fields.flag("notifyOnEntry") ?? true
+        notifyOnExit = try fields.flag("notifyOnExit") ?? true
+        margin = try fields.amount("margin", of: "metres")
+        confirmTime = try fields.amount("confirmTime", of: "seconds")
+        dwellTime = try fields.amount("dwellTime", of: "seconds")
+        persistent = try fields.flag("persistent") ?? true
+    }
+}
+
+extension Fields {
+    func identifier() throws(LocationError) -> String {
+        try required("identifier", "a string of 1 to \(Limits.identifierBytes) bytes") {
+            (1...Limits.identifierBytes).contains($0.utf8.count)
+        }
+    }
+
+    fileprivate func shape() throws(LocationError) -> Region.Shape {
+        guard has("geometry") else {
+            return .circle(
+                center: try coordinate(),
+                radius: try required("radius", "a number of metres above 0 and up to 20000000") {
+                    $0 > 0 && $0 <= Region.largestRadius
+                })
+        }
+        if let extra = ["latitude", "longitude", "radius"].first(where: has) {
+            throw .invalid("\"geometry\" and \"\(extra)\" exclude each other; give a polygon or a circle")
+        }
+        return .polygons(try object("geometry", "a GeoJSON Polygon or MultiPolygon").polygons())
+    }
+
+    /// Reads a GeoJSON geometry. Members such as `bbox` are GeoJSON's own business and pass.
+    package func polygons() throws(LocationError) -> [Polygon] {
+        let type: String = try required("type", "Polygon or MultiPolygon") { $0 == "Polygon" || $0 == "MultiPolygon" }
+        let parts: [[[[Double]]]] =
+            type == "Polygon"
+            ? [try required("coordinates", "an array of rings, each an array of [longitude, latitude]")]
+            : try required("coordinates", "an array of polygons, each an array of rings of [longitude, latitude]")
+        guard !parts.isEmpty, !parts.contains(where: \.isEmpty) else {
+            throw refusal("coordinates", mustBe: "at least one ring for each polygon")
+        }
+        return try parts.map { rings throws(LocationError) in Polygon(rings: try rings.map(ring)) }
+    }
+
+    private func ring(_ positions: [[Double]]) throws(LocationError) -> [Coordinate] {
+        var ring = try positions.map { position throws(LocationError) in
+            // Longitudes past 180 are how some files cross the antimeridian, and files round 90 up by a hair.
+            guard position.count >= 2, abs(position[0]) <= 360, abs(position[1]) <= 90 + 1e-9 else {
+                throw refusal(
+                    "coordinates",
+                    mustBe: "[longitude, latitude] with latitude from -90 to 90, not \(Array(position.prefix(3)))")
+            }
+            return Coordinate(latitude: min(max(position[1], -90), 90), longitude: position[0])
+        }
+        if let first = ring.first, first != ring.last { ring.append(first) }
+        guard ring.count >= 4 else { throw refusal("coordinates", mustBe: "rings of at least three corners") }
+        return ring
+    }
+}

@@ -1,0 +1,116 @@
+import LocationModel
+
+/// What a client asks for, validated.
+package enum Request: Sendable, Equatable {
+    case subscribe(Topic?, SubscriptionOptions)
+    case unsubscribe(Topic?)
+    case getLocation(desiredAccuracy: Double?, maximumAge: Double, timeout: Double)
+    case getStatus
+    case addRegion(Region)
+    case removeRegion(identifier: String)
+    case listRegions(after: String?, limit: Int)
+    case getRegionState(identifier: String)
+    case distance(from: Coordinate?, to: Coordinate)
+
+    package enum Operation: String, CaseIterable, Sendable {
+        case subscribe, unsubscribe, getLocation, getStatus, addRegion, removeRegion, listRegions, getRegionState
+        case distance
+    }
+
+    init(_ operation: Operation, _ fields: Fields) throws(LocationError) {
+        func allow(_ names: [String]) throws(LocationError) { try fields.allow(only: ["op", "id"] + names) }
+        switch operation {
+        case .subscribe:
+            let topic = try fields.topic()
+            let options = (topic.map { [$0] } ?? Topic.usual).flatMap(\.options)
+            for other in Topic.allCases {
+                if let stray = other.options.first(where: { fields.has($0) && !options.contains($0) }) {
+                    throw .invalid("\"\(stray)\" is an option of another topic; give \"topic\":\"\(other)\"")
+                }
+            }
+            try allow(["topic"] + options)
+            self = .subscribe(topic, try SubscriptionOptions(fields))
+        case .unsubscribe:
+            try allow(["topic"])
+            self = .unsubscribe(try fields.topic())
+        case .getLocation:
+            try allow(["desiredAccuracy", "maximumAge", "timeout"])
+            self = .getLocation(
+                desiredAccuracy: try fields.desiredAccuracy(),
+                maximumAge: try fields.amount("maximumAge", of: "seconds") ?? 2,
+                timeout: try fields.amount("timeout", of: "seconds") ?? 30)
+        case .getStatus:
+            try allow([])
+            self = .getStatus
+        case .addRegion:
+            try allow(Region.fieldNames)
+            self = .addRegion(try Region(fields))
+        case .removeRegion:
+            try allow(["identifier"])
+            self = .removeRegion(identifier: try fields.identifier())
+        case .listRegions:
+            try allow(["after", "limit"])
+            let limit: Int? = try fields.value("limit", "a whole number above 0") { $0 > 0 }
+            self = .listRegions(
+                after: try fields.value("after", "the \"next\" of an earlier reply"),
+                limit: min(limit ?? 1000, Limits.regionsPerPage))
+        case .getRegionState:
+            try allow(["identifier"])
+            self = .getRegionState(identifier: try fields.identifier())
+        case .distance:
+            try allow(["from", "to"])
+            self = .distance(from: fields.has("from") ? try fields.point("from") : nil, to: try fields.point("to"))
+        }
+    }
+}
+
+package struct SubscriptionOptions: Sendable, Equatable {
+    /// Metres; nil passes all.
+    package var desiredAccuracy: Double?
+    package var distanceFilter = 0.0
+    package var minimumInterval = 0.0
+    package var headingFilter = 1.0
+    package var since: Int64?
+    package var interval: Double?
+
+    package static let namedAccuracies: KeyValuePairs<String, Double?> = [
+        "best": nil, "bestForNavigation": nil, "nearestTenMeters": 10, "hundredMeters": 100, "kilometer": 1000,
+        "threeKilometers": 3000,
+    ]
+
+    package init() {}
+
+    init(_ fields: Fields) throws(LocationError) {
+        desiredAccuracy = try fields.desiredAccuracy()
+        distanceFilter = try fields.amount("distanceFilter", of: "metres") ?? 0
+        minimumInterval = try fields.amount("minimumInterval", of: "seconds") ?? 0
+        headingFilter =
+            try fields.value("headingFilter", "a number of degrees from 0 to 180") { (0...180).contains($0) } ?? 1
+        since = try fields.value("since", "a sequence number, 0 or more") { $0 >= 0 }
+        interval = try fields.value("interval", "a number of seconds from 0.1 to 1e9") { (0.1...1e9).contains($0) }
+    }
+}
+
+extension Fields {
+    fileprivate func topic() throws(LocationError) -> Topic? {
+        let expected = "one of " + Topic.allCases.map(\.rawValue).joined(separator: ", ")
+        let name: String? = try value("topic", expected) { Topic(rawValue: $0) != nil }
+        return name.flatMap(Topic.init)
+    }
+
+    fileprivate func desiredAccuracy() throws(LocationError) -> Double? {
+        let named = SubscriptionOptions.namedAccuracies
+        if let name: String = try? value("desiredAccuracy", ""), let entry = named.first(where: { $0.key == name }) {
+            return entry.value
+        }
+        return try value("desiredAccuracy", "metres above 0, or one of " + named.map(\.key).joined(separator: ", ")) {
+            $0 > 0
+        }
+    }
+
+    fileprivate func point(_ name: String) throws(LocationError) -> Coordinate {
+        let point = try object(name, "an object with \"latitude\" and \"longitude\"")
+        try point.allow(only: ["latitude", "longitude"])
+        return try point.coordinate()
+    }
+}

@@ -1,0 +1,71 @@
+import FoundationEssentials
+import LocationModel
+
+/// Which request an answer belongs to.
+package struct ReplyAddress: Sendable, Equatable {
+    enum Identifier: Sendable, Equatable {
+        case number(Int64)
+        case text(String)
+    }
+
+    var operation: Request.Operation?
+    var id: Identifier?
+
+    /// For an error that no request caused.
+    package static let none = ReplyAddress()
+
+    package func reply(_ members: (inout JSONWriter) -> Void = { _ in }) -> [UInt8] { line("reply", members) }
+
+    package func error(_ error: LocationError) -> [UInt8] { line("error") { $0.members(of: error) } }
+
+    private func line(_ type: String, _ members: (inout JSONWriter) -> Void) -> [UInt8] {
+        JSONWriter.line { json in
+            json.member("type", type)
+            json.member("op", operation?.rawValue)
+            switch id {
+            case .number(let number): json.member("id", number)
+            case .text(let text): json.member("id", text)
+            case nil: break
+            }
+            members(&json)
+        }
+    }
+}
+
+/// One line from a client, parsed.
+package struct RequestLine: Sendable {
+    package private(set) var address = ReplyAddress()
+    package private(set) var request: Result<Request, LocationError>
+
+    private static let usage =
+        "the ops are \(Request.Operation.allCases.map(\.rawValue).joined(separator: ", ")); "
+        + #"for example {"op":"subscribe","topic":"location"}"#
+
+    package init(_ line: [UInt8]) {
+        var address = ReplyAddress()
+        request = Result { () throws(LocationError) in try Self.parse(line, address: &address) }
+        self.address = address
+    }
+
+    private static func parse(_ line: [UInt8], address: inout ReplyAddress) throws(LocationError) -> Request {
+        guard JSONOutline(line).depth <= Limits.nesting else {
+            throw LocationError(.limitExceeded, "a request may be nested at most \(Limits.nesting) deep")
+        }
+        guard String(validating: line, as: UTF8.self) != nil, !line.contains(0),
+            let fields = try? JSONDecoder().decode(Fields.self, from: Data(line))
+        else { throw .invalid("a request is one JSON object on one line, in UTF-8; \(usage)") }
+        if let number: Int64 = try? fields.value("id", "") {
+            address.id = .number(number)
+        } else if let text: String = try fields.value(
+            "id", "an integer or a string of up to 1024 bytes", where: { $0.utf8.count <= 1024 })
+        {
+            address.id = .text(text)
+        }
+        let name: String = try fields.required("op", "a string: \(usage)")
+        guard let operation = Request.Operation(rawValue: name) else {
+            throw .invalid("unknown op \(name.quoted); \(usage)")
+        }
+        address.operation = operation
+        return try Request(operation, fields)
+    }
+}
