@@ -16,6 +16,8 @@ func debianLibrary(_ name: String) -> Target {
 let core: [Target] = [
     module("Core", "LocationModel"),
     module("Core", "LocationProtocol", ["LocationModel"]),
+    .target(name: "CommandOptions", dependencies: ["CGetopt", "LocationProtocol"], path: "Sources/Core/CommandLine"),
+    debianLibrary("CGetopt"),
 ]
 
 let daemon: [Target] = []
