@@ -1,0 +1,87 @@
+import contextlib
+import itertools
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness.daemon import Daemon
+from harness.gpsd import Gpsd
+from harness.programs import PROJECT
+from harness.receiver import Receiver
+
+
+@pytest.fixture
+def folder():
+    """A temporary folder whose path is short enough for a Unix socket."""
+    with tempfile.TemporaryDirectory(prefix="locationd-") as path:
+        yield Path(path)
+
+
+@pytest.fixture
+def cleanup(folder):
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def make_daemon(folder, cleanup):
+    """make_daemon(*sources, config="", iio_root=None) is not started yet. The test fails if it crashes."""
+    numbers = itertools.count()
+
+    def make(*sources, **options):
+        daemon = Daemon(folder / f"daemon{next(numbers)}", sources, **options)
+        cleanup.callback(lambda: print(daemon.log))
+        cleanup.callback(daemon.close)
+        return daemon
+
+    return make
+
+
+@pytest.fixture
+def start_daemon(make_daemon):
+    return lambda *sources, **options: make_daemon(*sources, **options).start()
+
+
+@pytest.fixture
+def make_receiver(folder, cleanup):
+    """make_receiver() is not plugged in yet."""
+    numbers = itertools.count()
+
+    def make():
+        receiver = Receiver(folder / f"tty{next(numbers)}")
+        cleanup.callback(receiver.unplug)
+        return receiver
+
+    return make
+
+
+@pytest.fixture
+def receiver(make_receiver):
+    return make_receiver().plug()
+
+
+@pytest.fixture
+def start_gpsd(cleanup):
+    return lambda *receivers: cleanup.enter_context(contextlib.closing(Gpsd(receivers))).start()
+
+
+@pytest.fixture
+def replay(folder):
+    """replay(data, speed=0) is the URI of a log that holds these bytes."""
+    numbers = itertools.count()
+
+    def write(data, speed=0, loop=False):
+        path = folder / f"log{next(numbers)}.nmea"
+        path.write_bytes(data)
+        return f"replay:{path}?speed={speed}{'&loop' if loop else ''}"
+
+    return write
+
+
+@pytest.fixture
+def shared():
+    path = PROJECT.parent / "shared"
+    if not path.is_dir():
+        pytest.skip("the outside reference data is not beside this checkout")
+    return path

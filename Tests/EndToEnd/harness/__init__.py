@@ -1,0 +1,1 @@
+"""Real programs, sockets and ptys for the end-to-end tests and the benchmarks."""

@@ -1,0 +1,70 @@
+"""The real gpsd, on a loopback port of its own."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+from collections.abc import Sequence
+
+from .programs import run, stop
+from .receiver import Receiver
+from .waiting import PATIENCE, wait_for
+
+WATCH = b'?WATCH={"enable":true,"json":true};\n'
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+class Gpsd:
+    def __init__(self, receivers: Sequence[Receiver]) -> None:
+        self.port = free_port()
+        self.address = f"127.0.0.1:{self.port}"
+        self.uri = f"gpsd://{self.address}"
+        self.process: subprocess.Popen[bytes] | None = None
+        self._receivers = receivers
+        self._memory_key = hex(0x4C440000 + self.port)
+
+    def start(self) -> "Gpsd":
+        """Returns once gpsd reads its receivers."""
+        executable = shutil.which("gpsd", path=f"{os.environ['PATH']}:/usr/sbin")
+        assert executable, "gpsd is missing: run scripts/install-packages test"
+        self.process = subprocess.Popen(
+            [executable, "-N", "-n", "-b", "-S", str(self.port), *(receiver.device for receiver in self._receivers)],
+            # Keeps it away from the shared memory and the bus of this machine's own gpsd.
+            env={"GPSD_SHM_KEY": self._memory_key, "DBUS_SYSTEM_BUS_ADDRESS": "unix:path=/nonexistent"},
+            stderr=subprocess.DEVNULL,
+        )
+        wait_for(self._connect, "gpsd's port").close()
+        self.watch().close()
+        return self
+
+    def watch(self) -> socket.socket:
+        """A connection on which gpsd has agreed to send reports."""
+        connection = socket.create_connection(("127.0.0.1", self.port), PATIENCE)
+        connection.sendall(WATCH)
+        with connection.makefile("rb", buffering=0) as lines:
+            while json.loads(lines.readline())["class"] != "WATCH":
+                pass
+        return connection
+
+    def kill(self) -> None:
+        if self.process:
+            self.process.kill()
+        self.close()
+
+    def close(self) -> None:
+        if self.process:
+            stop(self.process)
+            self.process = None
+            run("ipcrm", "--shmem-key", self._memory_key)
+
+    def _connect(self) -> socket.socket | None:
+        try:
+            return socket.create_connection(("127.0.0.1", self.port), PATIENCE)
+        except ConnectionRefusedError:
+            return None

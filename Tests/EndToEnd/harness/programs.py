@@ -1,0 +1,31 @@
+"""Where the project and its built programs are."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from .waiting import PATIENCE
+
+PROJECT = Path(__file__).resolve().parents[3]
+
+
+def program(name: str) -> Path:
+    path = Path(os.environ.get("LOCATIOND_BIN", PROJECT / ".build/release")).resolve() / name
+    if not path.exists():
+        raise FileNotFoundError(f"{path} is missing: run scripts/build, or set LOCATIOND_BIN")
+    return path
+
+
+def run(*command: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
+    """Runs a command that ends by itself."""
+    return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=PATIENCE, check=False)
+
+
+def stop(process: subprocess.Popen[bytes]) -> int:
+    """Sends SIGTERM and returns the exit status, which is that of SIGKILL if the process ignored it."""
+    process.terminate()
+    try:
+        return process.wait(PATIENCE)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        return process.wait()

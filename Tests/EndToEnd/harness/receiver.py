@@ -1,0 +1,75 @@
+"""A serial receiver, played on a pty."""
+
+import os
+import select
+import threading
+import tty
+from collections.abc import Iterable
+from pathlib import Path
+
+from .waiting import PATIENCE
+
+
+class Receiver:
+    """`path` is a link, as in /dev/serial/by-id, so it keeps its name when the receiver is plugged in again."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._ends: tuple[int, int] | None = None
+        self._player: threading.Thread | None = None
+        self._paused = threading.Event()
+
+    @property
+    def uri(self) -> str:
+        return f"serial:{self.path}"
+
+    @property
+    def device(self) -> str:
+        return os.readlink(self.path)
+
+    def plug(self) -> "Receiver":
+        self._ends = master, slave = os.openpty()
+        tty.setraw(slave)
+        os.set_blocking(master, False)
+        # gpsd gives up root before it opens the device again.
+        os.fchmod(slave, 0o666)
+        self.path.symlink_to(os.ttyname(slave))
+        return self
+
+    def unplug(self) -> None:
+        self.pause()
+        if self._ends:
+            self.path.unlink()
+            for end in self._ends:
+                os.close(end)
+            self._ends = None
+
+    def write(self, data: bytes) -> None:
+        assert self._ends, "not plugged in"
+        while data:
+            if not select.select([], [self._ends[0]], [], PATIENCE)[1]:
+                raise TimeoutError(f"nobody reads {self.path}")
+            data = data[os.write(self._ends[0], data) :]
+
+    def play(self, epochs: Iterable[bytes], period: float = 0.1) -> None:
+        """Sends one epoch each period, in the background."""
+        self.pause()
+        self._paused.clear()
+
+        def send() -> None:
+            for epoch in epochs:
+                self.write(epoch)
+                if self._paused.wait(period):
+                    return
+
+        self._player = threading.Thread(target=send, daemon=True)
+        self._player.start()
+
+    def pause(self) -> None:
+        self._paused.set()
+        if self._player:
+            self._player.join()
+            self._player = None
+
+    def is_open_in(self, pid: int) -> bool:
+        return any(os.path.realpath(link) == self.device for link in Path(f"/proc/{pid}/fd").iterdir())
