@@ -1,0 +1,117 @@
+@_exported import LocationModel
+import LocationProtocol
+
+/// A program's way to locationd. Units are metres, seconds and degrees.
+///
+/// Calls throw `LocationError` if the daemon refuses, `ConnectionError` if it cannot be reached, and
+/// `CancellationError`. One manager may be shared by any number of tasks.
+public final class LocationManager: Sendable {
+    let endpoint: Endpoint
+    /// Each call has a connection of its own, and a large task group must not use up the descriptors.
+    private let calls = Turnstile(places: 64)
+
+    /// Connects only when it is used.
+    ///
+    /// - Parameters:
+    ///   - socketPath: If nil, `$LOCATIOND_SOCKET`, else the user's own daemon if it runs, else the system's.
+    ///   - responseTimeout: Seconds after which a daemon that gives no sign of life counts as lost.
+    public init(socketPath: String? = nil, responseTimeout: Double = 10) {
+        endpoint = Endpoint(path: socketPath, responseTimeout: responseTimeout)
+    }
+
+    /// One fix, no older than `maximumAge`. After `timeout` it throws `accuracyNotReached` or `locationUnknown`.
+    public func location(desiredAccuracy: Accuracy = .best, maximumAge: Double = 2, timeout: Double = 30) async throws
+        -> Location
+    {
+        try await send(.getLocation(desiredAccuracy: desiredAccuracy.meters, maximumAge: maximumAge, timeout: timeout))
+            .decode(LocationReply.self).location
+    }
+
+    public func status() async throws -> Status { try await send(.getStatus).decode() }
+
+    /// The way from `start`, or if that is nil from here, to `end`.
+    public func distance(from start: Coordinate? = nil, to end: Coordinate) async throws -> Geodesic {
+        try await send(.distance(from: start, to: end)).decode()
+    }
+
+    /// Adds or replaces a region, and returns once it is on disk.
+    ///
+    /// A region that is not persistent lives as long as a subscription: see `regionUpdates(since:temporaryRegions:)`.
+    public func addRegion(_ region: Region) async throws {
+        guard region.persistent else {
+            throw LocationError.invalid(
+                "\(region.identifier.quoted) is not persistent and would end with this call; "
+                    + "pass it to regionUpdates(temporaryRegions:)")
+        }
+        _ = try await send(.addRegion(region))
+    }
+
+    public func removeRegion(_ identifier: String) async throws {
+        _ = try await send(.removeRegion(identifier: identifier))
+    }
+
+    public func regionState(_ identifier: String) async throws -> Region.State {
+        try await send(.getRegionState(identifier: identifier)).decode(RegionStateReply.self).state
+    }
+
+    /// This user's regions and those of the daemon's configuration.
+    public func regions() async throws -> [MonitoredRegion] {
+        var regions: [MonitoredRegion] = []
+        var after: String?
+        repeat {
+            let page: RegionPage = try await send(.listRegions(after: after, limit: 1000)).decode()
+            regions += page.regions.map(\.value)
+            after = page.next
+        } while after != nil
+        return regions
+    }
+
+    /// The reply as the daemon wrote it.
+    package func send(_ request: Request) async throws -> Message {
+        let line = try request.line(id: nil)
+        return try await withConnection { connection in
+            connection.send(line)
+            var answer = try await connection.receive()
+            while !answer.isAnswer { answer = try await connection.receive() }
+            if let error = answer.error { throw error }
+            return answer
+        }
+    }
+
+    /// Pipelines the requests, which lets the daemon share its commits. Answers may come out of order.
+    package func send(_ requests: [Request], answered: (_ index: Int, Result<Message, LocationError>) throws -> Void)
+        async throws
+    {
+        try await withConnection { connection in
+            var unsent = requests.indices[...]
+            var unanswered: Set<Int> = []
+            while !unsent.isEmpty || !unanswered.isEmpty {
+                if unanswered.count < 1024, let index = unsent.popFirst() {
+                    switch Result(catching: { () throws(LocationError) in try requests[index].line(id: index) }) {
+                    case .success(let line):
+                        connection.send(line)
+                        unanswered.insert(index)
+                    case .failure(let error):
+                        try answered(index, .failure(error))
+                    }
+                    continue
+                }
+                let answer = try await connection.receive()
+                guard answer.isAnswer, let index = answer.id.flatMap({ unanswered.remove($0) }) else { continue }
+                try answered(index, answer.error.map(Result.failure) ?? .success(answer))
+            }
+        }
+    }
+
+    private func withConnection<Value>(_ body: (Connection) async throws -> Value) async throws -> Value {
+        try await calls.enter()
+        do {
+            let value = try await body(endpoint.connect())
+            await calls.leave()
+            return value
+        } catch {
+            await calls.leave()
+            throw (error as? Connection.TurnedAway)?.error ?? error
+        }
+    }
+}

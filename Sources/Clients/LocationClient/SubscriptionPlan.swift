@@ -1,0 +1,52 @@
+import LocationModel
+import LocationProtocol
+
+/// What to ask of the daemon on each connection, kept up to date with what has been heard. It does no I/O.
+struct SubscriptionPlan: Sendable {
+    /// Nil stands for the usual topics, as far as they are permitted.
+    private let topics: [Topic?]
+    private let options: SubscriptionOptions
+    private let temporaryRegions: [Region]
+    /// The last sequence number heard, by topic: each topic catches up on its own.
+    private var places: [Topic: Int64] = [:]
+    private var subscribed: Set<String> = []
+
+    private static let journaled: [Topic] = [.region, .significantChange, .visit]
+
+    init(topics: [Topic?], options: SubscriptionOptions, temporaryRegions: [Region] = []) {
+        self.topics = topics
+        self.options = options
+        self.temporaryRegions = temporaryRegions
+        for topic in Self.journaled { places[topic] = options.since }
+    }
+
+    /// Subscribing comes first, so that a region's first event is heard. A request's id is its index.
+    var requests: [Request] {
+        topics.map { topic in
+            var options = options
+            options.since = places[topic ?? .region]
+            return .subscribe(topic, options)
+        } + temporaryRegions.map(Request.addRegion)
+    }
+
+    /// Throws if the message ends the last of the topics.
+    mutating func note(_ message: Message) throws(LocationError) {
+        switch message.type {
+        case "reply":
+            subscribed.formUnion(message.topics)
+            guard let id = message.id, topics.indices.contains(id) else { return }
+            let topic = topics[id] ?? .region
+            if places[topic] == nil { places[topic] = message.sequence }
+        case "skipped":
+            // All that is kept follows, and after a lost journal its numbers are lower than ours.
+            if message.count == nil, let topic = message.topic.flatMap(Topic.init) { places[topic] = 0 }
+        case "error":
+            guard let error = message.error, error.code == .denied, let topic = message.topic else { return }
+            subscribed.remove(topic)
+            if subscribed.isEmpty { throw error }
+        default:
+            let topic = message.type == "monitoring" ? .region : Topic(rawValue: message.type)
+            if let topic, let sequence = message.sequence { places[topic] = max(places[topic] ?? 0, sequence) }
+        }
+    }
+}

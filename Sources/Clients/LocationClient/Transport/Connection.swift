@@ -1,0 +1,77 @@
+import Glibc
+import LocationModel
+import LocationProtocol
+
+/// Lines to and from one daemon, for one task at a time.
+///
+/// Bytes move only inside `receive`. So a slow consumer holds the daemon back instead of filling memory here, and
+/// its own slowness is never taken for the daemon's silence.
+final class Connection {
+    /// An error that concerns neither a request nor a topic, but the connection.
+    struct TurnedAway: Error {
+        let error: LocationError
+    }
+
+    static let probeID = "alive"
+    /// Above the longest list of regions that the daemon's limits allow.
+    private static let longestLine = 256 << 20
+
+    private let socket: Socket
+    private let responseTimeout: Duration
+    private var incoming = LineBuffer()
+    private var outgoing: ArraySlice<UInt8> = []
+
+    var path: String { socket.path }
+
+    init(path: String, responseTimeout: Duration) async throws {
+        socket = try await Socket.connect(to: path, within: responseTimeout)
+        self.responseTimeout = responseTimeout
+        let hello = try await receive()
+        guard hello.type == "hello", hello.protocolVersion == 1 else {
+            throw ConnectionError.incompatible(path: path, "does not speak version 1 of locationd's protocol")
+        }
+    }
+
+    func send(_ line: [UInt8]) { outgoing += line }
+
+    func receive() async throws -> Message {
+        while true {
+            try Task.checkCancellation()
+            guard let line = incoming.next() else {
+                try await fill()
+                continue
+            }
+            let message = try Message(line: line, from: path)
+            if message.answersProbe { continue }
+            if !message.isAnswer, message.topic == nil, let error = message.error { throw TurnedAway(error: error) }
+            return message
+        }
+    }
+
+    /// Waits for more bytes. Silence is normal, so after half the timeout the daemon is asked for a sign of life.
+    private func fill() async throws {
+        guard incoming.count <= Self.longestLine else {
+            throw ConnectionError.incompatible(path: path, "sent a line without end")
+        }
+        if try await exchange(for: responseTimeout / 2) { return }
+        send(Array(#"{"op":"getStatus","id":"\#(Self.probeID)"}\#n"#.utf8))
+        if try await exchange(for: responseTimeout / 2) { return }
+        throw ConnectionError(errno: ETIMEDOUT, path: path)
+    }
+
+    /// Writes what waits, and says whether anything arrived in time.
+    private func exchange(for duration: Duration) async throws -> Bool {
+        // On a clock that counts suspend, waking up would look like a daemon that hangs.
+        let deadline = SuspendingClock.now + duration
+        while true {
+            if !outgoing.isEmpty {
+                outgoing.removeFirst(try socket.write(outgoing))
+                if outgoing.isEmpty { outgoing = [] }
+            }
+            if try socket.read(into: { incoming.append($0) }) { return true }
+            let left = deadline - SuspendingClock.now
+            guard left > .zero else { return false }
+            try await socket.wait(toWrite: !outgoing.isEmpty, timeout: left)
+        }
+    }
+}

@@ -1,0 +1,100 @@
+import LocationModel
+import LocationProtocol
+
+extension Request {
+    func line(id: Int?) throws(LocationError) -> [UInt8] {
+        // JSON has no such numbers, and leaving one out would silently switch a filter off.
+        if let number = numbers.lazy.compactMap(\.self).first(where: { !$0.isFinite }) {
+            throw .invalid("\(number) is not a value that locationd can use; give finite numbers")
+        }
+        let line = JSONWriter.line { json in
+            write(to: &json)
+            json.member("id", id)
+        }
+        guard line.count <= Limits.requestBytes else {
+            throw LocationError(
+                .limitExceeded, "a request may have at most \(Limits.requestBytes) bytes; simplify the shape")
+        }
+        return line
+    }
+
+    private var numbers: [Double?] {
+        func parts(_ point: Coordinate?) -> [Double?] { [point?.latitude, point?.longitude] }
+        switch self {
+        case .subscribe(_, let options):
+            return [
+                options.desiredAccuracy, options.distanceFilter, options.minimumInterval, options.headingFilter,
+                options.interval,
+            ]
+        case .getLocation(let desiredAccuracy, let maximumAge, let timeout):
+            return [desiredAccuracy, maximumAge, timeout]
+        case .addRegion(let region):
+            let corners = (region.polygons ?? []).flatMap(\.rings).joined().flatMap(parts)
+            return [region.circle?.radius, region.margin, region.confirmTime, region.dwellTime]
+                + parts(region.circle?.center) + corners
+        case .distance(let from, let to):
+            return parts(from) + parts(to)
+        case .unsubscribe, .getStatus, .removeRegion, .listRegions, .getRegionState:
+            return []
+        }
+    }
+
+    private func write(to json: inout JSONWriter) {
+        func start(_ operation: Operation) { json.member("op", operation.rawValue) }
+        switch self {
+        case .subscribe(let topic, let options):
+            start(.subscribe)
+            json.member("topic", topic?.rawValue)
+            for topic in topic.map({ [$0] }) ?? Topic.usual { json.members(of: options, for: topic) }
+        case .unsubscribe(let topic):
+            start(.unsubscribe)
+            json.member("topic", topic?.rawValue)
+        case .getLocation(let desiredAccuracy, let maximumAge, let timeout):
+            start(.getLocation)
+            json.member("desiredAccuracy", desiredAccuracy)
+            json.member("maximumAge", maximumAge)
+            json.member("timeout", timeout)
+        case .getStatus:
+            start(.getStatus)
+        case .addRegion(let region):
+            start(.addRegion)
+            json.members(of: region)
+        case .removeRegion(let identifier):
+            start(.removeRegion)
+            json.member("identifier", identifier)
+        case .listRegions(let after, let limit):
+            start(.listRegions)
+            json.member("after", after)
+            json.member("limit", limit)
+        case .getRegionState(let identifier):
+            start(.getRegionState)
+            json.member("identifier", identifier)
+        case .distance(let from, let to):
+            start(.distance)
+            if let from { json.point("from", from) }
+            json.point("to", to)
+        }
+    }
+}
+
+extension JSONWriter {
+    fileprivate mutating func members(of options: SubscriptionOptions, for topic: Topic) {
+        switch topic {
+        case .location:
+            member("desiredAccuracy", options.desiredAccuracy)
+            member("distanceFilter", options.distanceFilter)
+            member("minimumInterval", options.minimumInterval)
+        case .heading: member("headingFilter", options.headingFilter)
+        case .region, .significantChange, .visit: member("since", options.since)
+        case .status: member("interval", options.interval)
+        case .satellites: break
+        }
+    }
+
+    fileprivate mutating func point(_ name: StaticString, _ point: Coordinate) {
+        member(name) { json in
+            json.member("latitude", point.latitude)
+            json.member("longitude", point.longitude)
+        }
+    }
+}

@@ -1,0 +1,91 @@
+import CommandOptions
+import LocationClient
+import LocationProtocol
+
+extension OptionSpec {
+    static let accuracy = OptionSpec(
+        "accuracy", value: "METRES", help: "take only fixes at least this good; a name such as hundredMeters also does")
+    static let maximumAge = OptionSpec("maximum-age", value: "SECONDS", help: "take a fix up to this old (default 2)")
+    static let timeout = OptionSpec("timeout", value: "SECONDS", help: "wait this long for a fix (default 30)")
+
+    /// Those of `Invocation.currentLocation`.
+    static let fixOptions = [accuracy, maximumAge, timeout]
+}
+
+extension Invocation {
+    func currentLocation() async throws -> Location {
+        try await daemon.location(
+            desiredAccuracy: options.accuracy(), maximumAge: options.amount("maximum-age", of: "seconds") ?? 2,
+            timeout: options.amount("timeout", of: "seconds") ?? 30)
+    }
+}
+
+extension ParsedOptions {
+    func amount(_ name: String, of unit: String, in range: ClosedRange<Double> = 0...1e9) throws(UsageError) -> Double?
+    {
+        guard let text = value(name) else { return nil }
+        guard let number = Double(decimal: text), range.contains(number) else {
+            throw UsageError(
+                message: "--\(name) must be a number of \(unit) from \(range.lowerBound.plain) to "
+                    + "\(range.upperBound.plain), not \(text.quoted)")
+        }
+        return number
+    }
+
+    func wholeNumber(_ name: String, from least: Int64) throws(UsageError) -> Int64? {
+        guard let text = value(name) else { return nil }
+        guard let number = Int64(text), number >= least else {
+            throw UsageError(message: "--\(name) must be a whole number, \(least) or more, not \(text.quoted)")
+        }
+        return number
+    }
+
+    func accuracy() throws(UsageError) -> Accuracy {
+        guard let text = value("accuracy") else { return .best }
+        let named = SubscriptionOptions.namedAccuracies
+        if let entry = named.first(where: { $0.key == text }) { return Accuracy(meters: entry.value) }
+        guard let meters = Double(decimal: text), meters > 0 else {
+            let names = named.map(\.key).joined(separator: ", ")
+            throw UsageError(message: "--accuracy must be metres above 0, or one of \(names), not \(text.quoted)")
+        }
+        return .meters(meters)
+    }
+}
+
+/// Reads `LAT,LON`, `LAT LON`, and the `LAT, LON` that maps put on the clipboard, however the shell has split them.
+func coordinates(in operands: some Sequence<String>) throws(UsageError) -> [Coordinate] {
+    let text = operands.joined(separator: " ")
+    let form = "give LAT,LON in degrees with a decimal point, such as -33.857,151.215"
+    var rest = text[...]
+    func skipSpaces() { rest = rest.drop(while: \.isWhitespace) }
+    func degrees(_ name: String, within limit: Double) throws(UsageError) -> Double {
+        skipSpaces()
+        let word = rest.prefix { $0 != "," && !$0.isWhitespace }
+        rest = rest[word.endIndex...]
+        skipSpaces()
+        guard let number = Double(decimal: word) else {
+            throw UsageError(message: "cannot read \(text.quoted); \(form)")
+        }
+        guard abs(number) <= limit else {
+            throw UsageError(message: "\(name) \(word) is not within ±\(limit.plain); \(form)")
+        }
+        return number
+    }
+    var points: [Coordinate] = []
+    while !rest.isEmpty {
+        let latitude = try degrees("latitude", within: 90)
+        if rest.first == "," { rest.removeFirst() }
+        points.append(Coordinate(latitude: latitude, longitude: try degrees("longitude", within: 180)))
+    }
+    return points
+}
+
+extension Double {
+    /// Unlike `Double(_:)`, this takes no "nan", "inf" or hexadecimal.
+    fileprivate init?(decimal text: some StringProtocol) {
+        guard text.allSatisfy("0123456789+-.eE".contains), let number = Double(text), number.isFinite else {
+            return nil
+        }
+        self = number
+    }
+}

@@ -1,0 +1,76 @@
+import CommandOptions
+import LocationClient
+import LocationProtocol
+
+extension Command {
+    static let regionAdd = Command(
+        name: "region add", operands: "NAME LAT,LON", summary: "Watch a circle, replacing any region of that name.",
+        options: [
+            OptionSpec("radius", value: "METRES", help: "the circle's radius (required)"),
+            OptionSpec(
+                "margin", value: "METRES", help: "how far past the boundary a fix must lie (default: by its accuracy)"),
+            OptionSpec(
+                "confirm-time", value: "SECONDS", help: "how long it must stay there (default: the daemon's rule)"),
+            OptionSpec("dwell-time", value: "SECONDS", help: "report a dwell this long after entry"),
+            OptionSpec("no-entry", help: "do not report entries"),
+            OptionSpec("no-exit", help: "do not report exits"),
+            OptionSpec("here", help: "centre it on the current position, instead of LAT,LON; then also:"),
+        ] + OptionSpec.fixOptions,
+        examples: ["home 48.1173,11.5167 --radius 100", "anchor --here --radius 40 --accuracy 10"]
+    ) { invocation in
+        let options = invocation.options
+        guard let name = options.operands.first else {
+            throw UsageError(message: "the region's name is missing; give NAME LAT,LON --radius METRES")
+        }
+        // All is checked before the wait for a fix.
+        let given = try givenCenter(options)
+        guard let radius = try options.amount("radius", of: "metres", in: 0.01...Region.largestRadius) else {
+            throw UsageError(message: "the radius is missing; give --radius METRES")
+        }
+        let margin = try options.amount("margin", of: "metres")
+        let confirmTime = try options.amount("confirm-time", of: "seconds")
+        let dwellTime = try options.amount("dwell-time", of: "seconds")
+
+        let center = if let given { given } else { try await here(invocation, radius: radius) }
+        var region = Region(identifier: name, center: center, radius: radius)
+        region.margin = margin
+        region.confirmTime = confirmTime
+        region.dwellTime = dwellTime
+        region.notifyOnEntry = !options.has("no-entry")
+        region.notifyOnExit = !options.has("no-exit")
+        try await invocation.daemon.addRegion(region)
+        if invocation.wantsJSON {
+            Output.printJSON { $0.members(of: region) }
+        } else {
+            Output.print("Added \(name): \(region.shapeText)")
+        }
+    }
+}
+
+/// Nil for `--here`.
+private func givenCenter(_ options: ParsedOptions) throws(UsageError) -> Coordinate? {
+    let place = options.operands.dropFirst()
+    if options.has("here") {
+        guard place.isEmpty else {
+            throw UsageError(message: "--here takes only the name; drop the point, and quote a name that has spaces")
+        }
+        return nil
+    }
+    if let stray = OptionSpec.fixOptions.first(where: { options.has($0.name) }) {
+        throw UsageError(message: "--\(stray.name) only applies with --here; add that, or drop the option")
+    }
+    let points = try coordinates(in: place)
+    guard points.count == 1 else {
+        throw UsageError(message: "a region has one centre; after its name give LAT,LON with decimal points, or --here")
+    }
+    return points.first
+}
+
+private func here(_ invocation: Invocation, radius: Double) async throws -> Coordinate {
+    let location = try await invocation.currentLocation()
+    if let accuracy = location.horizontalAccuracy, accuracy > radius {
+        Output.warn(
+            "this fix is only good to ±\(accuracy.metersText), more than the radius; --accuracy waits for a better one")
+    }
+    return location.coordinate
+}

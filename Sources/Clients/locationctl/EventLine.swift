@@ -1,0 +1,59 @@
+import LocationClient
+
+/// One event as one line for people: its time, its type, and what it says.
+enum EventLine {
+    /// Nil for what a later daemon has added.
+    static func text(of message: Message) throws(ConnectionError) -> String? {
+        switch message.type {
+        case "location":
+            let location: Location = try message.decode()
+            return line(location.timestamp, "location", details(of: location))
+        case "heading":
+            let heading: Heading = try message.decode()
+            return line(heading.timestamp, "heading", details(of: heading))
+        case "region":
+            return try message.regionEvent().map { line($0.timestamp, $0.event.rawValue, details(of: $0)) }
+        case "satellites":
+            let satellites = try message.satellites()
+            let strongest = satellites.compactMap(\.snr).max().map { "strongest \($0.fixed(0)) dB-Hz" }
+            return line(
+                nil, "satellites", ["\(satellites.count(where: \.used)) used of \(satellites.count)", strongest])
+        case "status":
+            let status: Status = try message.decode()
+            let sources = status.sources?.map { "\($0.source) \($0.state)" + ($0.reason.map { " (\($0))" } ?? "") }
+            return line(nil, "status", sources ?? [status.authorization.rawValue])
+        default:
+            return nil
+        }
+    }
+
+    static func text(of notice: Notice) -> String { line(notice.timestamp, notice.kind.rawValue, [notice.message]) }
+
+    private static func line(_ time: Timestamp?, _ type: String, _ details: [String?]) -> String {
+        ([(time?.description ?? "-").padded(to: 24), type.padded(to: 10)] + details.compactMap(\.self)).joined(
+            separator: "  ")
+    }
+
+    private static func details(of location: Location) -> [String?] {
+        [
+            location.coordinate.text, location.horizontalAccuracy.map { "±\($0.metersText)" },
+            location.altitude.map { "altitude \($0.metersText)" }, location.speed?.speedText,
+            location.course.map { "course \($0.directionText)" }, location.age.map { "(\($0.fixed(1)) s old)" },
+        ]
+    }
+
+    private static func details(of heading: Heading) -> [String?] {
+        [
+            heading.trueHeading.map { "\($0.directionText) true" },
+            heading.magneticHeading.map { "\($0.directionText) magnetic" },
+            heading.headingAccuracy.map { "±\($0.fixed(0))°" }, "from \(heading.source)",
+        ]
+    }
+
+    private static func details(of event: RegionEvent) -> [String?] {
+        [
+            event.identifier, "at \(event.location.coordinate.text)", event.sequence.map { "sequence \($0)" },
+            event.initial == true ? "(already inside)" : nil, event.durable == false ? "(not stored)" : nil,
+        ]
+    }
+}
