@@ -48,6 +48,13 @@ class MessageReader:
     def take(self, kind: str, count: int) -> list[Message]:
         return [self.next(kind) for _ in range(count)]
 
+    def through(self, kind: str, /, **fields: Any) -> list[Message]:
+        """Removes and returns the messages of this type up to and including the first that has these fields."""
+        messages = [self.next(kind)]
+        while not fields.items() <= messages[-1].items():
+            messages.append(self.next(kind))
+        return messages
+
     def until_closed(self) -> list[Message]:
         deadline = time.monotonic() + PATIENCE
         while self._read(deadline, "the end of the connection"):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .client import Client, Message, Netcat
-from .programs import program, stop
+from .programs import program, run, stop
 from .waiting import wait_for
 
 
@@ -50,6 +50,10 @@ class Daemon:
         self._require_running()
         return self
 
+    def run(self, *flags: str | Path) -> subprocess.CompletedProcess[str]:
+        """For a start that ends by itself."""
+        return run(*self.command, *flags)
+
     def stop(self) -> None:
         """Ends the daemon with SIGTERM, and fails if it had crashed or does not end cleanly."""
         status = stop(self._require_running())
@@ -71,6 +75,12 @@ class Daemon:
 
     def netcat(self, *requests: Message, flags: str = "-U") -> Netcat:
         return self._clients.enter_context(contextlib.closing(Netcat(self.socket, *requests, flags=flags)))
+
+    def listen(self, topic: str = "location", **options: object) -> Client:
+        """A new subscriber, once the first source is open: what a receiver sends before that is lost."""
+        client = self.connect().subscribe(topic, **options)
+        self.wait_for_source("searching", "tracking")
+        return client
 
     def sources(self) -> list[Message]:
         with contextlib.closing(Client(self.socket)) as client:

@@ -7,7 +7,7 @@ import socket
 import subprocess
 from collections.abc import Sequence
 
-from .programs import run, stop
+from .programs import PROJECT, run, stop
 from .receiver import Receiver
 from .waiting import PATIENCE, wait_for
 
@@ -31,7 +31,7 @@ class Gpsd:
 
     def start(self) -> "Gpsd":
         """Returns once gpsd reads its receivers."""
-        executable = shutil.which("gpsd", path=f"{os.environ['PATH']}:/usr/sbin")
+        executable = shutil.which("gpsd", path=f"{os.environ['PATH']}:/usr/sbin:{PROJECT}/.build/gpsd/usr/sbin")
         assert executable, "gpsd is missing: run scripts/install-packages test"
         self.process = subprocess.Popen(
             [executable, "-N", "-n", "-b", "-S", str(self.port), *(receiver.device for receiver in self._receivers)],
@@ -48,8 +48,8 @@ class Gpsd:
         connection = socket.create_connection(("127.0.0.1", self.port), PATIENCE)
         connection.sendall(WATCH)
         with connection.makefile("rb", buffering=0) as lines:
-            while json.loads(lines.readline())["class"] != "WATCH":
-                pass
+            if not any(json.loads(line)["class"] == "WATCH" for line in lines):
+                raise ConnectionRefusedError("gpsd closed the connection")
         return connection
 
     def kill(self) -> None:
