@@ -34,14 +34,22 @@ extension LocationManager {
     ///   - temporaryRegions: Regions that exist only for this subscription and are never stored. They are added
     ///     again with each connection and start as `unknown`, so a crossing in between is not seen.
     public func regionUpdates(since: Int64? = nil, temporaryRegions: [Region] = []) -> Updates<RegionEvent> {
-        var options = SubscriptionOptions()
-        options.since = since
         let regions = temporaryRegions.map { region in
             var region = region
             region.persistent = false
             return region
         }
-        return updates(.region, options, regions: regions) { try $0.regionEvent() }
+        return updates(.region, SubscriptionOptions(since: since), regions: regions) { try $0.regionEvent() }
+    }
+
+    /// Moves of 500 m or more. They are journaled, and `since` works as for regions.
+    public func significantChangeUpdates(since: Int64? = nil) -> Updates<SignificantChange> {
+        updates(.significantChange, SubscriptionOptions(since: since)) { try $0.decode(SignificantChange.self) }
+    }
+
+    /// Arrivals and departures. They are journaled, and `since` works as for regions.
+    public func visitUpdates(since: Int64? = nil) -> Updates<Visit> {
+        updates(.visit, SubscriptionOptions(since: since)) { try $0.visit() }
     }
 
     /// The satellites in view.
@@ -68,5 +76,12 @@ extension LocationManager {
     ) -> Updates<Value> {
         let plan = SubscriptionPlan(topics: [topic], options: options, temporaryRegions: regions)
         return Updates(endpoint: endpoint, plan: plan) { $0.type == topic.rawValue ? try read($0) : nil }
+    }
+}
+
+extension SubscriptionOptions {
+    fileprivate init(since: Int64?) {
+        self.init()
+        self.since = since
     }
 }

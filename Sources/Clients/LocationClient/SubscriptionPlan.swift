@@ -11,13 +11,11 @@ struct SubscriptionPlan: Sendable {
     private var places: [Topic: Int64] = [:]
     private var subscribed: Set<String> = []
 
-    private static let journaled: [Topic] = [.region, .significantChange, .visit]
-
     init(topics: [Topic?], options: SubscriptionOptions, temporaryRegions: [Region] = []) {
         self.topics = topics
         self.options = options
         self.temporaryRegions = temporaryRegions
-        for topic in Self.journaled { places[topic] = options.since }
+        for topic in Topic.journaled { places[topic] = options.since }
     }
 
     /// Subscribing comes first, so that a region's first event is heard. A request's id is its index.
@@ -36,10 +34,9 @@ struct SubscriptionPlan: Sendable {
             subscribed.formUnion(message.topics)
             guard let id = message.id, topics.indices.contains(id) else { return }
             let topic = topics[id] ?? .region
-            if places[topic] == nil { places[topic] = message.sequence }
-        case "skipped":
-            // All that is kept follows, and after a lost journal its numbers are lower than ours.
-            if message.count == nil, let topic = message.topic.flatMap(Topic.init) { places[topic] = 0 }
+            guard let newest = message.sequence else { return }
+            // A place past the end is one in a journal that was lost. All that the new one holds follows.
+            places[topic] = places[topic].map { $0 > newest ? 0 : $0 } ?? newest
         case "error":
             guard let error = message.error, error.code == .denied, let topic = message.topic else { return }
             subscribed.remove(topic)
@@ -49,4 +46,9 @@ struct SubscriptionPlan: Sendable {
             if let topic, let sequence = message.sequence { places[topic] = max(places[topic] ?? 0, sequence) }
         }
     }
+}
+
+extension Topic {
+    /// Those that take `since`.
+    package static let journaled: [Topic] = [.region, .significantChange, .visit]
 }

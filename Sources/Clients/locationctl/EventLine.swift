@@ -13,6 +13,17 @@ enum EventLine {
             return line(heading.timestamp, "heading", details(of: heading))
         case "region":
             return try message.regionEvent().map { line($0.timestamp, $0.event.rawValue, details(of: $0)) }
+        case "significantChange":
+            let change: SignificantChange = try message.decode()
+            return line(
+                change.location.timestamp, "moved",
+                ["to \(change.location.coordinate.text)", change.sequence.map { "sequence \($0)" }])
+        case "visit":
+            return try message.visit().map { visit in
+                line(
+                    visit.departureDate ?? visit.arrivalDate, visit.event.rawValue,
+                    ["at \(visit.coordinate.text)", visit.sequence.map { "sequence \($0)" }])
+            }
         case "satellites":
             let satellites = try message.satellites()
             let strongest = satellites.compactMap(\.snr).max().map { "strongest \($0.fixed(0)) dB-Hz" }

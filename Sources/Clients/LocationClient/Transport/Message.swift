@@ -74,6 +74,11 @@ package struct Message: Sendable {
     package func satellites() throws(ConnectionError) -> [Satellite] { try decode(SatellitesEvent.self).satellites }
 
     /// Nil for a kind of event that a later daemon has added.
+    package func visit() throws(ConnectionError) -> Visit? {
+        [Visit.Kind.arrival, .departure].contains { $0.rawValue == event } ? try decode(Visit.self) : nil
+    }
+
+    /// Nil for a kind of event that a later daemon has added.
     package func regionEvent() throws(ConnectionError) -> RegionEvent? {
         [RegionEvent.Kind.enter, .exit, .dwell].contains { $0.rawValue == event } ? try decode(RegionEvent.self) : nil
     }

@@ -14,7 +14,7 @@ extension Command {
             OptionSpec("dwell-time", value: "SECONDS", help: "report a dwell this long after entry"),
             OptionSpec("no-entry", help: "do not report entries"),
             OptionSpec("no-exit", help: "do not report exits"),
-            OptionSpec("here", help: "centre it on the current position, instead of LAT,LON; then also:"),
+            OptionSpec("here", help: "centre it on the current fix, which the next three options choose"),
         ] + OptionSpec.fixOptions,
         examples: ["home 48.1173,11.5167 --radius 100", "anchor --here --radius 40 --accuracy 10"]
     ) { invocation in

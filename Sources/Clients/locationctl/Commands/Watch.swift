@@ -11,7 +11,7 @@ extension Command {
         ],
         examples: [
             "location heading region  # the default", "location --distance-filter 50", "region --since 0 --json",
-            "satellites status",
+            "satellites status significantChange visit  # the other topics",
         ]
     ) { invocation in
         let options = invocation.options
@@ -45,23 +45,21 @@ extension Command {
     }
 }
 
-private let watchable: [Topic] = [.location, .heading, .region, .satellites, .status]
-
-private let filters: [(topic: Topic, option: OptionSpec)] = [
-    (.location, .accuracy),
+private let filters: [(topics: [Topic], option: OptionSpec)] = [
+    ([.location], .accuracy),
     (
-        .location,
+        [.location],
         OptionSpec("distance-filter", value: "METRES", help: "skip fixes nearer than this to the last one printed")
     ),
-    (.location, OptionSpec("minimum-interval", value: "SECONDS", help: "skip fixes that follow it sooner than this")),
-    (.heading, OptionSpec("heading-filter", value: "DEGREES", help: "skip smaller turns (default 1)")),
-    (.region, OptionSpec("since", value: "SEQUENCE", help: "first print the stored region events after this one")),
-    (.status, OptionSpec("interval", value: "SECONDS", help: "repeat the status this often")),
+    ([.location], OptionSpec("minimum-interval", value: "SECONDS", help: "skip fixes that follow it sooner than this")),
+    ([.heading], OptionSpec("heading-filter", value: "DEGREES", help: "skip smaller turns (default 1)")),
+    (Topic.journaled, OptionSpec("since", value: "SEQUENCE", help: "first print the stored events after this one")),
+    ([.status], OptionSpec("interval", value: "SECONDS", help: "repeat the status this often")),
 ]
 
 private func topic(named name: String) throws(UsageError) -> Topic {
-    if let topic = watchable.first(where: { $0.rawValue == name }) { return topic }
-    let names = watchable.map(\.rawValue)
+    if let topic = Topic(rawValue: name) { return topic }
+    let names = Topic.allCases.map(\.rawValue)
     let cure = Spelling.nearest(to: name, among: names).map { "did you mean \"\($0)\"?" }
     throw UsageError(
         message: "unknown topic \(name.quoted); \(cure ?? "the topics are \(names.joined(separator: ", "))")")
@@ -70,9 +68,12 @@ private func topic(named name: String) throws(UsageError) -> Topic {
 private func subscriptionOptions(_ options: ParsedOptions, for topics: [Topic]) throws(UsageError)
     -> SubscriptionOptions
 {
-    if let stray = filters.first(where: { options.has($0.option.name) && !topics.contains($0.topic) }) {
+    if let stray = filters.first(where: { options.has($0.option.name) && !$0.topics.contains(where: topics.contains) })
+    {
         throw UsageError(
-            message: "--\(stray.option.name) belongs to the topic \(stray.topic); add that, or drop the option")
+            message:
+                "--\(stray.option.name) belongs to the topic \(stray.topics.map(\.rawValue).joined(separator: " or ")); add that, or drop the option"
+        )
     }
     var result = SubscriptionOptions()
     result.desiredAccuracy = try options.accuracy().meters

@@ -1,0 +1,78 @@
+// A user's program for test_swift_client.py. It sees only what is public, and prints what it sees as JSON lines.
+@preconcurrency import Glibc
+import LocationClient
+
+let manager = LocationManager(
+    socketPath: CommandLine.arguments[1], responseTimeout: Double(CommandLine.arguments[3]) ?? 10)
+let here = Coordinate(latitude: 0, longitude: -1)
+
+func say(_ type: String, _ value: Any) {
+    print(#"{"type":"\#(type)","value":"\#(value)"}"#)
+    fflush(stdout)
+}
+
+func sayFailure(of body: () async throws -> Void) async {
+    do {
+        try await body()
+        say("failure", "none")
+    } catch {
+        say(
+            "failure",
+            (error as? LocationError)?.code.rawValue ?? (error as? ConnectionError)?.cause.rawValue ?? "\(error)")
+    }
+}
+
+func first<Value>(of updates: Updates<Value>) async throws -> Value? {
+    try await updates.compactMap(\.value).first { _ in true }
+}
+
+switch CommandLine.arguments[2] {
+case "calls":
+    say("longitude", try await manager.location().longitude)
+    say("metres", try await manager.distance(to: Coordinate(latitude: 0, longitude: 0)).distance.rounded())
+    say("sources", try await manager.status().sources?.count ?? 0)
+    try await withThrowingDiscardingTaskGroup { [manager, here] group in
+        for number in 0..<1500 {
+            group.addTask { try await manager.addRegion(Region(identifier: "r\(number)", center: here, radius: 1)) }
+        }
+    }
+    try await manager.removeRegion("r0")
+    say("regions", try await manager.regions().count)
+    await sayFailure { _ = try await manager.regionState("r0") }
+    await sayFailure { _ = try await first(of: manager.locationUpdates(distanceFilter: .nan)) }
+    await sayFailure { _ = try await first(of: manager.locationUpdates(distanceFilter: -1)) }
+case "topics":
+    say("latitude", try await first(of: manager.locationUpdates(desiredAccuracy: 50))?.latitude ?? .nan)
+    say("heading", try await first(of: manager.headingUpdates())?.magneticHeading?.rounded() ?? .nan)
+    say("satellites", try await first(of: manager.satelliteUpdates())?.count ?? 0)
+    say("compass", try await first(of: manager.statusUpdates(interval: 0.1))?.headingAvailable ?? false)
+case "journal":
+    say("visit", try await first(of: manager.visitUpdates(since: 0))?.event.rawValue ?? "")
+    say(
+        "speed",
+        try await manager.significantChangeUpdates(since: 0).compactMap(\.value?.location.speed).first { $0 > 0 } ?? 0)
+case "temporary":
+    var region = Region(identifier: "pen", center: here, radius: 500)
+    region.confirmTime = 0
+    for try await update in manager.regionUpdates(temporaryRegions: [region]) {
+        switch update {
+        case .value(let event): say(event.event.rawValue, event.identifier)
+        case .notice(let notice): say(notice.kind.rawValue, notice.connectionError?.cause.rawValue ?? "")
+        }
+    }
+case "patient":
+    await sayFailure { _ = try await manager.location(timeout: 5) }
+case "cancel":
+    let calls = (0..<100).map { _ in Task { try await manager.location(timeout: 1e6) } }
+    let stream = Task {
+        for try await update in manager.locationUpdates() where update.notice?.kind == .failure {
+            for call in calls { call.cancel() }
+            withUnsafeCurrentTask { $0?.cancel() }
+        }
+    }
+    await sayFailure { try await stream.value }
+    for call in calls { await sayFailure { _ = try await call.value } }
+    say("sources", try await manager.status().sources?.count ?? 0)
+default:
+    exit(2)
+}
