@@ -21,11 +21,14 @@ package struct JSONWriter {
         put("}")
     }
 
-    package mutating func array<Element>(_ elements: [Element], _ write: (inout JSONWriter, Element) -> Void) {
+    package mutating func array<Element>(
+        _ elements: some Sequence<Element>, while hasRoom: (JSONWriter) -> Bool = { _ in true },
+        _ write: (inout JSONWriter, Element) -> Void
+    ) {
         put("[")
-        for index in elements.indices {
-            if index > 0 { put(",") }
-            write(&self, elements[index])
+        for element in elements where hasRoom(self) {
+            if bytes.last != UInt8(ascii: "[") { put(",") }
+            write(&self, element)
         }
         put("]")
     }

@@ -1,0 +1,12 @@
+// Calls that Glibc declares only under _GNU_SOURCE, or as macros.
+#include <stdbool.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/file.h>
+#include <sys/types.h>
+
+int locationd_accept(int listener);
+bool locationd_peer(int socket, uid_t *user, gid_t *group);
+bool locationd_is_exclusive(int terminal);
+bool locationd_is_pseudo_terminal(dev_t device);
+void locationd_release_free_memory(void);

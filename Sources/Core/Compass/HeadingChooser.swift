@@ -1,0 +1,83 @@
+import Geodesy
+import LocationModel
+
+/// Chooses among the receiver's heading, the magnetometer's and the course, and completes it with the declination.
+package struct HeadingChooser {
+    /// Seconds after which a source that has gone quiet gives way to the next.
+    package static let staleAfter = 2.5
+    /// Below this many m/s the course is mostly noise.
+    private static let slowestCourse = 1.0
+
+    private var receiverHeard: Uptime?
+    private var gyroHeard: Uptime?
+    private var gyroInterrupted = false
+    private var compassHeard: Uptime?
+    private var magnetometerHeard: Uptime?
+    private var place: (coordinate: Coordinate, height: Double, time: Timestamp)?
+    private var model: (field: MagneticField, at: Coordinate, time: Timestamp)?
+
+    package init() {}
+
+    package func hasReceiverHeading(at now: Uptime) -> Bool { isFresh(receiverHeard, at: now) }
+
+    package mutating func move(to location: Location) {
+        place = (location.coordinate, min(max(location.altitude ?? 0, -1000), 850_000), location.timestamp)
+    }
+
+    /// The model's field at the last known position.
+    package mutating func earthField() -> MagneticField? {
+        guard let place else { return nil }
+        if let model, abs(model.at.latitude - place.coordinate.latitude) < 0.01,
+            abs(model.at.longitude - place.coordinate.longitude) < 0.01, abs(model.time - place.time) < 86_400
+        {
+            return model.field
+        }
+        let field = MagneticField(at: place.coordinate, height: place.height, year: place.time.fractionalYear)
+        model = (field, place.coordinate, place.time)
+        return field
+    }
+
+    package mutating func choose(_ reported: ReceiverHeading, now: Now) -> Heading? {
+        // A boat may have both a gyro and a magnetic compass. Once they are seen to alternate, the gyro wins.
+        if reported.magneticHeading == nil {
+            gyroInterrupted = isFresh(gyroHeard, at: now.uptime) && isFresh(compassHeard, at: now.uptime)
+            gyroHeard = now.uptime
+        } else {
+            compassHeard = now.uptime
+            if gyroInterrupted, isFresh(gyroHeard, at: now.uptime) { return nil }
+        }
+        receiverHeard = now.uptime
+        var heading = Heading(timestamp: now.wall, source: .receiver)
+        (heading.magneticHeading, heading.trueHeading) = (reported.magneticHeading, reported.trueHeading)
+        return completed(heading)
+    }
+
+    package mutating func choose(magnetometer heading: Heading, now: Uptime) -> Heading? {
+        magnetometerHeard = now
+        return hasReceiverHeading(at: now) ? nil : completed(heading)
+    }
+
+    package mutating func loseMagnetometer() { magnetometerHeard = nil }
+
+    package mutating func choose(courseOf fix: Fix) -> Heading? {
+        guard !hasReceiverHeading(at: fix.arrival), !isFresh(magnetometerHeard, at: fix.arrival),
+            let course = fix.location.course, let speed = fix.location.speed, speed >= Self.slowestCourse
+        else { return nil }
+        var heading = Heading(timestamp: fix.location.timestamp, source: .course)
+        heading.trueHeading = course
+        // A velocity error of 0.2 m/s, and some leeway between where a craft points and where it goes.
+        heading.headingAccuracy = 3 + (0.2 / speed).degrees
+        return completed(heading)
+    }
+
+    private mutating func completed(_ heading: Heading) -> Heading {
+        guard let declination = earthField()?.declination else { return heading }
+        var completed = heading
+        completed.trueHeading = heading.trueHeading ?? heading.magneticHeading.map { ($0 + declination).compassDegrees }
+        completed.magneticHeading =
+            heading.magneticHeading ?? heading.trueHeading.map { ($0 - declination).compassDegrees }
+        return completed
+    }
+
+    private func isFresh(_ heard: Uptime?, at now: Uptime) -> Bool { heard.map { now - $0 < Self.staleAfter } ?? false }
+}

@@ -1,0 +1,72 @@
+import Geodesy
+import LocationModel
+
+/// Turns a GPX file into simulated fixes: its tracks, else its routes, else its waypoints.
+///
+/// Tracks come last in a file, so one without any is read a second time. Nothing is held in memory.
+package final class GPXPlayer {
+    package struct Step {
+        package var locations: [Location] = []
+        package var fault: FileFault?
+        package var needsRewind = false
+    }
+
+    /// A file rarely says how good its points are, and an application under test wants them taken seriously.
+    private static let accuracy = 5.0
+
+    private var reader = GPXReader()
+    private var playing = GPXPoint.Kind.track
+    private var bestSeen: GPXPoint.Kind?
+    private let start: Timestamp
+    private var previous: (location: Location, hadTime: Bool)?
+
+    /// Points without times follow each other by a second, from `start`.
+    package init(start: Timestamp) { self.start = start }
+
+    package static func recognizes(_ start: ArraySlice<UInt8>) -> Bool {
+        let text = start.filter { $0 != 0 }
+        return ["<?xml", "<gpx"].contains { text.firstRange(of: $0.utf8) != nil }
+    }
+
+    /// Nil ends the file.
+    package func consume(_ bytes: UnsafeBufferPointer<UInt8>?) -> Step {
+        let (points, fault) = reader.consume(bytes)
+        var step = Step(fault: fault)
+        for point in points {
+            bestSeen = max(bestSeen ?? point.kind, point.kind)
+            guard point.kind == playing else { continue }
+            do { step.locations.append(try location(of: point)) } catch {
+                return Step(locations: step.locations, fault: error)
+            }
+        }
+        if bytes == nil, fault == nil, let bestSeen, bestSeen != playing {
+            (playing, reader, step.needsRewind) = (bestSeen, GPXReader(), true)
+        }
+        return step
+    }
+
+    private func location(of point: GPXPoint) throws(FileFault) -> Location {
+        let time = point.values["time"].flatMap(Timestamp.init)
+        guard time != nil || point.values["time"] == nil else {
+            throw FileFault(line: point.line, "a point's time must look like 2026-03-14T10:00:01Z")
+        }
+        var location = Location(
+            timestamp: time ?? previous.map { $0.location.timestamp + 1 } ?? start,
+            coordinate: try point.coordinate.get())
+        location.quality = .simulated
+        location.altitude = point.number("ele")
+        location.horizontalAccuracy = point.number("hdop").flatMap { $0 > 0 ? $0 * 4 : nil } ?? Self.accuracy
+        location.speed = point.number("speed").flatMap { $0 >= 0 ? $0 : nil }
+        location.course = point.number("course")?.compassDegrees
+        location.satellites = point.values["sat"].flatMap { UInt8($0) }.map(Int.init)
+        if let (last, hadTime) = previous, hadTime, time != nil, !point.startsSegment,
+            location.timestamp > last.timestamp
+        {
+            let path = Geodesic(from: last.coordinate, to: location.coordinate)
+            location.speed = location.speed ?? path.distance / (location.timestamp - last.timestamp)
+            location.course = location.course ?? (path.distance > 0 ? path.bearing : nil)
+        }
+        previous = (location, time != nil)
+        return location
+    }
+}

@@ -1,0 +1,51 @@
+import CGeographic
+import Glibc
+import LocationModel
+
+/// The shortest path between two points on the WGS84 ellipsoid.
+package struct Geodesic: Sendable {
+    package let start: Coordinate
+    package private(set) var distance = 0.0
+    /// At the start, in 0..<360.
+    package private(set) var bearing = 0.0
+
+    package init(from start: Coordinate, to end: Coordinate) {
+        self.start = start
+        guard start != end else { return }
+        locationd_geodesic_inverse(start.latitude, start.longitude, end.latitude, end.longitude, &distance, &bearing)
+        bearing = bearing.compassDegrees
+    }
+
+    package func point(at fraction: Double) -> Coordinate { start.moved(distance * fraction, toward: bearing) }
+
+    /// Metres east and north.
+    package var offset: SIMD2<Double> { SIMD2(length: distance, bearing: bearing) }
+}
+
+extension Coordinate {
+    package func distance(to other: Coordinate) -> Double { Geodesic(from: self, to: other).distance }
+
+    package func moved(_ distance: Double, toward bearing: Double) -> Coordinate {
+        var (endLatitude, endLongitude) = (0.0, 0.0)
+        locationd_geodesic_direct(latitude, longitude, bearing, distance, &endLatitude, &endLongitude)
+        return Coordinate(latitude: endLatitude, longitude: endLongitude)
+    }
+
+    /// The length here of one degree of longitude (x) and of latitude (y).
+    package var metresPerDegree: SIMD2<Double> {
+        let eccentricitySquared = 0.006_694_379_990_14
+        let sine = sin(latitude.radians)
+        let flattening = 1 - eccentricitySquared * sine * sine
+        let primeVertical = 6_378_137.0.radians / flattening.squareRoot()
+        return SIMD2(primeVertical * cos(latitude.radians), primeVertical * (1 - eccentricitySquared) / flattening)
+    }
+}
+
+extension SIMD2<Double> {
+    /// East and north parts.
+    package init(length: Double, bearing: Double) {
+        self.init(length * sin(bearing.radians), length * cos(bearing.radians))
+    }
+
+    package var length: Double { (x * x + y * y).squareRoot() }
+}

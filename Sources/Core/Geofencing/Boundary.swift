@@ -1,0 +1,38 @@
+import Geodesy
+import LocationModel
+
+/// A region's shape, made ready for measuring. Making one of polygons takes time, so do it off the loop.
+package enum Boundary: Sendable {
+    case circle(center: Coordinate, radius: Double)
+    case polygons(PolygonBoundary)
+
+    package init(_ shape: Region.Shape) throws(LocationError) {
+        switch shape {
+        case .circle(let center, let radius): self = .circle(center: center, radius: radius)
+        case .polygons(let polygons): self = .polygons(try PolygonBoundary(polygons))
+        }
+    }
+
+    /// Metres from the boundary, positive inside. Beyond `limit`, `limit` itself may stand for the distance.
+    package func depth(at point: Coordinate, limit: Double) -> Double {
+        switch self {
+        case .circle(let center, let radius): radius - center.distance(to: point)
+        case .polygons(let polygons): polygons.depth(at: point, limit: limit)
+        }
+    }
+
+    var box: Box {
+        switch self {
+        case .circle(let center, let radius): Box(around: center, radius: radius)
+        case .polygons(let polygons): polygons.box
+        }
+    }
+
+    /// A depth that a good part of the region has.
+    var typicalDepth: Double {
+        switch self {
+        case .circle(_, let radius): radius / 2
+        case .polygons(let polygons): polygons.typicalDepth
+        }
+    }
+}

@@ -1,0 +1,143 @@
+import Geodesy
+import LocationModel
+
+/// What must outlive the daemon of one region's state.
+package struct RegionMemory: Sendable, Equatable {
+    /// Nil while outside.
+    package var enteredAt: Timestamp?
+    package var hasDwelt = false
+
+    package init(enteredAt: Timestamp?, hasDwelt: Bool = false) {
+        self.enteredAt = enteredAt
+        self.hasDwelt = hasDwelt
+    }
+}
+
+/// The rule by which one region is entered and left. docs/regions.md explains it.
+struct CrossingJudge {
+    /// Without `confirmTime`: seconds across the boundary, and of those, seconds past the margin.
+    private static let timeAcross = 3.0
+    private static let timeClear = 1.0
+    /// Reflections rarely move a fix this far, so a larger jump is believed after `timeAfterLeap`.
+    private static let leap = 100.0
+    private static let timeAfterLeap = 4.0
+
+    /// A stay on the other side that is not yet believed.
+    private struct Excursion {
+        let crossing: Timestamp
+        let gate: Coordinate
+        let firstFix: Timestamp
+        var isInitial: Bool
+        var clearSince: Timestamp?
+        /// Whether believable motion has gone past the margin, if only for a moment.
+        var wasDeep = false
+    }
+
+    private(set) var memory: RegionMemory
+    /// Whether the receiver has been seen on its side of the boundary since the region was added or loaded.
+    private(set) var isObserved: Bool
+    private var excursion: Excursion?
+    private var dwellStart: Timestamp?
+    /// Until the odometer reads this, the boundary is out of reach.
+    private var safeUntil = -Double.infinity
+
+    init(memory: RegionMemory, isObserved: Bool) {
+        self.memory = memory
+        self.isObserved = isObserved
+        dwellStart = memory.enteredAt
+    }
+
+    var isInside: Bool { memory.enteredAt != nil }
+    var isAtRest: Bool { isObserved && !isInside && excursion == nil }
+
+    /// `isNew` says that the region has met at most two fixes, the first of which may have been a stray.
+    mutating func judge(
+        _ step: Step, region: Region, boundary: Boundary, isNew: Bool, emit: (RegionEvent, RegionMemory) -> Void
+    ) {
+        if step.leg == nil { restart(at: step) }
+        if step.odometer >= safeUntil {
+            let scene = Scene(step: step, region: region, boundary: boundary)
+            if !isInside, scene.depth <= 0 { notePass(in: scene, emit: emit) }
+            follow(scene, isNew: isNew, emit: emit)
+        }
+        guard let dwellTime = region.dwellTime, !memory.hasDwelt, excursion == nil, let dwellStart,
+            step.location.timestamp - dwellStart >= dwellTime
+        else { return }
+        memory.hasDwelt = true
+        emit(
+            RegionEvent(
+                event: .dwell, identifier: region.identifier, timestamp: dwellStart + dwellTime, location: step.location
+            ), memory)
+    }
+
+    private mutating func restart(at step: Step) {
+        (excursion, safeUntil) = (nil, -.infinity)
+        if let start = dwellStart, step.location.timestamp < start || !step.isNearLast {
+            dwellStart = step.location.timestamp
+        }
+    }
+
+    private mutating func follow(_ scene: Scene, isNew: Bool, emit: (RegionEvent, RegionMemory) -> Void) {
+        let (step, now) = (scene.step, scene.step.location.timestamp)
+        let past = isInside ? -scene.depth : scene.depth
+        let margin = scene.margin(toEnter: !isInside)
+        guard past > 0 else {
+            excursion = nil
+            isObserved = isObserved || -past >= min(scene.margin(toEnter: false), step.location.assumedAccuracy)
+            // Half, because a polygon's distances are only approximate near the poles.
+            if isObserved { safeUntil = step.odometer - past / 2 }
+            return
+        }
+        var current = excursion ?? begin(in: scene, at: scene.crossing(from: 0, to: 1))
+        if excursion == nil, isNew, step.leg?.isJump == true, scene.region.confirmTime == nil {
+            current.isInitial = true
+        }
+        current.clearSince = past >= margin ? current.clearSince ?? now : nil
+        if !isInside, !current.wasDeep { current.wasDeep = scene.deepPoint != nil }
+        excursion = current
+        guard let clearSince = current.clearSince else { return }
+        if let confirmTime = scene.region.confirmTime {
+            guard now - clearSince >= confirmTime else { return }
+        } else {
+            guard now - clearSince >= Self.timeClear,
+                now - current.firstFix >= Self.timeAcross || now - current.crossing >= 5
+            else { return }
+            let isExplainedByJump = past - step.doubt < margin
+            guard
+                !isExplainedByJump
+                    || now - clearSince >= (step.doubt < Self.leap ? Track.doubtTime : Self.timeAfterLeap)
+            else { return }
+        }
+        confirm(current, in: scene, emit: emit)
+    }
+
+    /// A passage too quick to confirm counts if believable motion went deep and came out somewhere else.
+    private mutating func notePass(in scene: Scene, emit: (RegionEvent, RegionMemory) -> Void) {
+        guard isObserved, let leg = scene.step.leg, !leg.isJump else { return }
+        let deepPoint = excursion?.wasDeep == true ? 0 : scene.deepPoint
+        guard let deepPoint else { return }
+        let entry = excursion ?? begin(in: scene, at: scene.crossing(from: 0, to: deepPoint))
+        let exit = scene.crossing(from: deepPoint, to: 1)
+        guard entry.gate.distance(to: leg.path.point(at: exit)) >= scene.margin(toEnter: true),
+            scene.step.time(at: exit) - entry.crossing >= scene.region.confirmTime ?? 0
+        else { return }
+        confirm(entry, in: scene, emit: emit)
+        excursion = begin(in: scene, at: exit)
+    }
+
+    private func begin(in scene: Scene, at fraction: Double) -> Excursion {
+        Excursion(
+            crossing: scene.step.time(at: fraction),
+            gate: scene.step.leg?.path.point(at: fraction) ?? scene.step.location.coordinate,
+            firstFix: scene.step.location.timestamp, isInitial: !isObserved)
+    }
+
+    private mutating func confirm(_ crossed: Excursion, in scene: Scene, emit: (RegionEvent, RegionMemory) -> Void) {
+        memory = RegionMemory(enteredAt: isInside ? nil : crossed.crossing)
+        (dwellStart, excursion, isObserved) = (memory.enteredAt, nil, true)
+        let event = RegionEvent(
+            event: isInside ? .enter : .exit, identifier: scene.region.identifier, timestamp: crossed.crossing,
+            location: scene.step.location, initial: isInside && crossed.isInitial)
+        emit(event, memory)
+    }
+}

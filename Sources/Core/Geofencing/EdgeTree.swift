@@ -1,0 +1,58 @@
+/// Finds the distance in metres to the nearest edge.
+///
+/// GEOS measures in degrees, whose length differs by direction and place. Neighbours along a ring are
+/// neighbours in space, so a tree of boxes over the edges in ring order needs no sorting.
+struct EdgeTree: Sendable {
+    typealias Edge = (start: SIMD2<Double>, end: SIMD2<Double>)
+
+    private static let fanOut = 8
+
+    private let edges: [Edge]
+    /// Level 0 holds a box for every `fanOut` edges, and so on up to a single box.
+    private var levels: [[Box]] = []
+
+    init(_ edges: [Edge]) {
+        self.edges = edges
+        var boxes = edges.map { Box($0.start, $0.end) }
+        while !boxes.isEmpty, levels.isEmpty || boxes.count > 1 {
+            boxes = stride(from: 0, to: boxes.count, by: Self.fanOut).map { first in
+                boxes[first..<min(first + Self.fanOut, boxes.count)].reduce(boxes[first]) { $0.union($1) }
+            }
+            levels.append(boxes)
+        }
+    }
+
+    /// At most `limit`. `scale` is the metres in a degree at `point`.
+    func distance(from point: SIMD2<Double>, scale: SIMD2<Double>, limit: Double) -> Double {
+        var best = limit * limit
+        if !levels.isEmpty { search(level: levels.count - 1, node: 0, point, scale, &best) }
+        return best.squareRoot()
+    }
+
+    private func search(level: Int, node: Int, _ point: SIMD2<Double>, _ scale: SIMD2<Double>, _ best: inout Double) {
+        let first = node * Self.fanOut
+        guard level > 0 else {
+            for edge in edges[first..<min(first + Self.fanOut, edges.count)] {
+                let (start, along) = ((edge.start - point) * scale, (edge.end - edge.start) * scale)
+                let squaredLength = (along * along).sum()
+                let nearest =
+                    start + along * (squaredLength > 0 ? min(max(-(start * along).sum() / squaredLength, 0), 1) : 0)
+                best = min(best, (nearest * nearest).sum())
+            }
+            return
+        }
+        let children = levels[level - 1]
+        var gaps = SIMD8<Double>(repeating: .infinity)
+        for child in first..<min(first + Self.fanOut, children.count) {
+            let gap = (point.clamped(lowerBound: children[child].low, upperBound: children[child].high) - point) * scale
+            gaps[child - first] = (gap * gap).sum()
+        }
+        // Nearest first. A box that could improve the answer by no more than 0.5% is not opened.
+        while case let least = gaps.min(), least < best * 0.99,
+            let child = gaps.indices.first(where: { gaps[$0] == least })
+        {
+            gaps[child] = .infinity
+            search(level: level - 1, node: first + child, point, scale, &best)
+        }
+    }
+}

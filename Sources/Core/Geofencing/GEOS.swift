@@ -1,0 +1,104 @@
+import CGEOS
+import LocationModel
+
+/// Rings of longitude (x) and latitude (y): an outline, then its holes.
+typealias PlanarPolygon = [[SIMD2<Double>]]
+
+/// A planar area in GEOS. It may move between threads, but only one may use it at a time.
+final class GEOSArea {
+    private let context: GEOSContextHandle_t
+    private var geometry: OpaquePointer?
+    private var prepared: OpaquePointer?
+
+    /// Nil if GEOS refuses the rings.
+    init?(_ polygons: [PlanarPolygon]) {
+        guard let context = GEOS_init_r() else { return nil }
+        self.context = context
+        var parts = polygons.map { rings -> OpaquePointer? in
+            var made = rings.map { ring -> OpaquePointer? in
+                let sequence = ring.flatMap { [$0.x, $0.y] }.withUnsafeBufferPointer {
+                    GEOSCoordSeq_copyFromBuffer_r(context, $0.baseAddress, UInt32(ring.count), 0, 0)
+                }
+                return sequence.flatMap { GEOSGeom_createLinearRing_r(context, $0) }
+            }
+            guard !made.isEmpty, !made.contains(nil) else { return nil }
+            let outline = made.removeFirst()
+            return GEOSGeom_createPolygon_r(context, outline, &made, UInt32(made.count))
+        }
+        guard !parts.contains(nil) else { return nil }
+        geometry = GEOSGeom_createCollection_r(context, Int32(GEOS_MULTIPOLYGON.rawValue), &parts, UInt32(parts.count))
+        guard geometry != nil else { return nil }
+    }
+
+    deinit {
+        if let prepared { GEOSPreparedGeom_destroy_r(context, prepared) }
+        if let geometry { GEOSGeom_destroy_r(context, geometry) }
+        GEOS_finish_r(context)
+    }
+
+    /// What is wrong and where, in GEOS's words.
+    var flaw: String? {
+        guard let reason = GEOSisValidReason_r(context, geometry) else { return "cannot be checked" }
+        defer { GEOSFree_r(context, reason) }
+        let text = String(cString: reason)
+        return text == "Valid Geometry" ? nil : text
+    }
+
+    /// Merges parts that touch or overlap.
+    func dissolve() -> Bool { replace(with: GEOSUnaryUnion_r(context, geometry)) }
+
+    /// Keeps all that any outline encloses, less the holes.
+    func repair() -> Bool {
+        let parameters = GEOSMakeValidParams_create_r(context)
+        defer { GEOSMakeValidParams_destroy_r(context, parameters) }
+        GEOSMakeValidParams_setMethod_r(context, parameters, GEOS_MAKE_VALID_STRUCTURE)
+        GEOSMakeValidParams_setKeepCollapsed_r(context, parameters, 0)
+        return replace(with: GEOSMakeValidWithParams_r(context, geometry, parameters))
+    }
+
+    /// In square degrees.
+    var area: Double {
+        var area = 0.0
+        GEOSArea_r(context, geometry, &area)
+        return area
+    }
+
+    var polygons: [PlanarPolygon] {
+        (0..<max(GEOSGetNumGeometries_r(context, geometry), 0)).compactMap { index in
+            let part = GEOSGetGeometryN_r(context, geometry, index)
+            guard GEOSGeomTypeId_r(context, part) == GEOS_POLYGON.rawValue, GEOSisEmpty_r(context, part) == 0 else {
+                return nil
+            }
+            let holes = (0..<max(GEOSGetNumInteriorRings_r(context, part), 0)).map {
+                GEOSGetInteriorRingN_r(context, part, $0)
+            }
+            return ([GEOSGetExteriorRing_r(context, part)] + holes).map(points)
+        }
+    }
+
+    /// The boundary counts as inside.
+    func covers(_ point: SIMD2<Double>) -> Bool {
+        if prepared == nil { prepared = GEOSPrepare_r(context, geometry) }
+        guard let prepared, let probe = GEOSGeom_createPointFromXY_r(context, point.x, point.y) else { return false }
+        defer { GEOSGeom_destroy_r(context, probe) }
+        return GEOSPreparedIntersects_r(context, prepared, probe) == 1
+    }
+
+    private func points(of ring: OpaquePointer?) -> [SIMD2<Double>] {
+        let sequence = GEOSGeom_getCoordSeq_r(context, ring)
+        var count: UInt32 = 0
+        GEOSCoordSeq_getSize_r(context, sequence, &count)
+        return (0..<count).map { index in
+            var (x, y) = (0.0, 0.0)
+            GEOSCoordSeq_getXY_r(context, sequence, index, &x, &y)
+            return SIMD2(x, y)
+        }
+    }
+
+    private func replace(with result: OpaquePointer?) -> Bool {
+        guard let result else { return false }
+        GEOSGeom_destroy_r(context, geometry)
+        geometry = result
+        return true
+    }
+}

@@ -1,0 +1,125 @@
+import Geodesy
+import LocationModel
+
+/// Watches any number of regions. A fix costs only as much as the regions near it or around it.
+package struct RegionMonitor<Tag> {
+    package struct Change {
+        package let tag: Tag
+        package let event: RegionEvent
+        /// False if the region asked not to hear of this. Its state changes all the same.
+        package let isWanted: Bool
+        package let memory: RegionMemory
+    }
+
+    private struct Entry {
+        var region: Region
+        let boundary: Boundary
+        let tag: Tag
+        /// How many steps had been taken when it was added.
+        let added: Int
+        var wasStoredOutside: Bool
+        var wasSeenOutside = false
+    }
+
+    private var entries: [Entry?] = []
+    private var freeSlots: [Int] = []
+    private var index = RegionIndex()
+    /// Only for regions that the receiver is in or near. All others are outside, at no cost.
+    private var judges: [Int: CrossingJudge] = [:]
+    private var steps = 0
+    private var lastGoodStep = 0
+    private var last: Location?
+
+    package init() {}
+
+    package var isEmpty: Bool { entries.count == freeSlots.count }
+
+    package mutating func reserve(_ count: Int) { entries.reserveCapacity(count + count / 8) }
+
+    /// Returns the region's slot, which is its name here until it is removed.
+    package mutating func add(_ region: Region, boundary: Boundary, tag: Tag, memory: RegionMemory? = nil) -> Int {
+        let slot = freeSlots.popLast() ?? entries.count
+        if slot == entries.count { entries.append(nil) }
+        entries[slot] = Entry(
+            region: region, boundary: boundary, tag: tag, added: steps, wasStoredOutside: memory != nil)
+        index.insert(slot, box: boundary.box)
+        if let memory, memory.enteredAt != nil { judges[slot] = CrossingJudge(memory: memory, isObserved: false) }
+        return slot
+    }
+
+    package mutating func remove(_ slot: Int) {
+        guard let entry = entries[slot].take() else { return }
+        index.remove(slot, box: entry.boundary.box)
+        judges[slot] = nil
+        freeSlots.append(slot)
+    }
+
+    /// New options for the same shape, which keeps its state.
+    package mutating func update(_ slot: Int, to region: Region) { entries[slot]?.region = region }
+
+    package subscript(slot: Int) -> (region: Region, tag: Tag)? { entries[slot].map { ($0.region, $0.tag) } }
+
+    package func state(of slot: Int) -> Region.State {
+        guard let entry = entries[slot] else { return .unknown }
+        if judges[slot]?.isInside == true { return .inside }
+        return judges[slot]?.isObserved ?? isSeenOutside(entry) || entry.wasStoredOutside ? .outside : .unknown
+    }
+
+    package mutating func process(_ step: Step) -> [Change] {
+        let accuracy = step.location.assumedAccuracy
+        let reach = Box(
+            around: step.location.coordinate, radius: min(accuracy, BlindWatch.worstAccuracy) + Self.travel(step))
+        var found: [Int] = []
+        index.forEach(touching: reach) { if judges[$0] == nil { found.append($0) } }
+        for slot in found {
+            judges[slot] = CrossingJudge(
+                memory: RegionMemory(enteredAt: nil), isObserved: entries[slot].map(isSeenOutside) ?? false)
+        }
+        steps += 1
+        last = step.location
+        if accuracy <= BlindWatch.worstAccuracy { lastGoodStep = steps }
+        return judges.isEmpty ? [] : judgeAll(step, within: reach)
+    }
+
+    /// No pass is inferred along a jump, so a wild fix does not wake every region on its way.
+    private static func travel(_ step: Step) -> Double { step.leg.map { $0.isJump ? 0 : $0.path.distance } ?? 0 }
+
+    private mutating func judgeAll(_ step: Step, within reach: Box) -> [Change] {
+        var changes: [(rank: Int, change: Change)] = []
+        var retired: [Int] = []
+        var position = judges.startIndex
+        while position != judges.endIndex {
+            let slot = judges.keys[position]
+            defer { judges.formIndex(after: &position) }
+            guard let entry = entries[slot] else { continue }
+            // Leaving one place comes before entering the next.
+            let rank = judges.values[position].isInside ? 0 : 1
+            judges.values[position].judge(
+                step, region: entry.region, boundary: entry.boundary, isNew: steps - entry.added <= 2
+            ) { event, memory in
+                let isWanted =
+                    event.event == .enter
+                    ? entry.region.notifyOnEntry : event.event != .exit || entry.region.notifyOnExit
+                changes.append((rank, Change(tag: entry.tag, event: event, isWanted: isWanted, memory: memory)))
+            }
+            if judges.values[position].isAtRest, !entry.boundary.box.touches(reach) { retired.append(slot) }
+        }
+        for slot in retired {
+            judges[slot] = nil
+            entries[slot]?.wasSeenOutside = true
+        }
+        // The sort is stable, so one region's events keep their order.
+        return changes.sorted {
+            ($0.rank, $0.change.event.timestamp, $0.change.event.identifier) < (
+                $1.rank, $1.change.event.timestamp, $1.change.event.identifier
+            )
+        }.map(\.change)
+    }
+
+    /// For a region with no judge, which no fix has come near.
+    private func isSeenOutside(_ entry: Entry) -> Bool {
+        if entry.wasSeenOutside || lastGoodStep > entry.added { return true }
+        guard steps > entry.added, let last else { return false }
+        return entry.boundary.depth(at: last.coordinate, limit: last.assumedAccuracy) <= -last.assumedAccuracy
+    }
+}

@@ -1,0 +1,59 @@
+import Geodesy
+import LocationModel
+
+/// The geometry of one step against one region.
+struct Scene {
+    let step: Step
+    let region: Region
+    private let boundary: Boundary
+    private let limit: Double
+    /// Of the fix: metres from the boundary, positive inside.
+    let depth: Double
+
+    init(step: Step, region: Region, boundary: Boundary) {
+        self.step = step
+        self.region = region
+        self.boundary = boundary
+        let widestMargin = region.margin ?? 2 * step.location.assumedAccuracy
+        limit = max(100, widestMargin + min(step.doubt, 1e4) + (step.leg?.surprise ?? 0) + 1)
+        depth = boundary.depth(at: step.location.coordinate, limit: limit)
+    }
+
+    /// Twice the 68% radius is three standard deviations across the boundary. A small region could never be
+    /// entered by that much, so it asks for less, though never less than the accuracy that the receiver admits to.
+    func margin(toEnter: Bool) -> Double {
+        if let margin = region.margin { return margin }
+        let usual = 2 * step.location.assumedAccuracy
+        return toEnter ? min(usual, max(boundary.typicalDepth, step.location.horizontalAccuracy ?? 5)) : usual
+    }
+
+    /// The fraction of the leg at which it crosses the boundary; the fix's own if it does not.
+    func crossing(from start: Double, to end: Double) -> Double {
+        guard let path = step.leg?.path else { return 1 }
+        func isInside(_ fraction: Double) -> Bool { boundary.depth(at: path.point(at: fraction), limit: 1e-3) > 0 }
+        let startsInside = isInside(start)
+        guard startsInside != isInside(end) else { return end }
+        var (before, after) = (start, end)
+        for _ in 0..<12 {
+            let middle = (before + after) / 2
+            if isInside(middle) == startsInside { before = middle } else { after = middle }
+        }
+        return after
+    }
+
+    /// A fraction of the leg that lies past the margin, even if the way was not straight and a recent jump was false.
+    var deepPoint: Double? {
+        guard let leg = step.leg, !leg.isJump else { return nil }
+        let needed = max(margin(toEnter: true), 1e-3) + step.doubt
+        if depth >= needed { return 1 }
+        // Depth changes no faster than position, so what is short of the mark can be stepped over.
+        let mark = needed + (region.margin == nil ? leg.surprise / 2 : 0)
+        var (remaining, shortfall) = (leg.path.distance, mark - depth)
+        while true {
+            remaining -= max(shortfall, leg.path.distance / 256, 0.05)
+            guard remaining > 0 else { return nil }
+            shortfall = mark - boundary.depth(at: leg.path.point(at: remaining / leg.path.distance), limit: limit)
+            if shortfall <= 0 { return remaining / leg.path.distance }
+        }
+    }
+}

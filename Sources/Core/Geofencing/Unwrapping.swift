@@ -1,0 +1,67 @@
+import LocationModel
+
+extension Polygon {
+    /// The rings on a plane where longitude runs on past ±180, so that no edge jumps.
+    var unwrapped: PlanarPolygon {
+        var planar = rings.map(Self.unwrap)
+        guard let outline = planar.first, let west = outline.map(\.x).min(), let east = outline.map(\.x).max() else {
+            return planar
+        }
+        for index in planar.indices.dropFirst() {
+            guard let hole = planar[index].first?.x, hole < west || hole > east else { continue }
+            let shift = 360 * (((west + east) / 2 - hole) / 360).rounded()
+            planar[index] = planar[index].map { $0 + SIMD2(shift, 0) }
+        }
+        return planar
+    }
+
+    private static func unwrap(_ ring: [Coordinate]) -> [SIMD2<Double>] {
+        var shift = 0.0
+        var points: [SIMD2<Double>] = []
+        for (index, corner) in ring.enumerated() {
+            let span = corner.longitude - ring[max(index - 1, 0)].longitude
+            // An edge from -180 to 180 goes the whole way round.
+            let isWholeTurn = abs(abs(span) - 360) < 1e-6
+            if abs(span) > 180, !isWholeTurn { shift -= 360 * (span / 360).rounded() }
+            points.append(corner.planar + SIMD2(shift, 0))
+        }
+        guard shift != 0, let first = points.first, let last = points.last else { return points }
+        return capped(points, from: first, to: last)
+    }
+
+    /// A ring that winds round the Earth encloses the nearer pole. It is cut open where it comes closest to that.
+    private static func capped(_ points: [SIMD2<Double>], from first: SIMD2<Double>, to last: SIMD2<Double>) -> [SIMD2<
+        Double
+    >] {
+        let meanLatitude =
+            zip(points, points.dropFirst()).reduce(0) { $0 + ($1.1.x - $1.0.x) * ($1.0.y + $1.1.y) }
+            / (last.x - first.x)
+        let pole: Double = meanLatitude < 0 ? -90 : 90
+        let cut = points.indices.max { points[$0].y * pole < points[$1].y * pole } ?? 0
+        var opened = Array(points[cut...]) + points[...cut].dropFirst().map { $0 + SIMD2(last.x - first.x, 0) }
+        // Keep it within a turn of the prime meridian, where a repaired polygon can be written down.
+        let middle = 360 * ((points[cut].x + (last.x - first.x) / 2) / 360).rounded()
+        opened = opened.map { $0 - SIMD2(middle, 0) }
+        guard let start = opened.first, let end = opened.last else { return points }
+        return opened + [SIMD2(end.x, pole), SIMD2(start.x, pole), start]
+    }
+
+    /// Mends rings that cross themselves or each other. Nil if no area is left.
+    package static func repaired(_ polygons: [Polygon]) -> [Polygon]? {
+        guard let area = GEOSArea(polygons.map(\.unwrapped)), area.repair(), area.area > 0 else { return nil }
+        return area.polygons.map { rings in Polygon(rings: rings.map(rewrap)) }
+    }
+
+    /// Splits edges that would be taken to cross the antimeridian.
+    private static func rewrap(_ ring: [SIMD2<Double>]) -> [Coordinate] {
+        var split: [SIMD2<Double>] = []
+        for (start, end) in zip(ring, ring.dropFirst()) {
+            let third: SIMD2<Double> = (end - start) / 3
+            split.append(start)
+            if abs(end.x - start.x) > 180 { split += [start + third, end - third] }
+        }
+        return (split + ring.suffix(1)).map {
+            Coordinate(latitude: $0.y, longitude: abs($0.x) > 360 ? $0.x.signedDegrees : $0.x)
+        }
+    }
+}

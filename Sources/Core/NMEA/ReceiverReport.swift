@@ -1,0 +1,30 @@
+import LocationModel
+
+/// What a receiver has to say, by whichever road it came.
+package enum ReceiverReport: Sendable, Equatable {
+    case fix(Location)
+    /// An epoch without a position.
+    case noFix(Timestamp)
+    case heading(ReceiverHeading)
+    case satellites([Satellite])
+}
+
+extension ReceiverHeading {
+    /// From HDT, THS, HDG or HDM.
+    init?(_ sentence: Sentence) {
+        var fields = sentence.fields
+        guard let reading = fields.number(in: 0...360) else { return nil }
+        switch sentence.kind {
+        case .hdt:
+            self.init(trueHeading: reading.compassDegrees)
+        case .ths:
+            guard let mode = fields.letter(), mode != "V" else { return nil }
+            self.init(trueHeading: reading.compassDegrees)
+        case .hdg:
+            let magnetic = (reading + (fields.eastward() ?? 0)).compassDegrees
+            self.init(magneticHeading: magnetic, trueHeading: fields.eastward().map { (magnetic + $0).compassDegrees })
+        default:
+            self.init(magneticHeading: reading.compassDegrees)
+        }
+    }
+}

@@ -1,0 +1,110 @@
+import LocationModel
+
+/// Joins the GSV groups of every system and signal, and GSA's lists, into one view of the sky.
+struct SkyAssembler {
+    private struct Group: Hashable {
+        let talker: Talker
+        let signal: UInt8?
+    }
+
+    private struct Name: Hashable {
+        let system: Satellite.System
+        let id: Int
+    }
+
+    private static let mostSatellites = 512
+
+    private var unfinished: (talker: Talker, nextPart: Int, satellites: [Satellite])?
+    private var satellites: [Satellite] = []
+    private var groups: Set<Group> = []
+    private var usualGroups: Set<Group> = []
+    private var used: Set<Name> = []
+    private var isReadingUsed = false
+
+    var isOpen: Bool { !groups.isEmpty }
+
+    /// Any other sentence ends a run of GSA.
+    mutating func endUsedList() { isReadingUsed = false }
+
+    mutating func addUsed(_ sentence: Sentence) {
+        var fields = sentence.fields
+        let count = fields.remaining
+        fields.skip(2)
+        let numbers = (0..<(count == 18 ? 12 : max(count - 5, 0))).compactMap { _ in fields.integer() }
+        fields.skip(3)
+        let systems: [Satellite.System?] = [nil, .gps, .glonass, .galileo, .beidou, .qzss, .navic]
+        let stated = fields.integer().flatMap { systems.indices.contains($0) ? systems[$0] : nil }
+        if !isReadingUsed || used.count > Self.mostSatellites { used = [] }
+        isReadingUsed = true
+        used.formUnion(numbers.map { Self.name($0, in: stated ?? sentence.talker.system) })
+    }
+
+    mutating func addInView(_ sentence: Sentence, to reports: inout [ReceiverReport]) {
+        var fields = sentence.fields
+        guard let parts = fields.integer(), let part = fields.integer(), parts <= 32 else { return }
+        if part == 1 { unfinished = (sentence.talker, 1, []) }
+        guard var group = unfinished.take(), group.talker == sentence.talker, group.nextPart == part else { return }
+        fields.skip()
+        for _ in 0..<fields.remaining / 4 {
+            let (number, elevation) = (fields.integer(), fields.number(in: -90...90))
+            let (azimuth, strength) = (fields.number(in: 0...360), fields.number(in: 0.1...99))
+            guard let number, number > 0 else { continue }
+            let name = Self.name(number, in: sentence.talker.system)
+            group.satellites.append(
+                Satellite(
+                    system: name.system, id: name.id, elevation: elevation, azimuth: azimuth, snr: strength, used: false
+                ))
+        }
+        guard part >= parts else {
+            unfinished = (group.talker, part + 1, group.satellites)
+            return
+        }
+        let finished = Group(talker: group.talker, signal: fields.remaining == 1 ? fields.field().first : nil)
+        if groups.contains(finished) || satellites.count > Self.mostSatellites { flush(to: &reports) }
+        groups.insert(finished)
+        for satellite in group.satellites { merge(satellite) }
+        if groups == usualGroups { flush(to: &reports) }
+    }
+
+    mutating func flush(to reports: inout [ReceiverReport]) {
+        guard isOpen else { return }
+        for index in satellites.indices {
+            satellites[index].used = used.contains(Name(system: satellites[index].system, id: satellites[index].id))
+        }
+        reports.append(.satellites(satellites))
+        (usualGroups, groups, satellites) = (groups, [], [])
+    }
+
+    /// A satellite is listed once for each signal; the strongest stands for it.
+    private mutating func merge(_ satellite: Satellite) {
+        guard let index = satellites.firstIndex(where: { $0.id == satellite.id && $0.system == satellite.system })
+        else {
+            return satellites.append(satellite)
+        }
+        if let strength = satellite.snr, strength > satellites[index].snr ?? 0 { satellites[index].snr = strength }
+    }
+
+    private static func name(_ number: Int, in system: Satellite.System?) -> Name {
+        let (system, id) = Satellite.identify(number, in: system)
+        return Name(system: system, id: id)
+    }
+}
+
+extension Satellite {
+    /// NMEA gives each system a range of numbers, which receivers use under any talker.
+    package static func identify(_ number: Int, in system: System?) -> (system: System, id: Int) {
+        switch (system ?? .gps, number) {
+        case (.gps, 1...32): (.gps, number)
+        case (.gps, 33...64): (.sbas, number + 87)
+        case (.gps, 120...158): (.sbas, number)
+        case (.gps, 65...96), (.glonass, 65...96): (.glonass, number - 64)
+        case (.gps, 193...200), (.qzss, 193...202): (.qzss, number - 192)
+        case (.gps, 201...263), (.beidou, 201...263): (.beidou, number - 200)
+        case (.gps, 301...336), (.galileo, 301...336): (.galileo, number - 300)
+        case (.gps, 401...463), (.beidou, 401...463): (.beidou, number - 400)
+        case (.galileo, 101...136), (.beidou, 101...163): (system ?? .unknown, number - 100)
+        case (.gps, _): (.unknown, number)
+        case (let system, _): (system, number)
+        }
+    }
+}

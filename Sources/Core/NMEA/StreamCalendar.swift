@@ -1,0 +1,52 @@
+import LocationModel
+
+/// Gives each time of day its date.
+struct StreamCalendar {
+    private static let day = Timestamp.millisecondsPerDay
+
+    private var latest: (time: Timestamp, arrival: Uptime)?
+    private var hasOwnDate = false
+    private let isLive: Bool
+
+    init(isLive: Bool) { self.isLive = isLive }
+
+    /// ZDA often belongs to the epoch before or after, so it only sets the calendar.
+    mutating func read(zda sentence: Sentence, now: Now) {
+        var fields = sentence.fields
+        guard let time = fields.timeOfDay(), let day = fields.integer(), let month = fields.integer(),
+            let year = fields.integer(), year < 100 || year >= 1980,
+            let date = Timestamp(year: year >= 100 ? year : year + (year < 80 ? 2000 : 1900), month: month, day: day)
+        else { return }
+        _ = timestamp(time: time, date: date, now: now)
+    }
+
+    mutating func timestamp(time: Int, date: Timestamp?, now: Now) -> Timestamp {
+        let time = min(Int64(time), Self.day - 1)
+        var expected = latest.map { $0.time + (isLive ? now.uptime - $0.arrival : 0) } ?? now.wall
+        // A stream with no date follows the system's clock when that is set.
+        if isLive, !hasOwnDate, abs(expected - now.wall) > 13 * 3600 { expected = now.wall }
+        var ahead = time - Int64(expected.millisecondOfDay)
+        if abs(ahead) > Self.day / 2 { ahead -= ahead.signum() * Self.day }
+        var result = Timestamp(milliseconds: expected.milliseconds + ahead)
+        if let date {
+            let stated = Timestamp(milliseconds: date.milliseconds + time)
+            // Some receivers turn the date a moment before or after the time.
+            let isSlipAtMidnight =
+                hasOwnDate && abs(stated - result) == 86_400 && abs(ahead) < 10_000
+                && min(time, Self.day - time) <= 2000
+            if !isSlipAtMidnight { result = stated }
+            hasOwnDate = true
+        }
+        latest = (result, now.uptime)
+        return result
+    }
+}
+
+extension Timestamp {
+    /// Undoes a receiver's loss of whole 1024-week eras, but only where the system clock vouches for the result.
+    package func correctingWeekRollover(systemTime: Timestamp) -> Timestamp {
+        let era = 1024.0 * 7 * 86_400
+        let moved = self + ((systemTime - self) / era).rounded() * era
+        return abs(moved - systemTime) <= 7 * 86_400 ? moved : self
+    }
+}
