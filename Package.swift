@@ -16,21 +16,45 @@ func debianLibrary(_ name: String) -> Target {
 let core: [Target] = [
     module("Core", "LocationModel"),
     module("Core", "LocationProtocol", ["LocationModel"]),
+    module("Core", "Geodesy", ["LocationModel", "CGeographic"]),
+    module("Core", "Compass", ["LocationModel", "Geodesy"]),
+    module("Core", "Geofencing", ["LocationModel", "Geodesy", "CGEOS"]),
+    module("Core", "NMEA", ["LocationModel"]),
+    module("Core", "GeoFiles", ["LocationModel", "Geodesy", "CExpat"]),
     .target(name: "CommandOptions", dependencies: ["CGetopt", "LocationProtocol"], path: "Sources/Core/CommandLine"),
     debianLibrary("CGetopt"),
 ]
 
-let daemon: [Target] = []
+let daemon: [Target] = [
+    module("Daemon", "EventLoop", ["LocationModel", "CSystemd", "CLinux"]),
+    module("Daemon", "Sensors", ["EventLoop", "Compass"]),
+    module("Daemon", "Storage", ["EventLoop", "Geofencing", "LocationProtocol", "CSQLite"]),
+    module("Daemon", "Receivers", ["EventLoop", "NMEA", "GeoFiles", "LocationProtocol", "CGPS"]),
+    module("Daemon", "Server", ["Receivers", "Sensors", "Storage"]),
+    program("Daemon", "locationd", ["Server", "CommandOptions", "CInih"]),
+]
 
-let clients: [Target] = []
+let clients: [Target] = [
+    module("Clients", "LocationClient", ["LocationModel", "LocationProtocol"]),
+    program("Clients", "locationctl", ["CommandOptions", "LocationClient", "LocationProtocol"]),
+]
 
-let libraries: [Target] = []
+let libraries: [Target] =
+    ["CExpat", "CGEOS", "CGPS", "CInih", "CSQLite", "CSystemd"].map(debianLibrary) + [
+        module("CLibraries", "CLinux"),
+        .target(
+            name: "CGeographic", path: "Sources/CLibraries/CGeographic",
+            linkerSettings: [.linkedLibrary("GeographicLib")]),
+    ]
 
 let tests: [Target] = []
 
 let package = Package(
     name: "locationd",
-    products: [],
+    products: [
+        .library(name: "LocationClient", targets: ["LocationClient"]),
+        .executable(name: "locationctl", targets: ["locationctl"]),
+    ],
     targets: core + daemon + clients + libraries + tests,
     cxxLanguageStandard: .cxx17
 )

@@ -1,0 +1,56 @@
+import CLinux
+import CSystemd
+import Glibc
+
+/// Calls back while a descriptor is ready, until the watch is released.
+package final class Watch {
+    package struct Events: OptionSet, Sendable {
+        package let rawValue: UInt32
+        package init(rawValue: UInt32) { self.rawValue = rawValue }
+
+        package static let readable = Events(rawValue: EPOLLIN.rawValue)
+        package static let writable = Events(rawValue: EPOLLOUT.rawValue)
+        /// Always reported.
+        package static let hangUp = Events(rawValue: EPOLLHUP.rawValue | EPOLLERR.rawValue)
+    }
+
+    package let descriptor: Descriptor
+    private var source: OpaquePointer?
+    private let handler: (Events) -> Void
+
+    package var events: Events {
+        didSet { if events != oldValue { sd_event_source_set_io_events(source, events.rawValue) } }
+    }
+
+    /// Off, not even a hang-up is reported.
+    package var isEnabled = true {
+        didSet {
+            if isEnabled != oldValue {
+                sd_event_source_set_enabled(source, Int32(isEnabled ? SD_EVENT_ON : SD_EVENT_OFF))
+            }
+        }
+    }
+
+    package init(
+        _ descriptor: Descriptor, for events: Events = .readable, on loop: EventLoop,
+        _ handler: @escaping (Events) -> Void
+    ) throws(Failure) {
+        self.descriptor = descriptor
+        self.events = events
+        self.handler = handler
+        let status = sd_event_add_io(
+            loop.handle, &source, descriptor.number, events.rawValue,
+            { _, _, events, context in
+                guard let context else { return 0 }
+                let watch = Unmanaged<Watch>.fromOpaque(context).takeUnretainedValue()
+                withExtendedLifetime(watch) { watch.handler(Events(rawValue: events)) }
+                return 0
+            }, Unmanaged.passUnretained(self).toOpaque())
+        guard status >= 0 else { throw Failure("cannot wait for it", code: -status) }
+    }
+
+    deinit { sd_event_source_disable_unref(source) }
+
+    /// A receiver's bytes go before clients' requests, however many of those are waiting.
+    package func prioritize() { sd_event_source_set_priority(source, -10) }
+}

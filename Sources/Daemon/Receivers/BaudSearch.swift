@@ -1,0 +1,29 @@
+import LocationModel
+
+/// Tries one line speed after another until sentences come.
+struct BaudSearch {
+    private let candidates: [Int]
+    private var attempts = 0
+    private var started: Uptime
+    private var noise = 0
+
+    init(first: Int?, now: Uptime) {
+        let all = SerialPort.rates.map(\.baud)
+        candidates = all.filter { $0 == first } + all.filter { $0 != first }
+        started = now
+    }
+
+    var baud: Int { candidates[attempts % candidates.count] }
+    var hasTriedAll: Bool { attempts >= candidates.count }
+
+    /// The first round is quick. Later ones wait for receivers that speak every 2 s, or mostly in binary.
+    var deadline: Uptime { hasTriedAll ? started + 2.5 : noise > 600 ? started : started + 1.25 }
+
+    mutating func heard(noise count: Int) { noise = min(noise + count, 1 << 30) }
+
+    mutating func advance(now: Uptime) {
+        attempts += 1
+        started = now
+        noise = 0
+    }
+}

@@ -1,0 +1,34 @@
+import EventLoop
+import LocationModel
+
+/// A position that the user stated, once a second.
+final class FixedDriver: Driver {
+    private unowned let owner: any DriverOwner
+    private let coordinate: Coordinate
+    private lazy var timer = Timer(on: owner.context.loop) { [unowned self] in tick() }
+    private var due = Uptime.now
+
+    let link = Link(isOpen: true)
+
+    init(_ coordinate: Coordinate, owner: any DriverOwner) {
+        self.coordinate = coordinate
+        self.owner = owner
+    }
+
+    func start() {
+        due = .now
+        timer.deadline = due
+    }
+
+    func stop() { timer.cancel() }
+
+    private func tick() {
+        let now = Now.current
+        due = (now.uptime - due < 1 ? due : now.uptime) + 1
+        timer.deadline = due
+        var location = Location(timestamp: now.wall, coordinate: coordinate)
+        location.quality = .simulated
+        location.horizontalAccuracy = 1
+        owner.deliver(.fix(location), now: now)
+    }
+}

@@ -1,0 +1,153 @@
+import EventLoop
+import Glibc
+import LocationModel
+import LocationProtocol
+import NMEA
+
+/// Reports from gpsd. The socket is ours, since libgps would block on it.
+final class GPSDDriver: Driver {
+    private static let longestLine = 65_536
+    private static let quietAfter = 5.0
+    /// gpsd has no heartbeat, so a quiet one is asked for its devices, and given up after this.
+    private static let deadAfter = 15.0
+
+    private unowned let owner: any DriverOwner
+    private let target: HostAndPort
+    private let device: String?
+    private let dialer: Dialer
+    private let parser = GPSDParser()
+    private var watch: Watch?
+    private var lines = LineBuffer()
+    private var session = GPSDSession(device: nil)
+    private var counts = StreamCounts()
+    private var lastLine = Uptime.now
+    private var lastReport = Uptime.now
+    private var problem: String?
+    private lazy var timer = Timer(on: owner.context.loop) { [unowned self] in watch == nil ? start() : check() }
+    private lazy var silence = Timer(on: owner.context.loop) { [unowned self] in pause() }
+
+    init(_ target: HostAndPort, device: String?, owner: any DriverOwner) {
+        self.target = target
+        self.device = device
+        self.owner = owner
+        dialer = Dialer(target, mode: .connectTCP, on: owner.context.loop)
+    }
+
+    var link: Link {
+        Link(
+            isOpen: watch != nil && session.hasDevice, problem: problem, device: session.followed,
+            counts: watch == nil ? nil : counts)
+    }
+
+    func start() {
+        dialer.dial { [unowned self] result in
+            do throws(Failure) {
+                watch = try Watch(result.get(), on: owner.context.loop) { [unowned self] _ in read() }
+                watch?.prioritize()
+                (lines, session, counts) = (LineBuffer(), GPSDSession(device: device), StreamCounts())
+                (lastLine, lastReport) = (.now, .now)
+                send(#"?WATCH={"enable":true,"json":true};"#)
+                timer.start(after: Self.quietAfter)
+            } catch {
+                lose("gpsd is not running or cannot be reached (\(error)); start it with `sudo systemctl start gpsd`")
+            }
+        }
+    }
+
+    func stop() {
+        dialer.cancel()
+        timer.cancel()
+        silence.cancel()
+        (watch, problem, session) = (nil, nil, GPSDSession(device: device))
+    }
+
+    private func send(_ command: String) {
+        guard let socket = watch?.descriptor.number else { return }
+        _ = Glibc.send(socket, command + "\n", command.utf8.count + 1, Int32(MSG_NOSIGNAL))
+    }
+
+    private func read() {
+        watch?.descriptor.read { result in
+            switch result {
+            case .bytes(let bytes): consume(bytes)
+            case .nothingYet: break
+            case .end, .failed:
+                lose(
+                    "gpsd at \(target) closed the connection; if it is not running, start it with `sudo systemctl start gpsd`"
+                )
+            }
+        }
+    }
+
+    private func consume(_ bytes: UnsafeBufferPointer<UInt8>) {
+        let now = Now.current
+        let hadDevice = session.devices.map { !$0.isEmpty }
+        lines.append(bytes)
+        while let line = lines.next() {
+            guard let (message, path) = parser.parse(line) else {
+                counts.corruptSentences &+= 1
+                continue
+            }
+            counts.sentences &+= 1
+            lastLine = now.uptime
+            if case .fix = message { lastReport = now.uptime }
+            update(now) { $0.add(message, from: path, now: now, to: &$1) }
+        }
+        if lines.count > Self.longestLine {
+            counts.discardedBytes &+= lines.count
+            lines = LineBuffer()
+        }
+        silence.deadline = session.awaitsSilence ? now.uptime + NMEADecoder.silence : nil
+        if hadDevice != session.devices.map({ !$0.isEmpty }) {
+            lastReport = now.uptime
+            diagnose()
+        } else if problem != nil {
+            diagnose()
+        }
+    }
+
+    private func pause() { update(.current) { $0.pause(now: .now, to: &$1) } }
+
+    private func update(_ now: Now, _ change: (inout GPSDSession, inout [ReceiverReport]) -> Void) {
+        let followed = session.followed
+        var reports: [ReceiverReport] = []
+        change(&session, &reports)
+        if session.followed != followed { owner.breakPath() }
+        for report in reports { owner.deliver(report, now: now) }
+    }
+
+    private func lose(_ reason: String) {
+        pause()
+        stop()
+        problem = reason
+        timer.start(after: retryInterval)
+        owner.linkChanged()
+    }
+
+    private func check() {
+        let quiet = Uptime.now - lastLine
+        guard quiet < Self.deadAfter else {
+            return lose("\(target) does not answer as gpsd does; check the address, or restart gpsd")
+        }
+        if quiet >= Self.quietAfter - 1 { send("?DEVICES;") }
+        timer.start(after: Self.quietAfter / 2)
+        diagnose()
+    }
+
+    private func diagnose() {
+        if session.devices == nil {
+            problem =
+                Uptime.now - lastReport < Self.quietAfter
+                ? problem : "\(target) does not answer as gpsd does; check the address"
+        } else if !session.hasDevice {
+            problem =
+                "gpsd at \(target) has no device\(device.map { " " + $0 } ?? ""); plug the receiver in, or name it in "
+                + "DEVICES in /etc/default/gpsd"
+        } else if Uptime.now - lastReport >= Self.quietAfter {
+            problem = "gpsd at \(target) is silent: no data comes from its device; check the receiver with `gpsmon`"
+        } else {
+            problem = nil
+        }
+        owner.linkChanged()
+    }
+}

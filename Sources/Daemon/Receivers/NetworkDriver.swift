@@ -1,0 +1,90 @@
+import EventLoop
+import Glibc
+import LocationModel
+
+/// NMEA from a TCP server, or from UDP datagrams.
+final class NetworkDriver: Driver {
+    /// A peer that vanishes sends no goodbye, so after this much silence we connect anew.
+    private static let deadAfter = 10.0
+
+    private unowned let owner: any DriverOwner
+    private let target: HostAndPort
+    private let mode: Dialer.Mode
+    private let dialer: Dialer
+    private var open: (watch: Watch, stream: NMEAStream)?
+    private var problem: String?
+    private lazy var timer = Timer(on: owner.context.loop) { [unowned self] in open == nil ? start() : check() }
+
+    init(_ target: HostAndPort, mode: Dialer.Mode, owner: any DriverOwner) {
+        self.target = target
+        self.mode = mode
+        self.owner = owner
+        dialer = Dialer(target, mode: mode, on: owner.context.loop)
+    }
+
+    var link: Link { Link(isOpen: open != nil, problem: problem, counts: open?.stream.counts) }
+
+    func start() {
+        dialer.dial { [unowned self] result in
+            do throws(Failure) {
+                let watch = try Watch(result.get(), on: owner.context.loop) { [unowned self] _ in read() }
+                watch.prioritize()
+                open = (watch, NMEAStream(owner: owner))
+                problem = nil
+            } catch {
+                problem =
+                    mode == .connectTCP
+                    ? "\(error); check the address, and that the NMEA server is running"
+                    : "\(error); name an address of this machine, such as 0.0.0.0, and a free port"
+            }
+            timer.start(after: retryInterval)
+            owner.linkChanged()
+        }
+    }
+
+    func stop() {
+        dialer.cancel()
+        timer.cancel()
+        (open, problem) = (nil, nil)
+    }
+
+    private func read() {
+        guard let (watch, stream) = open else { return }
+        watch.descriptor.read(upTo: mode == .listenUDP ? 65_536 : 8192) { result in
+            switch result {
+            case .bytes(let bytes):
+                stream.consume(bytes)
+                if stream.health.bytesSinceSentence == 0 {
+                    problem == nil ? timer.deadline = stream.health.fineUntil : check()
+                }
+            case .end where mode == .connectTCP:
+                lose("\(target) closed the connection; check that the NMEA server is running")
+            case .failed(let code):
+                lose(Failure("\(target)", code: code, cure: "check the network").description)
+            case .nothingYet, .end:
+                break
+            }
+        }
+    }
+
+    private func lose(_ reason: String) {
+        open?.stream.finish()
+        (open, problem) = (nil, reason)
+        timer.start(after: retryInterval)
+        owner.linkChanged()
+    }
+
+    private func check() {
+        guard let health = open?.stream.health else { return }
+        let silent = "\(target) is silent: no data comes; check that the sender is on and set to send NMEA here"
+        guard mode == .listenUDP || Uptime.now - health.lastByte < Self.deadAfter else { return lose(silent) }
+        switch health.verdict(at: .now) {
+        case .fine: problem = nil
+        case .silent: problem = silent
+        case .notNMEA:
+            problem = "\(target) sends bytes but no NMEA; if it is gpsd, or a receiver in a binary mode, use gpsd://"
+        }
+        timer.start(after: retryInterval)
+        owner.linkChanged()
+    }
+}

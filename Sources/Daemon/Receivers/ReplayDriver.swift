@@ -1,0 +1,106 @@
+import EventLoop
+import LocationModel
+import NMEA
+
+/// Plays a recording, paced by its own times.
+final class ReplayDriver: Driver {
+    /// A longer pause in a recording, such as the night between two tracks, is cut to this.
+    private static let longestPause = 60.0
+    /// Reads and reports in one turn of the loop, so that clients are served in between.
+    private static let stepsPerTurn = 128
+
+    private unowned let owner: any DriverOwner
+    private let path: String
+    private let speed: Double
+    private let loops: Bool
+    private var recording: Recording?
+    private var queue: ArraySlice<ReceiverReport> = []
+    private var pace: (time: Timestamp, played: Uptime)?
+    private var hasPlayed = false
+    private var isOver = false
+    private var problem: String?
+    private lazy var timer = Timer(on: owner.context.loop) { [unowned self] in recording == nil ? start() : play() }
+
+    init(path: String, speed: Double, loops: Bool, owner: any DriverOwner) {
+        self.path = path
+        self.speed = speed
+        self.loops = loops
+        self.owner = owner
+    }
+
+    var link: Link { Link(isOpen: recording != nil, problem: problem, counts: recording?.counts) }
+
+    func start() {
+        guard !isOver else { return owner.linkChanged() }
+        do throws(Failure) {
+            if recording == nil { recording = try Recording(path: path) }
+            problem = nil
+        } catch {
+            problem = error.description
+        }
+        timer.start(after: recording == nil ? retryInterval : 0)
+        owner.linkChanged()
+    }
+
+    /// It goes on from the same place when it is needed again.
+    func stop() {
+        timer.cancel()
+        pace = nil
+        if !isOver { problem = nil }
+    }
+
+    private func play() {
+        guard let recording else { return }
+        guard speed > 0 || !owner.context.isCongested() else { return timer.start(after: 0.002) }
+        for _ in 0..<Self.stepsPerTurn {
+            guard let report = queue.first else {
+                guard !recording.isFinished else { return finish(recording) }
+                queue = recording.readMore(wantsSatellites: owner.context.wantsSatellites)[...]
+                continue
+            }
+            let now = Now.current
+            if speed > 0, let time = report.time {
+                let due =
+                    pace.map { $0.played + (time < $0.time ? 1 : min(time - $0.time, Self.longestPause)) / speed }
+                    ?? now.uptime
+                guard due <= now.uptime else {
+                    timer.deadline = due
+                    return
+                }
+                // After a suspend it goes on from there, and does not rush to catch up.
+                pace = (time, now.uptime - due > 1 ? now.uptime : due)
+            }
+            queue.removeFirst()
+            hasPlayed = hasPlayed || report.time != nil
+            owner.deliver(report, now: now)
+        }
+        timer.start(after: 0)
+    }
+
+    private func finish(_ finished: Recording) {
+        recording = nil
+        if loops, hasPlayed, finished.failure == nil {
+            (hasPlayed, pace) = (false, nil)
+            owner.breakPath()
+            recording = try? Recording(path: path)
+            return timer.start(after: speed > 0 ? 1 / speed : 0)
+        }
+        isOver = true
+        problem =
+            finished.failure?.description
+            ?? (hasPlayed
+                ? "the replay of \(path) has finished; add ?loop to repeat it"
+                : "the replay of \(path) has finished, and it holds no NMEA position and no GPX point; check the file")
+        owner.linkChanged()
+    }
+}
+
+extension ReceiverReport {
+    fileprivate var time: Timestamp? {
+        switch self {
+        case .fix(let location): location.timestamp
+        case .noFix(let time): time
+        case .heading, .satellites: nil
+        }
+    }
+}

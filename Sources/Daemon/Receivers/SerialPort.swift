@@ -1,0 +1,99 @@
+import CLinux
+import EventLoop
+import FoundationEssentials
+import Glibc
+
+/// A serial port, open for reading only and for us alone.
+final class SerialPort {
+    /// In the order in which receivers use them.
+    static let rates: [(baud: Int, speed: Int32)] = [
+        (9600, B9600), (4800, B4800), (115_200, B115200), (38_400, B38400), (57_600, B57600), (19_200, B19200),
+        (230_400, B230400), (460_800, B460800), (921_600, B921600),
+    ]
+
+    let descriptor: Descriptor
+    private let path: String
+    private var identity = stat()
+    private var settings = termios()
+    private var isExclusive = false
+    /// False for a FIFO or the kernel's /dev/gnss0, which have no line speed.
+    private(set) var isTerminal = false
+
+    init(path: String) throws(Failure) {
+        self.path = path
+        guard stat(path, &identity) == 0 else { throw Self.refusal(path, code: errno, group: nil) }
+        guard identity.st_mode & S_IFMT == S_IFCHR || identity.st_mode & S_IFMT == S_IFIFO else {
+            throw Failure("\(path) is not a serial port; to play a log, use replay:\(path)")
+        }
+        guard !Self.isOpenInGPSD(device: identity) else { throw Self.heldByGPSD(path) }
+        guard let opened = Descriptor(open(path, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC)) else {
+            throw Self.refusal(path, code: errno, group: identity.st_gid)
+        }
+        descriptor = opened
+        // Root may open a port that is marked exclusive, so the mark is asked for.
+        guard !locationd_is_exclusive(opened.number), flock(opened.number, LOCK_EX | LOCK_NB) == 0 else {
+            throw Self.refusal(path, code: EBUSY, group: nil)
+        }
+        isTerminal = tcgetattr(opened.number, &settings) == 0
+        guard isTerminal else { return }
+        // On a pseudo-terminal the mark would outlive us if we were killed, and lock out our successor.
+        if !locationd_is_pseudo_terminal(identity.st_rdev) { isExclusive = ioctl(opened.number, UInt(TIOCEXCL)) == 0 }
+        cfmakeraw(&settings)
+        settings.c_cflag = settings.c_cflag & ~tcflag_t(CSTOPB) & ~tcflag_t(CRTSCTS) | tcflag_t(CLOCAL | CREAD)
+        // Flow control would write to the port.
+        settings.c_iflag &= ~tcflag_t(IXOFF)
+        tcsetattr(opened.number, TCSANOW, &settings)
+        // Whatever waited in the port is of unknown age.
+        tcflush(opened.number, TCIFLUSH)
+    }
+
+    deinit { if isExclusive { _ = ioctl(descriptor.number, UInt(TIOCNXCL)) } }
+
+    func setRate(_ baud: Int) {
+        guard isTerminal, let rate = Self.rates.first(where: { $0.baud == baud }) else { return }
+        cfsetspeed(&settings, speed_t(rate.speed))
+        tcsetattr(descriptor.number, TCSANOW, &settings)
+    }
+
+    /// Whether the path now leads somewhere else, or nowhere.
+    var isReplaced: Bool {
+        var current = stat()
+        return stat(path, &current) != 0 || current.st_ino != identity.st_ino || current.st_rdev != identity.st_rdev
+    }
+
+    private static func refusal(_ path: String, code: Int32, group: gid_t?) -> Failure {
+        switch code {
+        case ENOENT, ENODEV, ENXIO, ENOTDIR:
+            return Failure("\(path): no such device; plug the receiver in, or look for its name in /dev/serial/by-id")
+        case EACCES, EPERM:
+            let name =
+                group.flatMap { $0 == 0 ? nil : getgrgid($0) }.map { String(cString: $0.pointee.gr_name) } ?? "dialout"
+            let user = getpwuid(geteuid()).map { String(cString: $0.pointee.pw_name) } ?? "USER"
+            return Failure(
+                "\(path): permission denied; give the group \(name) access to it, run `sudo usermod -aG \(name) \(user)` "
+                    + "and start locationd from a new login")
+        case EBUSY:
+            return Failure(
+                "\(path): busy, held by another program; `sudo fuser -v \(path)` names it. Stop it or, if it is gpsd, "
+                    + "use the source gpsd://localhost")
+        default:
+            return Failure(path, code: code, cure: "check the cable and `dmesg`")
+        }
+    }
+
+    private static func heldByGPSD(_ path: String) -> Failure {
+        Failure("\(path): busy, held by gpsd; use the source gpsd://localhost, or stop gpsd")
+    }
+
+    /// gpsd marks real ports as exclusive, but not Bluetooth ones or pseudo-terminals.
+    private static func isOpenInGPSD(device: stat) -> Bool {
+        Files.names(in: "/proc").contains { process in
+            guard Int(process) != nil, (try? Files.text(at: "/proc/\(process)/comm")) == "gpsd\n" else { return false }
+            return Files.names(in: "/proc/\(process)/fd").contains { number in
+                var held = stat()
+                return stat("/proc/\(process)/fd/\(number)", &held) == 0 && held.st_ino == device.st_ino
+                    && held.st_dev == device.st_dev
+            }
+        }
+    }
+}

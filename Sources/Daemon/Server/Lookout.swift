@@ -1,0 +1,113 @@
+import EventLoop
+import Geofencing
+import LocationModel
+import LocationProtocol
+import Storage
+
+/// Turns fixes into the journaled events: crossings, visits, significant changes, and being blind to them.
+final class Lookout {
+    private struct Blindness: Codable {
+        let reason: String
+        let since: Timestamp
+    }
+
+    /// Why no fix comes.
+    var sourceProblem: () -> String? = { nil }
+    private let loop: EventLoop
+    private let store: Store
+    private let regions: RegionBook
+    private var track: Track
+    private var visits: VisitDetector
+    private var changes: SignificantChangeDetector
+    private var sight = BlindWatch()
+    private var blindness: Blindness?
+    /// Nil until subscribers have heard of `blindness`, and 0 if it has no known place in the journal.
+    private var blindSequence: Int64?
+    private lazy var timer = Timer(on: loop) { [unowned self] in goBlind() }
+
+    init(store: Store, regions: RegionBook, on loop: EventLoop) {
+        self.loop = loop
+        self.store = store
+        self.regions = regions
+        visits = VisitDetector(rest: store.value("rest"))
+        track = Track(restingAt: visits.rest?.place)
+        changes = SignificantChangeDetector(origin: store.value("significantChangeOrigin"))
+        blindness = store.value("blindness")
+        if blindness != nil {
+            sight.restoreBlindness()
+            blindSequence = 0
+        }
+    }
+
+    /// Whether anybody relies on regions being watched.
+    var isOnDuty = false {
+        didSet {
+            guard isOnDuty != oldValue else { return }
+            sight.setWatching(isOnDuty, now: .now)
+            if isOnDuty { timer.deadline = sight.deadline } else { timer.cancel() }
+        }
+    }
+
+    func process(_ fix: Fix) {
+        if isOnDuty { watchSight(fix) }
+        guard let step = track.step(to: fix) else { return }
+        for change in regions.monitor.process(step) { report(change) }
+        let rest = visits.rest
+        if let (visited, departure) = visits.process(step) {
+            journal(.visit, Events.visit(visited, departure: departure))
+        }
+        let isSignificant = changes.isSignificant(step)
+        if isSignificant { journal(.significantChange, Events.significantChange(fix.location)) }
+        guard isSignificant || visits.rest != rest else { return }
+        store.set("rest", to: visits.rest)
+        store.set("significantChangeOrigin", to: changes.origin)
+    }
+
+    /// Tells a new subscriber that we are blind, unless the journal has just told it.
+    func greet(_ connection: Connection, since: Int64?) {
+        guard let blindness, let blindSequence, blindSequence <= since ?? .max else { return }
+        connection.send(
+            Events.monitoring(blindBecause: sourceProblem() ?? blindness.reason, at: blindness.since), as: .event)
+    }
+
+    func noteAnnounced(_ entry: JournalEntry, sequence: Int64?) {
+        guard let blindness, entry.line == Events.monitoring(blindBecause: blindness.reason, at: blindness.since) else {
+            return
+        }
+        blindSequence = sequence ?? 0
+    }
+
+    private func report(_ change: RegionMonitor<RegionBook.Keeper>.Change) {
+        let line = change.isWanted ? Events.line("region") { $0.members(of: change.event) } : nil
+        switch change.tag {
+        case .stored(let row, let owner):
+            store.record(.setMemory(row: row, change.memory))
+            if let line { journal(.region, line, owner: owner) }
+        case .connection(let connection):
+            if let line, connection.topics.contains(.region) { connection.send(line, as: .event) }
+        }
+    }
+
+    private func watchSight(_ fix: Fix) {
+        if sight.note(fix) { set(nil) }
+        timer.deadline = sight.deadline
+    }
+
+    private func goBlind() {
+        guard sight.expire(now: .now) else { return }
+        set(
+            Blindness(
+                reason: sourceProblem() ?? sight.complaint ?? "no fix comes from the receiver", since: Now.current.wall)
+        )
+    }
+
+    private func set(_ new: Blindness?) {
+        (blindness, blindSequence) = (new, nil)
+        store.set("blindness", to: new)
+        journal(.region, Events.monitoring(blindBecause: new?.reason, at: new?.since ?? Now.current.wall))
+    }
+
+    private func journal(_ topic: Topic, _ line: [UInt8], owner: Owner = .everyone) {
+        store.record(.append(JournalEntry(topic: topic, owner: owner, line: line)))
+    }
+}

@@ -1,0 +1,217 @@
+import EventLoop
+import Geofencing
+import LocationModel
+import LocationProtocol
+import Storage
+
+/// Who has which regions. A stored region takes effect once it is on disk, so a failed write leaves nothing to undo.
+final class RegionBook {
+    enum Keeper {
+        case stored(row: Int64, Owner)
+        case connection(Connection)
+    }
+
+    private struct Name: Hashable {
+        let owner: Owner
+        let identifier: String
+    }
+
+    var monitor = RegionMonitor<Keeper>()
+    var account: (UInt32) -> Account
+    /// A change has reached the disk, or failed to.
+    var onSettled: () -> Void = {}
+    private let store: Store
+    private var stored: [Owner: [String: Int]] = [:]
+    private var transient: [ObjectIdentifier: [String: Int]] = [:]
+    private var changing: Set<Name> = []
+    private var lastRow: Int64 = 0
+
+    init(store: Store, account: @escaping (UInt32) -> Account) {
+        self.store = store
+        self.account = account
+        let regions = store.takeRegions()
+        monitor.reserve(regions.count)
+        for record in regions {
+            lastRow = max(lastRow, record.row)
+            do {
+                insert(record, boundary: try Boundary(record.region.shape))
+                record.owner.user.map(account)?.count(record.region, sign: 1)
+            } catch {
+                Log.error(
+                    "the stored region \(record.region.identifier.quoted) is not watched, since its polygon is not valid; add it again"
+                )
+            }
+        }
+    }
+
+    var isChanging: Bool { !changing.isEmpty }
+
+    func isChanging(_ identifier: String, for connection: Connection) -> Bool {
+        changing.contains(Name(owner: connection.account.owner, identifier: identifier))
+    }
+
+    func add(
+        _ region: Region, boundary: Boundary, for connection: Connection,
+        then answer: @escaping (LocationError?) -> Void
+    ) throws(LocationError) {
+        let (account, key) = (connection.account, ObjectIdentifier(connection))
+        guard stored[.everyone]?[region.identifier] == nil || stored[account.owner]?[region.identifier] != nil else {
+            throw .invalid(
+                "\"identifier\" \(region.identifier.quoted) names a region of the configuration; choose another")
+        }
+        let slot = region.persistent ? stored[account.owner]?[region.identifier] : transient[key]?[region.identifier]
+        let old = slot.flatMap { monitor[$0]?.region }
+        try account.checkRoom(for: region, replacing: old)
+        account.count(region, sign: 1)
+        if let old { account.count(old, sign: -1) }
+        guard region.persistent else {
+            if let slot, old?.shape == region.shape {
+                monitor.update(slot, to: region)
+            } else {
+                if let slot { monitor.remove(slot) }
+                transient[key, default: [:]][region.identifier] = monitor.add(
+                    region, boundary: boundary, tag: .connection(connection))
+            }
+            return answer(nil)
+        }
+        put(region, boundary: boundary, owner: account.owner) { [self] failure in
+            if failure != nil {
+                account.count(region, sign: -1)
+                if let old { account.count(old, sign: 1) }
+            } else if let shadowing = transient[key]?.removeValue(forKey: region.identifier) {
+                discard(shadowing, from: account)
+            }
+            answer(failure.map { LocationError(.regionMonitoringFailure, "the region was not added: \($0)") })
+        }
+    }
+
+    func remove(_ identifier: String, for connection: Connection, then answer: @escaping (LocationError?) -> Void)
+        throws(LocationError)
+    {
+        let account = connection.account
+        if let slot = transient[ObjectIdentifier(connection)]?.removeValue(forKey: identifier) {
+            discard(slot, from: account)
+            return answer(nil)
+        }
+        guard let slot = stored[account.owner]?[identifier], case .stored(let row, _) = monitor[slot]?.tag else {
+            guard stored[.everyone]?[identifier] != nil else { throw Self.notFound(identifier) }
+            throw LocationError(
+                .denied, "\(identifier.quoted) is a region of the configuration; remove it from locationd.conf")
+        }
+        change(Name(owner: account.owner, identifier: identifier), by: .deleteRegion(row: row)) { [self] failure in
+            if failure == nil {
+                stored[account.owner]?[identifier] = nil
+                discard(slot, from: account)
+            }
+            answer(failure.map { LocationError(.regionMonitoringFailure, "the region was not removed: \($0)") })
+        }
+    }
+
+    func removeTransientRegions(of connection: Connection) {
+        for (_, slot) in transient.removeValue(forKey: ObjectIdentifier(connection)) ?? [:] {
+            discard(slot, from: connection.account)
+        }
+    }
+
+    /// Makes the configuration's regions these. They are watched even if the disk cannot keep their state.
+    func configure(_ regions: [(Region, Boundary)]) {
+        let wanted = Set(regions.map(\.0.identifier))
+        for (identifier, slot) in stored[.everyone] ?? [:] where !wanted.contains(identifier) {
+            if case .stored(let row, _) = monitor[slot]?.tag { store.record(.deleteRegion(row: row)) }
+            stored[.everyone]?[identifier] = nil
+            monitor.remove(slot)
+        }
+        for (region, boundary) in regions {
+            guard let record = record(for: region, owner: .everyone) else { continue }
+            store.record(.putRegion(record))
+            insert(record, boundary: boundary)
+        }
+    }
+
+    func state(of identifier: String, for connection: Connection) throws(LocationError) -> Region.State {
+        guard let slot = shelves(of: connection).lazy.compactMap({ $0[identifier] }).first else {
+            throw Self.notFound(identifier)
+        }
+        return monitor.state(of: slot)
+    }
+
+    /// The first `count` slots after `after`, in order of identifier, found without sorting them all.
+    func slots(for connection: Connection, after: String?, count: Int) -> [Int] {
+        let shelves = shelves(of: connection)
+        var best: [(identifier: String, slot: Int)] = []
+        var bound: String?
+        func trim() {
+            best.sort { $0.identifier < $1.identifier }
+            if best.count > count { best.removeLast(best.count - count) }
+        }
+        for (depth, shelf) in shelves.enumerated() {
+            for (identifier, slot) in shelf
+            where bound.map({ identifier < $0 }) ?? true && after.map({ identifier > $0 }) ?? true {
+                guard shelves[..<depth].allSatisfy({ $0[identifier] == nil }) else { continue }
+                best.append((identifier, slot))
+                guard best.count >= 2 * count else { continue }
+                trim()
+                bound = best.last?.identifier
+            }
+        }
+        trim()
+        return best.map(\.slot)
+    }
+
+    /// What a connection sees, in the order in which one identifier hides another.
+    private func shelves(of connection: Connection) -> [[String: Int]] {
+        [transient[ObjectIdentifier(connection)], stored[connection.account.owner], stored[.everyone]].compactMap { $0 }
+    }
+
+    /// Nil if the same region is there already.
+    private func record(for region: Region, owner: Owner) -> StoredRegion? {
+        let old = stored[owner]?[region.identifier].flatMap { monitor[$0] }
+        guard old?.region != region else { return nil }
+        // Two spellings of one accented name are one identifier here, but two to the database.
+        var region = region
+        region.identifier = old?.region.identifier ?? region.identifier
+        if case .stored(let row, _) = old?.tag, old?.region.shape == region.shape {
+            return StoredRegion(row: row, owner: owner, region: region)
+        }
+        lastRow += 1
+        return StoredRegion(row: lastRow, owner: owner, region: region)
+    }
+
+    private func put(_ region: Region, boundary: Boundary, owner: Owner, then completion: @escaping (Failure?) -> Void)
+    {
+        guard let record = record(for: region, owner: owner) else { return completion(nil) }
+        change(Name(owner: owner, identifier: region.identifier), by: .putRegion(record)) { [self] failure in
+            if failure == nil { insert(record, boundary: boundary) }
+            completion(failure)
+        }
+    }
+
+    private func change(_ name: Name, by write: Write, then completion: @escaping (Failure?) -> Void) {
+        changing.insert(name)
+        store.request(write) { [self] failure in
+            changing.remove(name)
+            completion(failure)
+            onSettled()
+        }
+    }
+
+    private func insert(_ record: StoredRegion, boundary: Boundary) {
+        if let slot = stored[record.owner]?[record.region.identifier] {
+            if case .stored(record.row, _) = monitor[slot]?.tag { return monitor.update(slot, to: record.region) }
+            monitor.remove(slot)
+        }
+        stored[record.owner, default: [:]][record.region.identifier] = monitor.add(
+            record.region, boundary: boundary, tag: .stored(row: record.row, record.owner), memory: record.memory)
+    }
+
+    private func discard(_ slot: Int, from account: Account) {
+        if let region = monitor[slot]?.region { account.count(region, sign: -1) }
+        monitor.remove(slot)
+    }
+
+    private static func notFound(_ identifier: String) -> LocationError {
+        LocationError(
+            .notFound,
+            "this user has no region \(identifier.quoted); listRegions or `locationctl region list` shows them")
+    }
+}

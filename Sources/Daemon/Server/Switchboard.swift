@@ -1,0 +1,103 @@
+import CLinux
+import EventLoop
+import Glibc
+import LocationModel
+import LocationProtocol
+
+protocol SwitchboardDelegate: AnyObject {
+    func handle(_ line: RequestLine, from connection: Connection) -> Bool
+    func drained(_ connection: Connection)
+    func closed(_ connection: Connection)
+}
+
+/// Admits connections, gives each its turn, and sends their output before the loop sleeps.
+final class Switchboard: ConnectionOwner {
+    /// Kept from clients, so that a receiver or the database can always be opened.
+    private static let reservedDescriptors = 32
+
+    let parser: Worker
+    weak var delegate: (any SwitchboardDelegate)?
+    private(set) var connections: [ObjectIdentifier: Connection] = [:]
+    private let loop: EventLoop
+    private let mostConnections: Int
+    private var accounts: [UInt32: Account] = [:]
+    private var unflushed: [Connection] = []
+    private var flushing: [Connection] = []
+    private var waitingForTurn: [Connection] = []
+    private lazy var turns = Timer(on: loop) { [unowned self] in giveTurn() }
+
+    init(on loop: EventLoop) throws(Failure) {
+        self.loop = loop
+        parser = try Worker(on: loop)
+        var limit = rlimit()
+        getrlimit(__rlimit_resource_t(RLIMIT_NOFILE.rawValue), &limit)
+        limit.rlim_cur = min(limit.rlim_max, rlim_t(Limits.connections + 256))
+        setrlimit(__rlimit_resource_t(RLIMIT_NOFILE.rawValue), &limit)
+        mostConnections = min(Limits.connections, max(Int(limit.rlim_cur) - Self.reservedDescriptors, 4))
+    }
+
+    func account(of user: UInt32) -> Account {
+        if let known = accounts[user] { return known }
+        let account = Account(user: user)
+        accounts[user] = account
+        return account
+    }
+
+    func admit(_ socket: Descriptor) {
+        var (user, group) = (uid_t(0), gid_t(0))
+        guard locationd_peer(socket.number, &user, &group) else { return }
+        guard connections.count < mostConnections else {
+            let cure = mostConnections < Limits.connections ? "; raise its limit of open files" : ""
+            return refuse(socket, "locationd takes at most \(mostConnections) connections\(cure)")
+        }
+        let account = account(of: user)
+        guard account.connections < Limits.connectionsPerUser else {
+            return refuse(socket, "one user may have at most \(Limits.connectionsPerUser) connections")
+        }
+        guard let connection = try? Connection(socket, account: account, owner: self, on: loop) else { return }
+        account.connections += 1
+        connections[ObjectIdentifier(connection)] = connection
+        connection.send(Events.hello, as: .reply)
+    }
+
+    func flush() {
+        while !unflushed.isEmpty {
+            swap(&unflushed, &flushing)
+            for connection in flushing { connection.flush() }
+            flushing.removeAll(keepingCapacity: true)
+        }
+    }
+
+    func handle(_ line: RequestLine, from connection: Connection) -> Bool {
+        delegate?.handle(line, from: connection) ?? false
+    }
+    func needsFlush(_ connection: Connection) { unflushed.append(connection) }
+    func drained(_ connection: Connection) { delegate?.drained(connection) }
+
+    func needsTurn(_ connection: Connection) {
+        guard !connection.awaitsTurn else { return }
+        connection.awaitsTurn = true
+        waitingForTurn.append(connection)
+        turns.start(after: 0)
+    }
+
+    func closed(_ connection: Connection) {
+        connections[ObjectIdentifier(connection)] = nil
+        delegate?.closed(connection)
+        connection.account.connections -= 1
+        if connection.account.isUnused { accounts[connection.account.user] = nil }
+    }
+
+    private func giveTurn() {
+        guard !waitingForTurn.isEmpty else { return }
+        let connection = waitingForTurn.removeFirst()
+        connection.awaitsTurn = false
+        connection.resume()
+        if !waitingForTurn.isEmpty { turns.start(after: 0) }
+    }
+
+    private func refuse(_ socket: Descriptor, _ limit: String) {
+        let lines = Events.hello + ReplyAddress.none.error(LocationError(.limitExceeded, limit))
+        _ = send(socket.number, lines, lines.count, Int32(MSG_NOSIGNAL))
+    }
+}

@@ -1,0 +1,53 @@
+import LocationProtocol
+
+/// The journal's tables. Each topic of each owner is bounded by itself, so that none can push out another's events.
+extension SQLite {
+    private static let pageLength: Int64 = 256
+
+    /// Returns the sequence number.
+    func append(_ entry: JournalEntry, keeping limit: Int) throws(Fault) -> Int64 {
+        let (topic, owner) = (Value(entry.topic.rawValue), Value(entry.owner.number))
+        try run("INSERT INTO journal (topic, owner, line) VALUES (?, ?, ?)", topic, owner, .text(entry.line))
+        let sequence = lastInsertedRow
+        var excess: Int64 = 0
+        try run(
+            """
+            INSERT INTO journal_streams (topic, owner, length) VALUES (?, ?, 1)
+            ON CONFLICT (topic, owner) DO UPDATE SET length = length + 1 RETURNING length
+            """, topic, owner
+        ) { excess = $0.integer(0) - Int64(limit) }
+        guard excess > 0 else { return sequence }
+        var through: Int64 = 0
+        try run(
+            "SELECT sequence FROM journal WHERE topic = ? AND owner = ? ORDER BY sequence LIMIT 1 OFFSET ?", topic,
+            owner,
+            Value(excess - 1)
+        ) { through = $0.integer(0) }
+        try run("DELETE FROM journal WHERE topic = ? AND owner = ? AND sequence <= ?", topic, owner, Value(through))
+        try run(
+            "UPDATE journal_streams SET length = ?3, dropped_through = ?4 WHERE topic = ?1 AND owner = ?2", topic,
+            owner,
+            Value(Int64(limit)), Value(through))
+        return sequence
+    }
+
+    func page(of topic: Topic, for owner: Owner, after sequence: Int64) throws(Fault) -> JournalPage {
+        var page = JournalPage()
+        try run(
+            "SELECT 1 FROM journal_streams WHERE topic = ? AND owner IN (?, -1) AND dropped_through > ?",
+            Value(topic.rawValue), Value(owner.number), Value(sequence)
+        ) { _ in page.hasGap = true }
+        try run(
+            """
+            SELECT sequence, line FROM journal WHERE topic = ?1 AND owner = ?2 AND sequence > ?3 UNION ALL
+            SELECT sequence, line FROM journal WHERE topic = ?1 AND owner = -1 AND sequence > ?3
+            ORDER BY sequence LIMIT ?4
+            """, Value(topic.rawValue), Value(owner.number), Value(sequence), Value(Self.pageLength)
+        ) { row in
+            let entry = JournalEntry(topic: topic, owner: owner, line: row.bytes(1))
+            page.events.append((row.integer(0), entry.line(sequence: row.integer(0))))
+        }
+        page.isLast = page.events.count < Self.pageLength
+        return page
+    }
+}

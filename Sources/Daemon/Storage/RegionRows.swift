@@ -1,0 +1,105 @@
+import CSQLite
+import Geofencing
+import LocationModel
+
+/// The table of regions.
+extension SQLite {
+    func put(_ stored: StoredRegion) throws(Fault) {
+        let (region, circle) = (stored.region, stored.region.circle)
+        try run(
+            "DELETE FROM regions WHERE owner = ? AND identifier = ? AND id != ?", Value(stored.owner.number),
+            Value(region.identifier), Value(stored.row))
+        try run(
+            """
+            INSERT INTO regions (id, owner, identifier, latitude, longitude, radius, polygons,
+                notify_on_entry, notify_on_exit, margin, confirm_time, dwell_time)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+            ON CONFLICT (id) DO UPDATE
+            SET notify_on_entry = ?8, notify_on_exit = ?9, margin = ?10, confirm_time = ?11, dwell_time = ?12
+            """,
+            Value(stored.row), Value(stored.owner.number), Value(region.identifier), Value(circle?.center.latitude),
+            Value(circle?.center.longitude), Value(circle?.radius),
+            region.polygons.map { .blob(Self.pack($0)) } ?? .null,
+            Value(region.notifyOnEntry), Value(region.notifyOnExit), Value(region.margin), Value(region.confirmTime),
+            Value(region.dwellTime))
+    }
+
+    func set(_ memory: RegionMemory, row: Int64) throws(Fault) {
+        try run(
+            "UPDATE regions SET entered_at = ?, has_dwelt = ? WHERE id = ?", Value(memory.enteredAt?.milliseconds),
+            Value(memory.hasDwelt), Value(row))
+    }
+
+    func regions() throws(Fault) -> [StoredRegion] {
+        var all: [StoredRegion] = []
+        all.reserveCapacity(Int(try integer("SELECT count(*) FROM regions")))
+        try run(
+            """
+            SELECT id, owner, identifier, latitude, longitude, radius, polygons, notify_on_entry, notify_on_exit,
+                margin, confirm_time, dwell_time, entered_at, has_dwelt FROM regions
+            """
+        ) { row throws(Fault) in
+            var region: Region
+            if let latitude = row.real(3), let longitude = row.real(4), let radius = row.real(5),
+                case let center = Coordinate(latitude: latitude, longitude: longitude), center.isValid,
+                (0...1e8).contains(radius)
+            {
+                region = Region(identifier: row.text(2), center: center, radius: radius)
+            } else if let polygons = Self.unpack(row.bytes(6)) {
+                region = Region(identifier: row.text(2), polygons: polygons)
+            } else {
+                throw Fault(code: SQLITE_CORRUPT, message: "region \(row.integer(0)) has no valid shape")
+            }
+            (region.notifyOnEntry, region.notifyOnExit) = (row.integer(7) != 0, row.integer(8) != 0)
+            (region.margin, region.confirmTime, region.dwellTime) = (row.real(9), row.real(10), row.real(11))
+            var stored = StoredRegion(row: row.integer(0), owner: Owner(number: row.integer(1)), region: region)
+            if !row.isNull(13) {
+                let enteredAt = row.isNull(12) ? nil : Timestamp(milliseconds: row.integer(12))
+                stored.memory = RegionMemory(enteredAt: enteredAt, hasDwelt: row.integer(13) != 0)
+            }
+            all.append(stored)
+        }
+        return all
+    }
+
+    /// Little-endian doubles. For each polygon its number of rings; for each ring its number of corners; for
+    /// each corner longitude and latitude.
+    private static func pack(_ polygons: [Polygon]) -> [UInt8] {
+        var numbers: [Double] = []
+        for polygon in polygons {
+            numbers.append(Double(polygon.rings.count))
+            for ring in polygon.rings {
+                numbers.append(Double(ring.count))
+                for corner in ring { numbers += [corner.longitude, corner.latitude] }
+            }
+        }
+        return numbers.map(\.bitPattern.littleEndian).withUnsafeBytes(Array.init)
+    }
+
+    private static func unpack(_ bytes: [UInt8]) -> [Polygon]? {
+        var numbers = bytes.withUnsafeBytes { raw in
+            (0..<raw.count / 8).map {
+                Double(bitPattern: UInt64(littleEndian: raw.loadUnaligned(fromByteOffset: 8 * $0, as: UInt64.self)))
+            }
+        }[...]
+        func count(ofItemsSized size: Int) -> Int? {
+            numbers.popFirst().flatMap { Int(exactly: $0) }.flatMap { $0 > 0 && $0 <= numbers.count / size ? $0 : nil }
+        }
+        var polygons: [Polygon] = []
+        while !numbers.isEmpty {
+            guard let ringCount = count(ofItemsSized: 1) else { return nil }
+            var rings: [[Coordinate]] = []
+            for _ in 0..<ringCount {
+                guard let corners = count(ofItemsSized: 2), numbers.prefix(2 * corners).allSatisfy({ abs($0) <= 360 })
+                else { return nil }
+                rings.append(
+                    (0..<corners).map { _ in
+                        let longitude = numbers.removeFirst()
+                        return Coordinate(latitude: numbers.removeFirst(), longitude: longitude)
+                    })
+            }
+            polygons.append(Polygon(rings: rings))
+        }
+        return polygons.isEmpty ? nil : polygons
+    }
+}

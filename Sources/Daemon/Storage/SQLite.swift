@@ -1,0 +1,96 @@
+import CSQLite
+import EventLoop
+
+/// An open SQLite database, for one thread at a time.
+final class SQLite {
+    enum Value {
+        case null
+        case integer(Int64)
+        case real(Double)
+        case text([UInt8])
+        case blob([UInt8])
+
+        init(_ value: Int64?) { self = value.map(Value.integer) ?? .null }
+        init(_ value: Double?) { self = value.map(Value.real) ?? .null }
+        init(_ value: Bool) { self = .integer(value ? 1 : 0) }
+        init(_ value: String?) { self = value.map { .text(Array($0.utf8)) } ?? .null }
+    }
+
+    struct Row {
+        fileprivate let statement: OpaquePointer
+
+        func isNull(_ column: Int32) -> Bool { sqlite3_column_type(statement, column) == SQLITE_NULL }
+        func integer(_ column: Int32) -> Int64 { sqlite3_column_int64(statement, column) }
+        func real(_ column: Int32) -> Double? { isNull(column) ? nil : sqlite3_column_double(statement, column) }
+        func text(_ column: Int32) -> String { String(decoding: bytes(column), as: UTF8.self) }
+
+        func bytes(_ column: Int32) -> [UInt8] {
+            Array(
+                UnsafeRawBufferPointer(
+                    start: sqlite3_column_blob(statement, column), count: Int(sqlite3_column_bytes(statement, column))))
+        }
+    }
+
+    struct Fault: Error {
+        let code: Int32
+        let message: String
+
+        var isDamage: Bool { [SQLITE_CORRUPT, SQLITE_NOTADB, SQLITE_ERROR].contains(code) }
+    }
+
+    private var handle: OpaquePointer?
+    private var statements: [String: OpaquePointer] = [:]
+
+    init(path: String, flags: Int32) throws(Fault) {
+        try check(sqlite3_open_v2(path, &handle, flags | SQLITE_OPEN_NOMUTEX, nil))
+        sqlite3_busy_timeout(handle, 2000)
+    }
+
+    deinit {
+        for statement in statements.values { sqlite3_finalize(statement) }
+        sqlite3_close(handle)
+    }
+
+    var lastInsertedRow: Int64 { sqlite3_last_insert_rowid(handle) }
+
+    /// Leaves the files exactly as they are when the database is closed.
+    func setCheckpointsOnClose(_ isOn: Bool) { locationd_checkpoint_on_close(handle, isOn) }
+
+    func execute(_ script: String) throws(Fault) { try check(sqlite3_exec(handle, script, nil, nil, nil)) }
+
+    func run(_ sql: String, _ values: Value..., each: (Row) throws(Fault) -> Void = { _ in }) throws(Fault) {
+        var statement = statements[sql]
+        if statement == nil { try check(sqlite3_prepare_v2(handle, sql, -1, &statement, nil)) }
+        guard let statement else { return }
+        statements[sql] = statement
+        defer {
+            sqlite3_reset(statement)
+            sqlite3_clear_bindings(statement)
+        }
+        for (index, value) in zip(Int32(1)..., values) {
+            switch value {
+            case .null: break
+            case .integer(let number): try check(sqlite3_bind_int64(statement, index, number))
+            case .real(let number): try check(sqlite3_bind_double(statement, index, number))
+            case .text(let bytes): try check(locationd_bind_text(statement, index, bytes, Int32(bytes.count)))
+            case .blob(let bytes): try check(locationd_bind_blob(statement, index, bytes, Int32(bytes.count)))
+            }
+        }
+        while true {
+            let status = sqlite3_step(statement)
+            guard status == SQLITE_ROW else { return try check(status) }
+            try each(Row(statement: statement))
+        }
+    }
+
+    func integer(_ sql: String) throws(Fault) -> Int64 {
+        var result: Int64 = 0
+        try run(sql) { result = $0.integer(0) }
+        return result
+    }
+
+    private func check(_ status: Int32) throws(Fault) {
+        guard status != SQLITE_OK, status != SQLITE_DONE else { return }
+        throw Fault(code: status & 0xFF, message: String(cString: sqlite3_errmsg(handle)))
+    }
+}

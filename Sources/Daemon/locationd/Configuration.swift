@@ -1,0 +1,95 @@
+import EventLoop
+import Geofencing
+import LocationModel
+import LocationProtocol
+import Receivers
+import Server
+
+/// What locationd.conf says.
+struct Configuration {
+    var socket: String?
+    var stateFolder: String?
+    var iioRoot = "/sys/bus/iio/devices"
+    var server = ServerSettings()
+
+    private typealias Reader = (inout Configuration, Value) throws(Failure) -> Void
+
+    private static var sections: KeyValuePairs<String, KeyValuePairs<String, Reader>> {
+        [
+            "daemon": [
+                "socket": { it, value throws(Failure) in it.socket = try value.text() },
+                "state-dir": { it, value throws(Failure) in it.stateFolder = try value.text() },
+                "journal-limit": { it, value throws(Failure) in
+                    it.server.journalLimit = Int(try value.number("events", in: 1...1e8))
+                },
+            ],
+            "location": [
+                "source": { it, value throws(Failure) in try it.server.addSource(value.text()) },
+                "keep-on": { it, value throws(Failure) in it.server.keepsSourcesOn = try value.flag() },
+                "linger": { it, value throws(Failure) in it.server.linger = try value.number("seconds", in: 0...1e6) },
+                "gpsd": { it, value throws(Failure) in
+                    it.server.localGPSD = try HostAndPort(value.text()[...], defaultPort: 2947)
+                },
+            ],
+            "compass": [
+                "iio-root": { it, value throws(Failure) in it.iioRoot = try value.text() }
+            ],
+        ]
+    }
+
+    private static let repeatable = ["source"]
+
+    init() {}
+
+    init(path: String) throws(Failure) {
+        var regions = ConfiguredRegions()
+        var seen: [String: Int] = [:]
+        for setting in try INIFile(path: path).settings {
+            let key = setting.key.lowercased().replacing("_", with: "-")
+            let kind = setting.section.prefix { !$0.isWhitespace }.lowercased()
+            let name = setting.section.drop { !$0.isWhitespace }.trimmed
+            do throws(Failure) {
+                if let earlier = seen.updateValue(setting.line, forKey: "\(kind) \(name) \(key)"),
+                    !Self.repeatable.contains(key)
+                {
+                    throw Failure("\(key) is already set on line \(earlier); keep one of them")
+                }
+                let value = Value(key: key, written: setting.value)
+                if kind == "region" {
+                    try regions.read(value, of: name, line: setting.line)
+                } else {
+                    try read(value, in: setting.section)
+                }
+            } catch {
+                throw Failure("\(path):\(setting.line): \(error)")
+            }
+        }
+        server.regions = try regions.finish(path: path)
+    }
+
+    private mutating func read(_ value: Value, in section: String) throws(Failure) {
+        let keys = Self.sections.first { $0.key == section.lowercased() }?.value
+        if let reader = keys?.first(where: { Value.isSame($0.key, value.key) })?.value {
+            return try reader(&self, value)
+        }
+        let home = Self.sections.first { $0.value.contains { Value.isSame($0.key, value.key) } }?.key
+        guard let keys else {
+            let found =
+                section.isEmpty ? "\(value.key.quoted) stands before any section" : "unknown section \(section.quoted)"
+            let names = Self.sections.map { "[\($0.key)]" }.joined(separator: ", ")
+            throw Failure(
+                "\(found); "
+                    + (home.map { "put \(value.key) under [\($0)]" } ?? "the sections are \(names) and [region NAME]"))
+        }
+        throw home.map { Failure("\(value.key) does not belong in [\(section)]; put it under [\($0)]") }
+            ?? value.unknown(among: keys.map(\.key))
+    }
+}
+
+extension ServerSettings {
+    mutating func addSource(_ text: String) throws(Failure) {
+        let address = try SourceAddress(text)
+        guard !sources.contains(address) else { throw Failure("the source \(address.name) is named twice; keep one") }
+        sources.append(address)
+    }
+}

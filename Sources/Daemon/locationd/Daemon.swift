@@ -1,0 +1,58 @@
+import CLinux
+import CSystemd
+import EventLoop
+import Glibc
+import LocationModel
+import Sensors
+import Server
+import Storage
+
+/// Puts the parts together and runs them until SIGTERM.
+final class Daemon {
+    /// Seconds that a stuck disk may hold up the end.
+    private static let shutdownPatience = 5.0
+
+    private let loop: EventLoop
+    private let listener: Listener
+    private let server: Server
+    private lazy var giveUp = Timer(on: loop) { [unowned self] in loop.stop() }
+
+    init(_ configuration: Configuration) throws(Failure) {
+        guard let socket = configuration.socket, let stateFolder = configuration.stateFolder else {
+            throw Failure(
+                "HOME is not set, so there is no place for the socket and the state; give --socket and --state-dir")
+        }
+        signal(SIGPIPE, SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN)
+        loop = try EventLoop()
+        loop.holdSignals([SIGTERM, SIGINT])
+        listener = try Listener(path: socket)
+        do throws(Failure) {
+            server = try Server(
+                listener: listener, store: Store(folder: stateFolder, on: loop),
+                magnetometer: Magnetometer(root: configuration.iioRoot, on: loop), on: loop)
+        } catch {
+            listener.removeSocket()
+            throw error
+        }
+        for number in [SIGTERM, SIGINT] { try loop.onSignal(number) { [unowned self] in stop() } }
+        Log.info(
+            "version \(productVersion) listens on \(listener.path ?? "the socket from systemd"); state is kept in \(stateFolder)"
+        )
+        server.apply(configuration.server)
+        locationd_release_free_memory()
+    }
+
+    func run() throws(Failure) {
+        defer { listener.removeSocket() }
+        sd_notify(0, "READY=1")
+        try loop.run()
+    }
+
+    private func stop() {
+        guard giveUp.deadline == nil else { return }
+        sd_notify(0, "STOPPING=1")
+        giveUp.start(after: Self.shutdownPatience)
+        server.shutDown { [loop] in loop.stop() }
+    }
+}

@@ -1,0 +1,62 @@
+import CInih
+import EventLoop
+import Glibc
+import LocationModel
+
+/// The settings of an INI file, each with its line.
+final class INIFile {
+    struct Setting {
+        let section: String
+        let key: String
+        let value: String
+        let line: Int
+    }
+
+    static let longestLine = 65_536
+
+    private(set) var settings: [Setting] = []
+    private var lines: ArraySlice<Substring.UTF8View>
+    private var line = 0
+    private var section = ""
+
+    init(path: String) throws(Failure) {
+        let text: String
+        do { text = try Files.text(at: path, limit: 16 << 20) } catch {
+            throw Failure("cannot read the configuration \(error)")
+        }
+        guard !text.utf8.contains(0) else { throw Failure("\(path):1: this is not UTF-8 text; save it as UTF-8") }
+        lines =
+            text.split(omittingEmptySubsequences: false) { $0 == "\n" || $0 == "\r\n" || $0 == "\r" }.map(\.utf8)[...]
+        if let long = lines.firstIndex(where: { $0.count > Self.longestLine }) {
+            throw Failure("\(path):\(long + 1): the line is longer than the limit of \(Self.longestLine) bytes")
+        }
+        locationd_configure_ini(Int32(Self.longestLine + 8))
+        let context = Unmanaged.passUnretained(self).toOpaque()
+        let badLine = ini_parse_stream(
+            { buffer, _, context in INIFile.owner(context)?.read(into: buffer) }, context,
+            { context, _, key, value in
+                guard let file = INIFile.owner(context), let key, let value else { return 0 }
+                file.settings.append(
+                    Setting(
+                        section: file.section, key: String(cString: key), value: String(cString: value), line: file.line
+                    ))
+                return 1
+            }, context)
+        guard badLine == 0 else {
+            throw Failure("\(path):\(badLine): cannot read this line; write [section], key = value or # comment")
+        }
+    }
+
+    private static func owner(_ context: UnsafeMutableRawPointer?) -> INIFile? {
+        context.map { Unmanaged<INIFile>.fromOpaque($0).takeUnretainedValue() }
+    }
+
+    /// inih tells its handler neither the line nor more than 49 bytes of the section's name, so both are noted here.
+    private func read(into buffer: UnsafeMutablePointer<CChar>?) -> UnsafeMutablePointer<CChar>? {
+        guard let buffer, let next = lines.popFirst() else { return nil }
+        line += 1
+        let text = Substring(next).trimmingPrefix("\u{FEFF}").trimmed
+        if text.hasPrefix("["), let end = text.firstIndex(of: "]") { section = text[..<end].dropFirst().trimmed }
+        return strcpy(buffer, text)
+    }
+}

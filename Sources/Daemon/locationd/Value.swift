@@ -1,0 +1,59 @@
+import EventLoop
+import LocationModel
+import LocationProtocol
+
+/// One setting's text, read with errors that name the cure.
+struct Value {
+    let key: String
+    private let written: String
+
+    /// A comment after the value, and quotes around it, are not part of it.
+    init(key: String, written: String) {
+        self.key = key
+        if let quote = written.first, quote == "\"" || quote == "'",
+            let end = written.dropFirst().firstIndex(of: quote),
+            case let rest = written[end...].dropFirst().trimmed, rest.isEmpty || rest.hasPrefix("#")
+        {
+            self.written = String(written[..<end].dropFirst())
+        } else {
+            let comment = written.indices.dropFirst().first {
+                written[$0] == "#" && written[written.index(before: $0)].isWhitespace
+            }
+            self.written = written[..<(comment ?? written.endIndex)].trimmed
+        }
+    }
+
+    /// `keep-on`, `keep_on` and `KeepOn` are one key.
+    static func isSame(_ known: String, _ key: String) -> Bool {
+        known.filter { $0 != "-" } == key.filter { $0 != "-" }
+    }
+
+    func text() throws(Failure) -> String {
+        guard !written.isEmpty else { throw Failure("\(key) has no value; give one, or remove the line") }
+        return written
+    }
+
+    func flag() throws(Failure) -> Bool {
+        switch written.lowercased() {
+        case "true", "yes", "on", "1": return true
+        case "false", "no", "off", "0": return false
+        default: throw Failure("\(key) is \(written.quoted); write true or false")
+        }
+    }
+
+    func number(_ unit: String, in range: ClosedRange<Double>) throws(Failure) -> Double {
+        guard let value = Double(written), range.contains(value) else {
+            throw Failure(
+                "\(key) is \(written.quoted); write a number of \(unit) from \(Int(range.lowerBound)) to \(Int(range.upperBound)), "
+                    + "with a decimal point and no unit")
+        }
+        return value
+    }
+
+    func unknown(among keys: [String]) -> Failure {
+        let cure =
+            Spelling.nearest(to: key, among: keys).map { "did you mean \($0)?" }
+            ?? "the keys here are \(keys.joined(separator: ", "))"
+        return Failure("unknown key \(key.quoted); \(cure)")
+    }
+}
