@@ -47,7 +47,9 @@ let libraries: [Target] =
             linkerSettings: [.linkedLibrary("GeographicLib")]),
     ]
 
-let tests: [Target] = []
+let tests: [Target] = [
+    .testTarget(name: "UnitTests", dependencies: ["Server"], path: "Tests/Unit")
+]
 
 let package = Package(
     name: "locationd",

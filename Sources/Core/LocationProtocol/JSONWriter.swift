@@ -22,11 +22,11 @@ package struct JSONWriter {
     }
 
     package mutating func array<Element>(
-        _ elements: some Sequence<Element>, while hasRoom: (JSONWriter) -> Bool = { _ in true },
+        _ elements: some Sequence<Element>, stoppingAt size: Int = .max,
         _ write: (inout JSONWriter, Element) -> Void
     ) {
         put("[")
-        for element in elements where hasRoom(self) {
+        for element in elements where bytes.count < size {
             if bytes.last != UInt8(ascii: "[") { put(",") }
             write(&self, element)
         }

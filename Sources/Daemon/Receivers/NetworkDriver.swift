@@ -55,7 +55,7 @@ final class NetworkDriver: Driver {
             case .bytes(let bytes):
                 stream.consume(bytes)
                 if stream.health.bytesSinceSentence == 0 {
-                    problem == nil ? timer.deadline = stream.health.fineUntil : check()
+                    if problem == nil { timer.deadline = stream.health.fineUntil } else { check() }
                 }
             case .end where mode == .connectTCP:
                 lose("\(target) closed the connection; check that the NMEA server is running")

@@ -36,12 +36,12 @@ package final class Magnetometer {
         guard !worker.isBusy else { return }
         guard let device else { return timer.start(after: 1) }
         let started = Uptime.now
-        worker.run({ [axes] in
+        worker.run { [axes] in
             Result { () throws(Failure) -> (AxisChannels, Vector) in
                 let channels = if let axes { axes } else { try AxisChannels("magn", of: device) }
                 return (channels, try channels.read() * Self.microteslaPerGauss)
             }
-        }) { [unowned self] result in
+        } then: { [unowned self] result in
             axes = try? result.get().0
             guard isWanted else { return }
             timer.deadline = started + Self.period

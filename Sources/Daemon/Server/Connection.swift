@@ -182,7 +182,9 @@ final class Connection {
         guard line.count > Self.longestInlineRequest else { return RequestLine(line) }
         suspend()
         bytesInParser = line.count
-        owner.parser.run({ RequestLine(line) }) { [self] parsed in
+        owner.parser.run {
+            RequestLine(line)
+        } then: { [self] parsed in
             (held, bytesInParser) = (parsed, 0)
             endSuspension()
         }

@@ -12,7 +12,9 @@ extension Server {
             return try add(region, boundary: Boundary(region.shape), address, connection)
         }
         connection.suspend()
-        parser.run({ Result { () throws(LocationError) in try Boundary(region.shape) } }) { [self] boundary in
+        parser.run {
+            Result { () throws(LocationError) in try Boundary(region.shape) }
+        } then: { [self] boundary in
             whenSettled(region.identifier, for: connection) { [self] in
                 do throws(LocationError) {
                     if !connection.isClosed { try add(region, boundary: boundary.get(), address, connection) }
@@ -34,7 +36,7 @@ extension Server {
         let slots = regions.slots(for: connection, after: after, count: limit + 1)
         var listed = 0
         json.key("regions")
-        json.array(slots.prefix(limit), while: { $0.bytes.count < Self.longestPage }) { json, slot in
+        json.array(slots.prefix(limit), stoppingAt: Self.longestPage) { json, slot in
             guard let (region, keeper) = regions.monitor[slot] else { return }
             listed += 1
             json.object { json in

@@ -121,9 +121,11 @@ package final class Store {
         guard !waiting.isEmpty else { return }
         swap(&waiting, &committing)
         let (writes, limit) = (committing.map(\.write), journalLimit)
-        worker.run({ [database] in Result { () throws(Failure) in try database.commit(writes, journalLimit: limit) } })
-        {
-            [unowned self] in finish($0)
+        worker.run { [database] in
+            Result { () throws(Failure) in try database.commit(writes, journalLimit: limit) }
+        } then: {
+            [unowned self] in
+            finish($0)
         }
     }
 

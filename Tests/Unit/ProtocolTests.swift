@@ -1,0 +1,54 @@
+import LocationModel
+import LocationProtocol
+import Testing
+
+@Test(arguments: [
+    (48.1173, 9, "48.1173"), (-0.0000000004, 9, "0"), (-0.05, 3, "-0.05"), (100, 3, "100"), (179.9999999996, 9, "180"),
+    (1e300, 3, "1e+300"),
+])
+func numbersAreWrittenShort(value: Double, decimals: Int, expected: String) {
+    #expect(
+        String(decoding: JSONWriter.line { $0.member("n", value, decimals: decimals) }, as: UTF8.self)
+            == "{\"n\":\(expected)}\n")
+}
+
+@Test func unknownValuesAreLeftOutAndTextIsEscaped() {
+    let line = JSONWriter.line { json in
+        json.member("a", Double.nan)
+        json.member("b", "\"\\\n\u{1B}é")
+        json.member("c", direction: 359.99999, decimals: 3)
+    }
+    #expect(String(decoding: line, as: UTF8.self) == #"{"b":"\"\\\u000a\u001bé","c":0}"# + "\n")
+}
+
+@Test(arguments: [
+    (#"{"op":"subscribe","distance":5}"#, #"did you mean "distanceFilter""#),
+    (#"{"op":"subscribe","topic":"heading","distanceFilter":5}"#, #""topic":"location""#),
+    (#"{"op":"subscribe","distanceFilter":"5"}"#, #""distanceFilter" must be"#),
+    (#"{"op":"subscribe","distanceFilter":null}"#, #""distanceFilter" must be"#),
+    (#"{"op":"subscribe","since":1e30}"#, #""since" must be"#),
+    (#"{"op":"getLocation","timeout":1e999}"#, #""timeout" must be"#),
+    (#"{"op":"distance","to":{"latitude":91,"longitude":0}}"#, #""to.latitude" must be"#),
+    (#"{"op":"addRegion","identifier":"a","latitude":1,"longitude":1}"#, #""radius" is missing"#),
+    (#"{"op":"getStatus","id":1.5}"#, #""id" must be"#), (#"{"op":"stat"}"#, "the ops are"), ("[]", "the ops are"),
+    (String(repeating: "[", count: 33), "32 deep"),
+])
+func badRequestsNameTheirFault(line: String, expected: String) {
+    #expect { try RequestLine(Array(line.utf8)).request.get() } throws: { "\($0)".contains(expected) }
+}
+
+@Test func linesDoNotDependOnReads() {
+    var random = Seeded(2)
+    let bytes = Array("one\r\n\r\n two\n\n\nthree".utf8)
+    for _ in 0..<100 {
+        var (buffer, rest, lines) = (LineBuffer(), bytes[...], [String]())
+        while !rest.isEmpty {
+            let piece = Array(rest.prefix(.random(in: 1...6, using: &random)))
+            rest.removeFirst(piece.count)
+            piece.withUnsafeBufferPointer { buffer.append($0) }
+            if rest.isEmpty { buffer.finish() }
+            while let line = buffer.next() { lines.append(String(decoding: line, as: UTF8.self)) }
+        }
+        #expect(lines == ["one", " two", "three"])
+    }
+}
