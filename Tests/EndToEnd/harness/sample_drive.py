@@ -9,8 +9,8 @@ from .nmea import Fix, stream, track
 
 
 def sample_drive() -> bytes:
-    start = Fix(speed=22, course=70).moved(-62, 70)
-    return stream(track(start, 12))
+    start = Fix(speed=23, course=70).moved(-62, 70)
+    return stream(track(start, 11))
 
 
 if __name__ == "__main__":
