@@ -18,13 +18,15 @@ final class INIFile {
     private var lines: ArraySlice<Substring.UTF8View>
     private var line = 0
     private var section = ""
+    /// What is wrong with the current line that inih would let pass.
+    private var fault: String?
 
     init(path: String) throws(Failure) {
         let text: String
         do { text = try Files.text(at: path, limit: 16 << 20) } catch {
             throw Failure("cannot read the configuration \(error)")
         }
-        guard !text.utf8.contains(0) else { throw Failure("\(path):1: this is not UTF-8 text; save it as UTF-8") }
+        guard !text.utf8.contains(0) else { throw Failure("\(path):1: \(Value.notUTF8)") }
         lines =
             text.split(omittingEmptySubsequences: false) { $0 == "\n" || $0 == "\r\n" || $0 == "\r" }.map(\.utf8)[...]
         if let long = lines.firstIndex(where: { $0.count > Self.longestLine }) {
@@ -42,6 +44,7 @@ final class INIFile {
                     ))
                 return 1
             }, context)
+        if let fault { throw Failure("\(path):\(line): \(fault)") }
         guard badLine == 0 else {
             throw Failure("\(path):\(badLine): cannot read this line; write [section], key = value or # comment")
         }
@@ -56,7 +59,17 @@ final class INIFile {
         guard let buffer, let next = lines.popFirst() else { return nil }
         line += 1
         let text = Substring(next).trimmingPrefix("\u{FEFF}").trimmed
-        if text.hasPrefix("["), let end = text.firstIndex(of: "]") { section = text[..<end].dropFirst().trimmed }
-        return strcpy(buffer, text)
+        if text.hasPrefix("["), let end = text.firstIndex(of: "]") {
+            section = text[..<end].dropFirst().trimmed
+            if !text[end...].dropFirst().isBlankOrComment {
+                fault = "text follows the section's ]; put each setting on a line of its own, and no ] in a name"
+            }
+            if section.contains("\u{FFFD}") { fault = Value.notUTF8 }
+        }
+        return fault == nil ? strcpy(buffer, text) : nil
     }
+}
+
+extension StringProtocol {
+    var isBlankOrComment: Bool { first { !$0.isWhitespace }.map("#;".contains) ?? true }
 }

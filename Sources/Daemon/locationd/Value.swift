@@ -6,20 +6,23 @@ import LocationProtocol
 struct Value {
     let key: String
     private let written: String
+    private var hasStrayQuote = false
+
+    static let notUTF8 = "this is not UTF-8 text; save it as UTF-8"
 
     /// A comment after the value, and quotes around it, are not part of it.
     init(key: String, written: String) {
         self.key = key
         if let quote = written.first, quote == "\"" || quote == "'",
-            let end = written.dropFirst().firstIndex(of: quote),
-            case let rest = written[end...].dropFirst().trimmed, rest.isEmpty || rest.hasPrefix("#")
+            let end = written.dropFirst().firstIndex(of: quote), written[end...].dropFirst().isBlankOrComment
         {
             self.written = String(written[..<end].dropFirst())
         } else {
-            let comment = written.indices.dropFirst().first {
-                written[$0] == "#" && written[written.index(before: $0)].isWhitespace
+            let comment = written.indices.first {
+                "#;".contains(written[$0]) && written[..<$0].last?.isWhitespace != false
             }
             self.written = written[..<(comment ?? written.endIndex)].trimmed
+            hasStrayQuote = written.first.map("\"'“”„‘’".contains) ?? false
         }
     }
 
@@ -30,6 +33,10 @@ struct Value {
 
     func text() throws(Failure) -> String {
         guard !written.isEmpty else { throw Failure("\(key) has no value; give one, or remove the line") }
+        guard !written.contains("\u{FFFD}") else { throw Failure(Self.notUTF8) }
+        guard !hasStrayQuote else {
+            throw Failure("\(key) is \(written.quoted); put a plain \" at both ends of the value, or at neither")
+        }
         return written
     }
 
@@ -42,7 +49,7 @@ struct Value {
     }
 
     func number(_ unit: String, in range: ClosedRange<Double>) throws(Failure) -> Double {
-        guard let value = Double(written), range.contains(value) else {
+        guard !written.lowercased().contains("x"), let value = Double(written), range.contains(value) else {
             throw Failure(
                 "\(key) is \(written.quoted); write a number of \(unit) from \(Int(range.lowerBound)) to \(Int(range.upperBound)), "
                     + "with a decimal point and no unit")
