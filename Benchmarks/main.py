@@ -7,8 +7,9 @@ import resource
 from pathlib import Path
 
 import epochs
+import logs
 
-BENCHMARKS = {"epochs": epochs.run}
+BENCHMARKS = {"epochs": epochs.run, "parser": logs.parser, "replay": logs.replay}
 
 
 def count(text: str) -> int:
@@ -34,6 +35,7 @@ def main() -> None:
     parser.add_argument("--clients", type=counts, default="1,50", help="numbers of clients (default: %(default)s)")
     parser.add_argument("--epochs", type=count, default=1000, help="epochs in a round (default: %(default)s)")
     parser.add_argument("--rounds", type=count, default=3, help="turns for each program (default: %(default)s)")
+    parser.add_argument("--log-size", type=count, default=1000, help="megabytes to replay (default: %(default)s)")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in BENCHMARKS]:
         parser.error(f"no benchmark is called {unknown[0]}; choose from {', '.join(BENCHMARKS)}")
