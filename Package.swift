@@ -21,6 +21,7 @@ let core: [Target] = [
     module("Core", "Geofencing", ["LocationModel", "Geodesy", "CGEOS"]),
     module("Core", "NMEA", ["LocationModel"]),
     module("Core", "GeoFiles", ["LocationModel", "Geodesy", "CExpat"]),
+    module("Core", "FeatureFiles", ["GeoFiles", "Geofencing", "LocationProtocol", "CCSV", "CZip"]),
     .target(name: "CommandOptions", dependencies: ["CGetopt", "LocationProtocol"], path: "Sources/Core/CommandLine"),
     debianLibrary("CGetopt"),
 ]
@@ -35,12 +36,14 @@ let daemon: [Target] = [
 ]
 
 let clients: [Target] = [
+    debianLibrary("CWideChar"),
     module("Clients", "LocationClient", ["LocationModel", "LocationProtocol"]),
-    program("Clients", "locationctl", ["CommandOptions", "LocationClient", "LocationProtocol"]),
+    program(
+        "Clients", "locationctl", ["CommandOptions", "CWideChar", "GeoFiles", "LocationClient", "LocationProtocol"]),
 ]
 
 let libraries: [Target] =
-    ["CExpat", "CGEOS", "CGPS", "CInih", "CSQLite", "CSystemd"].map(debianLibrary) + [
+    ["CCSV", "CExpat", "CGEOS", "CGPS", "CInih", "CSQLite", "CSystemd", "CZip"].map(debianLibrary) + [
         module("CLibraries", "CLinux"),
         .target(
             name: "CGeographic", path: "Sources/CLibraries/CGeographic",
@@ -48,7 +51,8 @@ let libraries: [Target] =
     ]
 
 let tests: [Target] = [
-    .testTarget(name: "UnitTests", dependencies: ["Server"], path: "Tests/Unit")
+    .testTarget(name: "UnitTests", dependencies: ["Server"], path: "Tests/Unit"),
+    .executableTarget(name: "ParserBenchmark", dependencies: ["NMEA"], path: "Benchmarks/ParserBenchmark"),
 ]
 
 let package = Package(

@@ -10,6 +10,13 @@ extension OptionSpec {
 
     /// Those of `Invocation.currentLocation`.
     static let fixOptions = [accuracy, maximumAge, timeout]
+
+    static let locationFilters = [
+        accuracy,
+        OptionSpec("distance-filter", value: "METRES", help: "skip fixes nearer than this to the last one taken"),
+        OptionSpec("minimum-interval", value: "SECONDS", help: "skip fixes that follow it sooner than this"),
+    ]
+    static let wait = OptionSpec("wait", help: "wait for a daemon that is not running yet")
 }
 
 extension Invocation {

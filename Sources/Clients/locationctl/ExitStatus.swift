@@ -42,3 +42,8 @@ enum ExitStatus: Int32, Error, CaseIterable {
         }
     }
 }
+
+extension Notice {
+    /// What to end with, for a command that will not wait for things to mend.
+    var cause: (any Error)? { connectionError ?? error }
+}

@@ -7,8 +7,11 @@ import LocationProtocol
 enum Output {
     static func print(_ line: String) { print([line]) }
 
-    static func print(_ lines: [String]) {
-        guard fputs(lines.map { $0.printable + "\n" }.joined(), stdout) < 0 || fflush(stdout) != 0 else { return }
+    static func print(_ lines: [String]) { write(lines.map { $0.printable + "\n" }.joined()) }
+
+    /// Only for text whose foreign parts are `printable` already.
+    static func write(_ text: String) {
+        guard fputs(text, stdout) < 0 || fflush(stdout) != 0 else { return }
         // Where SIGPIPE is ignored, as under systemd, a reader that has had enough is still no failure.
         if errno == EPIPE { exit(ExitStatus.success.rawValue) }
         warn("cannot write the output: \(String(cString: strerror(errno)))")
@@ -53,15 +56,13 @@ extension String {
             }
         }
     }
-
-    func padded(to width: Int) -> String { self + String(repeating: " ", count: Swift.max(width - count, 0)) }
 }
 
 /// Rows as lines, with their cells in columns.
 func aligned(_ rows: [[String]]) -> [String] {
     let rows = rows.map { $0.map(\.printable) }
     let widths = (0..<(rows.map(\.count).max() ?? 0)).map { column in
-        rows.map { $0.dropFirst(column).first?.count ?? 0 }.max() ?? 0
+        rows.map { $0.dropFirst(column).first?.columns ?? 0 }.max() ?? 0
     }
     return rows.map { row in
         var line = zip(row, widths).map { $0.padded(to: $1) }.joined(separator: "  ")

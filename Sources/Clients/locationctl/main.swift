@@ -1,6 +1,9 @@
 import Glibc
 
 /// In the order of the help.
-let commands: [Command] = [.where, .watch, .status, .distance, .regionAdd, .regionList, .regionRemove]
+let commands: [Command] = [.where, .watch, .record, .status, .distance, .regionAdd, .regionList, .regionRemove]
+
+// The output is UTF-8 whatever the locale, and `wcwidth` must measure it so.
+setlocale(LC_CTYPE, "C.UTF-8")
 
 exit(await Program(commands: commands).run(Array(CommandLine.arguments.dropFirst())).rawValue)

@@ -1,11 +1,27 @@
+import CommandOptions
 import LocationClient
 import LocationProtocol
 
 extension Command {
     static let status = Command(
-        name: "status", summary: "Show the sources, and why one gives no fix.", examples: ["--json"]
+        name: "status", summary: "Show the sources, and why one gives no fix.",
+        options: [
+            OptionSpec("watch", help: "keep showing the fix, its age and accuracy, and the satellites"),
+            OptionSpec("no-wake", help: "answer at once, and leave idle sources closed"),
+        ],
+        examples: ["--watch", "--no-wake --json"]
     ) { invocation in
-        let reply = try await invocation.daemon.send(.getStatus)
+        let mayWake = !invocation.options.has("no-wake")
+        if invocation.options.has("watch") {
+            guard mayWake else {
+                throw UsageError(message: "--watch opens the sources; \"locationctl watch status\" leaves them closed")
+            }
+            return try await watchStatus(invocation)
+        }
+        var reply = try await invocation.daemon.send(.getStatus)
+        if mayWake, try reply.decode(Status.self).sources?.contains(where: \.isWorthWaking) == true {
+            reply = try await verdict(of: invocation.daemon) ?? reply
+        }
         guard !invocation.wantsJSON else { return Output.print(json: reply.line) }
         let status: Status = try reply.decode()
         let general = [
@@ -17,9 +33,61 @@ extension Command {
     }
 }
 
+extension SourceStatus {
+    /// A look must not use up a replay that waits for its application.
+    fileprivate var isWorthWaking: Bool { state != .tracking && !source.hasPrefix("replay:") }
+    fileprivate var hasVerdict: Bool { state == .tracking || (reason != nil && reason != "connecting") }
+    var stateText: String { state.rawValue + (active == true ? ", in use" : "") }
+}
+
+/// Holds the sources open until each has a fix or a reason for having none. The daemon needs 3.3 s to be sure.
+private func verdict(of daemon: LocationManager) async throws -> Message? {
+    let deadline = ContinuousClock.now + .seconds(5)
+    var options = SubscriptionOptions()
+    options.interval = 0.5
+    for try await update in daemon.messages([.satellites, .status], options: options) {
+        if let notice = update.notice, notice.kind == .disconnected, let error = notice.cause { throw error }
+        guard let message = update.value, message.type == "status" else { continue }
+        if try (message.decode(Status.self).sources ?? []).allSatisfy(\.hasVerdict) || .now >= deadline {
+            return try await daemon.send(.getStatus)
+        }
+    }
+    return nil
+}
+
+private func watchStatus(_ invocation: Invocation) async throws {
+    let isLive = Screen.isAvailable && !invocation.wantsJSON
+    var options = SubscriptionOptions()
+    options.interval = isLive ? 0.25 : 1
+    var dashboard = Dashboard()
+    var screen: Screen?
+    defer { screen?.close() }
+    var isFirst = true
+    let start = ContinuousClock.now
+    for try await update in invocation.daemon.messages([.location, .satellites, .status], options: options) {
+        if isFirst, let error = update.notice?.cause { throw error }
+        if isFirst, isLive { screen = Screen() }
+        isFirst = false
+        if invocation.wantsJSON {
+            if let line = update.value?.line ?? update.notice?.line { Output.print(json: line) }
+            continue
+        }
+        let now = Uptime(seconds: start.duration(to: .now) / .seconds(1))
+        try dashboard.note(update, at: now)
+        // The heartbeat paces the drawing, however fast the fixes come.
+        guard update.value?.type == "status" || update.notice?.kind == .disconnected else { continue }
+        if let screen {
+            let size = screen.size
+            screen.draw(dashboard.lines(at: now, width: size.columns, height: size.rows))
+        } else {
+            Output.print(dashboard.lines(at: now, width: nil, height: nil) + [""])
+        }
+    }
+}
+
 private func rows(for source: SourceStatus) -> [[String]] {
     let details: KeyValuePairs<String, String?> = [
-        "State": source.state.rawValue + (source.active == true ? ", in use" : ""),
+        "State": source.stateText,
         "Reason": source.reason,
         "Device": source.device,
         "Baud rate": source.baud?.description,

@@ -7,7 +7,7 @@ extension Command {
         name: "watch", operands: "[TOPIC]...", summary: "Print events as they happen, across restarts of the daemon.",
         options: filters.map(\.option) + [
             OptionSpec("count", value: "N", help: "end after N events", short: "n"),
-            OptionSpec("wait", help: "wait for a daemon that is not running yet"),
+            .wait,
         ],
         examples: [
             "location heading region  # the default", "location --distance-filter 50", "region --since 0 --json",
@@ -24,7 +24,7 @@ extension Command {
             switch update {
             case .notice(let notice):
                 if isFirst, notice.kind == .connected { continue }
-                if isFirst, !options.has("wait"), let error: any Error = notice.connectionError ?? notice.error {
+                if isFirst, !options.has("wait"), let error = notice.cause {
                     throw error
                 }
                 if invocation.wantsJSON {
@@ -45,17 +45,12 @@ extension Command {
     }
 }
 
-private let filters: [(topics: [Topic], option: OptionSpec)] = [
-    ([.location], .accuracy),
-    (
-        [.location],
-        OptionSpec("distance-filter", value: "METRES", help: "skip fixes nearer than this to the last one printed")
-    ),
-    ([.location], OptionSpec("minimum-interval", value: "SECONDS", help: "skip fixes that follow it sooner than this")),
-    ([.heading], OptionSpec("heading-filter", value: "DEGREES", help: "skip smaller turns (default 1)")),
-    (Topic.journaled, OptionSpec("since", value: "SEQUENCE", help: "first print the stored events after this one")),
-    ([.status], OptionSpec("interval", value: "SECONDS", help: "repeat the status this often")),
-]
+private let filters: [(topics: [Topic], option: OptionSpec)] =
+    OptionSpec.locationFilters.map { ([.location], $0) } + [
+        ([.heading], OptionSpec("heading-filter", value: "DEGREES", help: "skip smaller turns (default 1)")),
+        (Topic.journaled, OptionSpec("since", value: "SEQUENCE", help: "first print the stored events after this one")),
+        ([.status], OptionSpec("interval", value: "SECONDS", help: "repeat the status this often")),
+    ]
 
 private func topic(named name: String) throws(UsageError) -> Topic {
     if let topic = Topic(rawValue: name) { return topic }
@@ -65,7 +60,7 @@ private func topic(named name: String) throws(UsageError) -> Topic {
         message: "unknown topic \(name.quoted); \(cure ?? "the topics are \(names.joined(separator: ", "))")")
 }
 
-private func subscriptionOptions(_ options: ParsedOptions, for topics: [Topic]) throws(UsageError)
+func subscriptionOptions(_ options: ParsedOptions, for topics: [Topic]) throws(UsageError)
     -> SubscriptionOptions
 {
     if let stray = filters.first(where: { options.has($0.option.name) && !$0.topics.contains(where: topics.contains) })

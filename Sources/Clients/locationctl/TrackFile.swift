@@ -1,0 +1,76 @@
+import GeoFiles
+import Glibc
+import LocationProtocol
+
+/// A GPX file that is whole after every point, so that ending the program needs no farewell.
+final class TrackFile {
+    struct Fault: Error, CustomStringConvertible {
+        let description: String
+    }
+
+    /// Bounds what a power cut loses, without wearing a memory card at 10 Hz.
+    private static let syncPeriod = Duration.seconds(5)
+
+    private let path: String
+    private let descriptor: Int32
+    /// Where the closing tags start.
+    private var end = 0
+    private var size = 0
+    private var lastSync: ContinuousClock.Instant?
+
+    /// Refuses what can be refused before the daemon is asked, which would start a replay.
+    static func check(_ path: String, mayReplace: Bool) throws(Fault) {
+        var found = stat()
+        guard stat(path, &found) == 0 else { return }
+        guard found.st_mode & S_IFMT == S_IFREG else {
+            throw Fault(description: "\(path.quoted) is not a regular file; name one, such as track.gpx")
+        }
+        guard mayReplace else {
+            throw Fault(description: "\(path.quoted) exists; choose another name, or replace it with --force")
+        }
+    }
+
+    init(path: String, mayReplace: Bool) throws(Fault) {
+        // A size limit then fails the write, as a full disk does.
+        signal(SIGXFSZ, SIG_IGN)
+        self.path = path
+        descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (mayReplace ? O_TRUNC : O_EXCL), 0o666)
+        guard descriptor >= 0 else {
+            throw Fault(
+                description: "cannot create \(path.quoted): \(String(cString: strerror(errno))); choose another path")
+        }
+        try append(GPXWriter.opening)
+    }
+
+    deinit {
+        fdatasync(descriptor)
+        close(descriptor)
+    }
+
+    func append(_ text: String) throws(Fault) {
+        let bytes = Array((text + GPXWriter.closing).utf8)
+        // Blanks may follow the closing tags. Claiming the room with them first lets a full disk spoil nothing.
+        try write([UInt8](repeating: UInt8(ascii: " "), count: end + bytes.count - size), at: size)
+        try write(bytes, at: end)
+        (end, size) = (end + text.utf8.count, end + bytes.count)
+        if let lastSync, lastSync.duration(to: .now) < Self.syncPeriod { return }
+        guard fdatasync(descriptor) == 0 else { throw writeFault() }
+        lastSync = .now
+    }
+
+    private func write(_ bytes: [UInt8], at offset: Int) throws(Fault) {
+        var rest = bytes[...]
+        while !rest.isEmpty {
+            let count = rest.withUnsafeBytes {
+                pwrite(descriptor, $0.baseAddress, $0.count, off_t(offset + rest.startIndex))
+            }
+            guard count > 0 else { throw writeFault() }
+            rest = rest.dropFirst(count)
+        }
+    }
+
+    private func writeFault() -> Fault {
+        let cause = String(cString: strerror(errno))
+        return Fault(description: "cannot write \(path.quoted): \(cause); make room, or record to another disk")
+    }
+}
