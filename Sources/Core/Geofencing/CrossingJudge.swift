@@ -18,9 +18,11 @@ struct CrossingJudge {
     /// Without `confirmTime`: seconds across the boundary, and of those, seconds past the margin.
     private static let timeAcross = 3.0
     private static let timeClear = 1.0
-    /// Reflections rarely move a fix this far, so a larger jump is believed after `timeAfterLeap`.
-    private static let leap = 100.0
-    private static let timeAfterLeap = 4.0
+
+    /// The farther a jump, the less likely that a reflection keeps it up.
+    private static func timeToBelieve(jump: Double) -> Double {
+        jump < 65 ? Track.standingDoubtTime : jump < 100 ? Track.doubtTime : 4
+    }
 
     /// A stay on the other side that is not yet believed.
     private struct Excursion {
@@ -38,6 +40,8 @@ struct CrossingJudge {
     private(set) var isObserved: Bool
     private var excursion: Excursion?
     private var dwellStart: Timestamp?
+    /// What `dwellStart` was before a gap that ended somewhere else, which may yet prove a stray fix.
+    private var interruptedDwellStart: Timestamp?
     /// Until the odometer reads this, the boundary is out of reach.
     private var safeUntil = -Double.infinity
 
@@ -55,6 +59,7 @@ struct CrossingJudge {
         _ step: Step, region: Region, boundary: Boundary, isNew: Bool, emit: (RegionEvent, RegionMemory) -> Void
     ) {
         if step.leg == nil { restart(at: step) }
+        if step.resumesStay, let start = interruptedDwellStart.take() { dwellStart = start }
         if step.odometer >= safeUntil {
             let scene = Scene(step: step, region: region, boundary: boundary)
             if !isInside, scene.depth <= 0 { notePass(in: scene, emit: emit) }
@@ -72,9 +77,9 @@ struct CrossingJudge {
 
     private mutating func restart(at step: Step) {
         (excursion, safeUntil) = (nil, -.infinity)
-        if let start = dwellStart, step.location.timestamp < start || !step.isNearLast {
-            dwellStart = step.location.timestamp
-        }
+        guard let start = dwellStart else { return }
+        interruptedDwellStart = step.location.timestamp < start ? nil : start
+        dwellStart = step.location.timestamp
     }
 
     private mutating func follow(_ scene: Scene, isNew: Bool, emit: (RegionEvent, RegionMemory) -> Void) {
@@ -102,11 +107,8 @@ struct CrossingJudge {
             guard now - clearSince >= Self.timeClear,
                 now - current.firstFix >= Self.timeAcross || now - current.crossing >= 5
             else { return }
-            let isExplainedByJump = past - step.doubt < margin
-            guard
-                !isExplainedByJump
-                    || now - clearSince >= (step.doubt < Self.leap ? Track.doubtTime : Self.timeAfterLeap)
-            else { return }
+            let isExplainedByJump = (isInside ? -scene.depthWithoutJump : scene.depthWithoutJump) < margin
+            guard !isExplainedByJump || now - clearSince >= Self.timeToBelieve(jump: step.doubt) else { return }
         }
         confirm(current, in: scene, emit: emit)
     }
@@ -118,7 +120,7 @@ struct CrossingJudge {
         guard let deepPoint else { return }
         let entry = excursion ?? begin(in: scene, at: scene.crossing(from: 0, to: deepPoint))
         let exit = scene.crossing(from: deepPoint, to: 1)
-        guard entry.gate.distance(to: leg.path.point(at: exit)) >= scene.margin(toEnter: true),
+        guard entry.gate.distance(to: leg.path.point(at: exit)) >= scene.region.margin ?? scene.shortestPass,
             scene.step.time(at: exit) - entry.crossing >= scene.region.confirmTime ?? 0
         else { return }
         confirm(entry, in: scene, emit: emit)
@@ -134,7 +136,7 @@ struct CrossingJudge {
 
     private mutating func confirm(_ crossed: Excursion, in scene: Scene, emit: (RegionEvent, RegionMemory) -> Void) {
         memory = RegionMemory(enteredAt: isInside ? nil : crossed.crossing)
-        (dwellStart, excursion, isObserved) = (memory.enteredAt, nil, true)
+        (dwellStart, interruptedDwellStart, excursion, isObserved) = (memory.enteredAt, nil, nil, true)
         let event = RegionEvent(
             event: isInside ? .enter : .exit, identifier: scene.region.identifier, timestamp: crossed.crossing,
             location: scene.step.location, initial: isInside && crossed.isInitial)

@@ -13,12 +13,18 @@ package struct RegionMonitor<Tag> {
 
     private struct Entry {
         var region: Region
-        let boundary: Boundary
+        /// A circle's boundary is its shape, and is not kept twice.
+        let polygons: PolygonBoundary?
         let tag: Tag
         /// How many steps had been taken when it was added.
         let added: Int
         var wasStoredOutside: Bool
         var wasSeenOutside = false
+
+        var boundary: Boundary {
+            let circle = region.circle ?? (Coordinate(latitude: 0, longitude: 0), 0)
+            return polygons.map(Boundary.polygons) ?? .circle(center: circle.center, radius: circle.radius)
+        }
     }
 
     private var entries: [Entry?] = []
@@ -40,8 +46,9 @@ package struct RegionMonitor<Tag> {
     package mutating func add(_ region: Region, boundary: Boundary, tag: Tag, memory: RegionMemory? = nil) -> Int {
         let slot = freeSlots.popLast() ?? entries.count
         if slot == entries.count { entries.append(nil) }
+        let polygons: PolygonBoundary? = if case .polygons(let polygons) = boundary { polygons } else { nil }
         entries[slot] = Entry(
-            region: region, boundary: boundary, tag: tag, added: steps, wasStoredOutside: memory != nil)
+            region: region, polygons: polygons, tag: tag, added: steps, wasStoredOutside: memory != nil)
         index.insert(slot, box: boundary.box)
         if let memory, memory.enteredAt != nil { judges[slot] = CrossingJudge(memory: memory, isObserved: false) }
         return slot

@@ -9,23 +9,29 @@ struct Scene {
     private let limit: Double
     /// Of the fix: metres from the boundary, positive inside.
     let depth: Double
+    /// The same, if a recent jump was false.
+    let depthWithoutJump: Double
 
     init(step: Step, region: Region, boundary: Boundary) {
         self.step = step
         self.region = region
         self.boundary = boundary
         let widestMargin = region.margin ?? 2 * step.location.assumedAccuracy
-        limit = max(100, widestMargin + min(step.doubt, 1e4) + (step.leg?.surprise ?? 0) + 1)
+        limit = max(100, widestMargin + (step.leg?.surprise ?? 0) + 1)
         depth = boundary.depth(at: step.location.coordinate, limit: limit)
+        depthWithoutJump = step.doubt > 0 ? boundary.depth(at: step.placeWithoutJump, limit: limit) : depth
     }
 
     /// Twice the 68% radius is three standard deviations across the boundary. A small region could never be
     /// entered by that much, so it asks for less, though never less than the accuracy that the receiver admits to.
-    func margin(toEnter: Bool) -> Double {
-        if let margin = region.margin { return margin }
-        let usual = 2 * step.location.assumedAccuracy
-        return toEnter ? min(usual, max(boundary.typicalDepth, step.location.horizontalAccuracy ?? 5)) : usual
+    func margin(toEnter: Bool) -> Double { margin(atMost: toEnter ? boundary.typicalDepth : .infinity) }
+
+    private func margin(atMost enough: Double) -> Double {
+        region.margin ?? min(2 * step.location.assumedAccuracy, max(enough, step.location.horizontalAccuracy ?? 5))
     }
+
+    /// How far from where it went in a pass must come out, so that jitter makes none.
+    var shortestPass: Double { 2 * margin(toEnter: true) }
 
     /// The fraction of the leg at which it crosses the boundary; the fix's own if it does not.
     func crossing(from start: Double, to end: Double) -> Double {
@@ -44,10 +50,11 @@ struct Scene {
     /// A fraction of the leg that lies past the margin, even if the way was not straight and a recent jump was false.
     var deepPoint: Double? {
         guard let leg = step.leg, !leg.isJump else { return nil }
-        let needed = max(margin(toEnter: true), 1e-3) + step.doubt
-        if depth >= needed { return 1 }
+        // Coming out on another side is evidence too, so a small region asks for less depth than for a stay.
+        let needed = max(margin(atMost: boundary.typicalDepth / 2), 1e-3)
+        if min(depth, depthWithoutJump) >= needed { return 1 }
         // Depth changes no faster than position, so what is short of the mark can be stepped over.
-        let mark = needed + (region.margin == nil ? leg.surprise / 2 : 0)
+        let mark = needed + step.doubt + (region.margin == nil ? leg.surprise / 2 : 0)
         var (remaining, shortfall) = (leg.path.distance, mark - depth)
         while true {
             remaining -= max(shortfall, leg.path.distance / 256, 0.05)

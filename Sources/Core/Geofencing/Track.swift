@@ -1,4 +1,5 @@
 import Geodesy
+import Glibc
 import LocationModel
 
 /// A fix, and how the receiver got there.
@@ -6,12 +7,12 @@ package struct Step {
     package let location: Location
     /// The way from the last fix; nil where none may be inferred.
     let leg: Leg?
-    /// The size in metres of a recent jump that no motion explains, such as a reflected signal causes.
-    let doubt: Double
+    /// A recent jump that no motion explains, such as a reflected signal causes, in metres east and north.
+    let jump: SIMD2<Double>
     /// Metres travelled so far, jumps and gaps included.
     let odometer: Double
-    /// Whether the fix is near the last one, or after a restart near the place of rest.
-    let isNearLast: Bool
+    /// Whether a gap or a restart has just ended near where it began.
+    let resumesStay: Bool
 
     struct Leg {
         let path: Geodesic
@@ -20,6 +21,11 @@ package struct Step {
         let surprise: Double
         let isJump: Bool
     }
+
+    var doubt: Double { jump.length }
+
+    /// Where the receiver is if the jump was false.
+    var placeWithoutJump: Coordinate { location.coordinate.moved(doubt, toward: atan2(-jump.x, -jump.y).degrees) }
 
     /// The time at a fraction of the leg.
     func time(at fraction: Double) -> Timestamp {
@@ -31,15 +37,27 @@ package struct Step {
 package struct Track {
     /// How long a jump is held against the fixes that follow it.
     static let doubtTime = 12.0
+    /// A reflection lasts longer where the receiver stays within `standingRadius`, since its geometry does not change.
+    static let standingDoubtTime = 40.0
+    private static let standingRadius = 15.0
     /// The distance within which a receiver has not gone anywhere.
     static let nearby = 100.0
+    /// The first fixes after a break may be strays, so they have this long to come back to where it began.
+    private static let timeToReturn = 5.0
+    /// How long steady steps must go on to overrule a receiver that says it stands still.
+    private static let timeToOverrule = 4.0
 
     private var last: Location?
     private var isBroken = false
     private var lastPlace: Coordinate?
+    private var lastBreak: (place: Coordinate, end: Timestamp)?
     private var trustedVelocity = SIMD2<Double>.zero
-    private var lastVelocity: SIMD2<Double>?
-    private var jump: (offset: SIMD2<Double>, time: Timestamp)?
+    private var meanVelocity = SIMD2<Double>.zero
+    /// Nil unless the last step was a jump.
+    private var jumping: (velocity: SIMD2<Double>, since: Timestamp)?
+    private var jump: (offset: SIMD2<Double>, time: Timestamp, landing: Coordinate)?
+    /// The mean of what motion leaves unexplained in a step. Error mostly drifts, so it is far below the accuracy.
+    private var roughness = 3.0
     private var odometer = 0.0
 
     package init(restingAt place: Coordinate? = nil) { lastPlace = place }
@@ -57,44 +75,62 @@ package struct Track {
         if let last, fix.continuesPath, !isBroken {
             leg = judge(path, from: last, to: location)
         } else {
-            (trustedVelocity, lastVelocity, jump) = (.zero, nil, nil)
+            (trustedVelocity, meanVelocity, jumping, jump) = (.zero, .zero, nil, nil)
+            lastBreak = (path.start, location.timestamp)
         }
         (last, lastPlace, isBroken) = (location, location.coordinate, false)
         return Step(
-            location: location, leg: leg, doubt: jump?.offset.length ?? 0, odometer: odometer,
-            isNearLast: path.distance <= Self.nearby + location.assumedAccuracy)
+            location: location, leg: leg, jump: jump?.offset ?? .zero, odometer: odometer,
+            resumesStay: resumesStay(at: location))
+    }
+
+    private func resumesStay(at location: Location) -> Bool {
+        guard let lastBreak, location.timestamp - lastBreak.end <= Self.timeToReturn else { return false }
+        return lastBreak.place.distance(to: location.coordinate) <= Self.nearby + location.assumedAccuracy
     }
 
     private mutating func judge(_ path: Geodesic, from last: Location, to location: Location) -> Step.Leg {
-        let duration = max(location.timestamp - last.timestamp, 0.001)
-        let offset = path.offset
-        // Noise, and what half a g of braking or turning does in that time.
-        let slack =
-            max(3, 2.5 * min(location.horizontalAccuracy ?? 4, last.horizontalAccuracy ?? 4)) + 2 * duration * duration
+        let now = location.timestamp
+        let duration = max(now - last.timestamp, 0.001)
+        let (offset, accuracy) = (path.offset, location.horizontalAccuracy ?? 4)
+        let isStanding = max(last.speed ?? .infinity, location.speed ?? .infinity) < 1
+        // Noise, and what half a g of braking or turning does in that time; far less between two standstills.
+        let slack = max(3, min(4 * roughness, 5 * accuracy)) + (isStanding ? 0.1 : 2) * duration * duration
         var unexplained = offset - trustedVelocity * duration
-        if let reported = Self.reportedVelocity(last, location, along: path),
-            (offset - reported * duration).length < unexplained.length
-        {
-            unexplained = offset - reported * duration
+        func consider(_ velocity: SIMD2<Double>?) {
+            guard let rest = velocity.map({ offset - $0 * duration }), rest.length < unexplained.length else { return }
+            unexplained = rest
         }
-        // The same large step twice is movement, whatever the receiver says its speed is.
-        if unexplained.length > slack, let lastVelocity, path.distance > slack,
-            (offset - lastVelocity * duration).length <= max(slack, path.distance / 4)
+        consider(meanVelocity)
+        consider(Self.reportedVelocity(last, location, along: path))
+        roughness += (min(unexplained.length, slack) - roughness) / 16
+        var isJump = unexplained.length > slack
+        // The same step twice is a change of motion.
+        if isJump, let jumping, !isStanding || now - jumping.since >= Self.timeToOverrule,
+            (offset - jumping.velocity * duration).length <= max(slack, path.distance / 4)
         {
-            (unexplained, jump) = (offset - lastVelocity * duration, nil)
-            trustedVelocity = offset / duration
-        } else if unexplained.length > slack {
-            // A jump back cancels the jump out.
+            consider(jumping.velocity)
+            (isJump, jump, meanVelocity) = (false, nil, offset / duration)
+        }
+        if isJump {
+            // A jump back cancels the jump out, and a fix that gets much better has to move.
             let total = unexplained + (jump?.offset ?? .zero)
-            jump = total.length > slack && location.quality != .simulated ? (total, location.timestamp) : nil
-            lastVelocity = offset / duration
-            return Step.Leg(path: path, start: last.timestamp, surprise: unexplained.length, isJump: true)
+            let isCorrection = last.horizontalAccuracy.map { $0 > 2 * accuracy && unexplained.length < 3 * $0 } ?? false
+            let isDoubted = total.length > slack && !isCorrection && location.quality != .simulated
+            jump = isDoubted ? (total, now, location.coordinate) : nil
+            jumping = (offset / duration, jumping?.since ?? now)
         } else {
-            trustedVelocity = offset / duration
+            (trustedVelocity, jumping) = (offset / duration, nil)
+            meanVelocity += (trustedVelocity - meanVelocity) / 4
+            forgetOldJump(at: location)
         }
-        lastVelocity = trustedVelocity
-        if let time = jump?.time, location.timestamp - time > Self.doubtTime { jump = nil }
-        return Step.Leg(path: path, start: last.timestamp, surprise: unexplained.length, isJump: false)
+        return Step.Leg(path: path, start: last.timestamp, surprise: unexplained.length, isJump: isJump)
+    }
+
+    private mutating func forgetOldJump(at location: Location) {
+        guard let (_, time, landing) = jump else { return }
+        let hasMoved = landing.distance(to: location.coordinate) > Self.standingRadius
+        if location.timestamp - time > (hasMoved ? Self.doubtTime : Self.standingDoubtTime) { jump = nil }
     }
 
     /// Doppler speed is measured apart from the position, and a reflection hardly moves it.

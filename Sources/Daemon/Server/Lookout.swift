@@ -9,6 +9,8 @@ final class Lookout {
     private struct Blindness: Codable {
         let reason: String
         let since: Timestamp
+        /// The journal's newest sequence before it.
+        let after: Int64?
     }
 
     /// Why no fix comes.
@@ -33,9 +35,9 @@ final class Lookout {
         track = Track(restingAt: visits.rest?.place)
         changes = SignificantChangeDetector(origin: store.value("significantChangeOrigin"))
         blindness = store.value("blindness")
-        if blindness != nil {
+        if let blindness {
             sight.restoreBlindness()
-            blindSequence = 0
+            blindSequence = blindness.after.map { $0 + 1 } ?? 0
         }
     }
 
@@ -95,10 +97,8 @@ final class Lookout {
 
     private func goBlind() {
         guard sight.expire(now: .now) else { return }
-        set(
-            Blindness(
-                reason: sourceProblem() ?? sight.complaint ?? "no fix comes from the receiver", since: Now.current.wall)
-        )
+        let reason = sourceProblem() ?? sight.complaint ?? "no fix comes from the receiver"
+        set(Blindness(reason: reason, since: Now.current.wall, after: store.newestSequence))
     }
 
     private func set(_ new: Blindness?) {

@@ -29,9 +29,8 @@ final class RegionBook {
     init(store: Store, account: @escaping (UInt32) -> Account) {
         self.store = store
         self.account = account
-        let regions = store.takeRegions()
-        monitor.reserve(regions.count)
-        for record in regions {
+        monitor.reserve(store.loadedRegionCount)
+        store.takeRegions { record in
             lastRow = max(lastRow, record.row)
             do {
                 insert(record, boundary: try Boundary(record.region.shape))

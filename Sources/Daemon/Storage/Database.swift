@@ -45,17 +45,21 @@ final class Database: @unchecked Sendable {
         try? Files.makeFolder(folder, mode: 0o700)
         try claimFolder()
         guard Files.exists(path) else { return StoredState() }
+        let isOurs: Bool
         do throws(SQLite.Fault) {
             let sql = try openForReading()
             let (found, application) = (
                 try sql.integer("PRAGMA user_version"), try sql.integer("PRAGMA application_id")
             )
             let tables = try sql.integer("SELECT count(*) FROM sqlite_schema")
-            guard found != 0 || tables > 0 else { return StoredState() }
-            if found <= Self.format {
-                guard found > 0, application == Self.applicationID else {
-                    throw SQLite.Fault(code: SQLITE_NOTADB, message: "not ours")
-                }
+            guard found != 0 || tables > 0 else {
+                // SQLite takes a file of one byte for an empty one.
+                var file = stat()
+                guard stat(path, &file) == 0, file.st_size == 1 else { return StoredState() }
+                throw SQLite.Fault(code: SQLITE_NOTADB, message: "it is cut short")
+            }
+            isOurs = application == Self.applicationID
+            if isOurs, found <= Self.format {
                 reader = sql
                 return try Self.read(sql)
             }
@@ -65,6 +69,10 @@ final class Database: @unchecked Sendable {
                     ? "\(path) is damaged (\(error.message)) and was left as it is; restore a backup, or move it and its "
                         + "-wal file away to start with no regions"
                     : "cannot read \(path): \(error.message); check its owner and permissions, and the disk")
+        }
+        guard isOurs else {
+            throw Failure(
+                "\(path) belongs to another program or is damaged, and was left as it is; name another --state-dir")
         }
         throw Failure(
             "\(path) was written by a newer locationd and was left as it is; upgrade, or name another --state-dir")
@@ -100,7 +108,13 @@ final class Database: @unchecked Sendable {
         } catch {
             // Closing rolls back, and a file opened anew notices that its disk has become writable.
             writer = nil
-            throw Failure("cannot write \(path): \(error.message); \(Self.cure)")
+            let cure =
+                switch error.code {
+                case SQLITE_BUSY: "end the other program that is writing to it"
+                case SQLITE_CORRUPT, SQLITE_NOTADB: "stop the daemon and restore a backup"
+                default: Self.cure
+                }
+            throw Failure("cannot write \(path): \(error.message); \(cure)")
         }
     }
 
@@ -163,6 +177,8 @@ final class Database: @unchecked Sendable {
         try sql.run("PRAGMA quick_check(1)") { row throws(SQLite.Fault) in
             guard row.text(0) == "ok" else { throw SQLite.Fault(code: SQLITE_CORRUPT, message: row.text(0)) }
         }
+        // A missing table would else show only when an event is to be stored.
+        try sql.execute("SELECT 1 FROM journal, journal_streams LIMIT 0")
         var state = StoredState(regions: try sql.regions())
         try sql.run("SELECT key, value FROM settings") { state.values[$0.text(0)] = $0.text(1) }
         state.newestSequence = try sql.integer("SELECT seq FROM sqlite_sequence WHERE name = 'journal'")

@@ -68,7 +68,8 @@ package enum Write: Sendable {
 
 /// All that is read at the start.
 package struct StoredState: Sendable {
-    package var regions: [StoredRegion] = []
+    /// In batches, so that each can be freed once it is watched.
+    package var regions: [[StoredRegion]] = []
     package var values: [String: String] = [:]
     var newestSequence: Int64 = 0
 }

@@ -4,6 +4,8 @@ import LocationModel
 
 /// The table of regions.
 extension SQLite {
+    private static let batchLength = 2048
+
     func put(_ stored: StoredRegion) throws(Fault) {
         let (region, circle) = (stored.region, stored.region.circle)
         try run(
@@ -30,9 +32,8 @@ extension SQLite {
             Value(memory.hasDwelt), Value(row))
     }
 
-    func regions() throws(Fault) -> [StoredRegion] {
-        var all: [StoredRegion] = []
-        all.reserveCapacity(Int(try integer("SELECT count(*) FROM regions")))
+    func regions() throws(Fault) -> [[StoredRegion]] {
+        var batches: [[StoredRegion]] = []
         try run(
             """
             SELECT id, owner, identifier, latitude, longitude, radius, polygons, notify_on_entry, notify_on_exit,
@@ -57,9 +58,13 @@ extension SQLite {
                 let enteredAt = row.isNull(12) ? nil : Timestamp(milliseconds: row.integer(12))
                 stored.memory = RegionMemory(enteredAt: enteredAt, hasDwelt: row.integer(13) != 0)
             }
-            all.append(stored)
+            if batches.last?.count ?? .max >= Self.batchLength {
+                batches.append([])
+                batches[batches.count - 1].reserveCapacity(Self.batchLength)
+            }
+            batches[batches.count - 1].append(stored)
         }
-        return all
+        return batches
     }
 
     /// Little-endian doubles. For each polygon its number of rings; for each ring its number of corners; for

@@ -29,7 +29,7 @@ package final class Store {
     package private(set) var problem: String? {
         didSet {
             guard problem != oldValue else { return }
-            if let problem { Log.error(problem) } else { Log.info("the database can be written again") }
+            if let problem { Log.error(problem) }
             problemChanged()
         }
     }
@@ -38,7 +38,7 @@ package final class Store {
     private let worker: Worker
     private let loop: EventLoop
     private var values: [String: String]
-    private var loadedRegions: [StoredRegion]
+    private var loadedRegions: [[StoredRegion]]
     private var waiting: [Job] = []
     private var committing: [Job] = []
     private var isDue = false
@@ -53,10 +53,11 @@ package final class Store {
         worker = try Worker(on: loop)
     }
 
-    /// The regions that were on disk at the start. They are handed out once.
-    package func takeRegions() -> [StoredRegion] {
-        defer { loadedRegions = [] }
-        return loadedRegions
+    /// How many of the regions that were on disk at the start have not been taken.
+    package var loadedRegionCount: Int { loadedRegions.joined().count }
+
+    package func takeRegions(_ take: (StoredRegion) -> Void) {
+        while let batch = loadedRegions.popLast() { for record in batch { take(record) } }
     }
 
     package var backlog: Int { waiting.count + committing.count }
@@ -134,6 +135,7 @@ package final class Store {
         committing = []
         switch result {
         case .success(let numbers):
+            if problem != nil { Log.info("the database can be written again") }
             problem = nil
             var sequences = numbers.makeIterator()
             for job in jobs {
@@ -148,6 +150,7 @@ package final class Store {
             problem = failure.description
             announceLateEntries()
             for job in jobs { job.completion?(failure) }
+            // With nothing to try again, we would not learn of a recovery.
             if waiting.isEmpty {
                 problem = nil
                 return
