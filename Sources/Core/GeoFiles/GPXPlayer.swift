@@ -54,10 +54,10 @@ package final class GPXPlayer {
             timestamp: time ?? previous.map { $0.location.timestamp + 1 } ?? start,
             coordinate: try point.coordinate.get())
         location.quality = .simulated
-        location.altitude = point.number("ele")
-        location.horizontalAccuracy = point.number("hdop").flatMap { $0 > 0 ? $0 * 4 : nil } ?? Self.accuracy
-        location.speed = point.number("speed").flatMap { $0 >= 0 ? $0 : nil }
-        location.course = point.number("course")?.compassDegrees
+        location.altitude = point.number("ele", in: -1e5...1e8)
+        location.horizontalAccuracy = point.number("hdop", in: 1e-3...1e6).map { $0 * 4 } ?? Self.accuracy
+        location.speed = point.number("speed", in: 0...1e5)
+        location.course = point.number("course", in: -360...360)?.compassDegrees
         location.satellites = point.values["sat"].flatMap { UInt8($0) }.map(Int.init)
         if let (last, hadTime) = previous, hadTime, time != nil, !point.startsSegment,
             location.timestamp > last.timestamp

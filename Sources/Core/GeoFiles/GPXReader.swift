@@ -20,6 +20,10 @@ package struct GPXPoint {
     package var values: [String: String] = [:]
 
     package func number(_ name: String) -> Double? { values[name].flatMap(Double.init(written:)) }
+
+    func number(_ name: String, in range: ClosedRange<Double>) -> Double? {
+        number(name).flatMap { range.contains($0) ? $0 : nil }
+    }
 }
 
 /// Streams the points out of a GPX file.

@@ -69,6 +69,7 @@ final class XMLReader {
             XML_Parse(parser, $0.baseAddress, Int32(clamping: $0.count), bytes == nil ? 1 : 0)
         }
         if let fault { throw fault }
+        guard hasStarted || bytes != nil else { throw FileFault("the file is empty; export it again") }
         guard status == XML_STATUS_OK else {
             let cause = XML_ErrorString(XML_GetErrorCode(parser)).map { String(cString: $0) } ?? "unreadable"
             throw FileFault(

@@ -23,6 +23,9 @@ final class AutoDriver: Driver {
         }
     }
 
+    /// How long each of several receivers that give nothing is listened to: enough to try every rate.
+    private static let turn = 15.0
+
     private unowned let owner: any DriverOwner
     private var gpsd: Inner?
     private var serial: (inner: Inner, device: SerialDevices.Device)?
@@ -30,6 +33,7 @@ final class AutoDriver: Driver {
     private var devices: [SerialDevices.Device] = []
     /// Receivers that gave nothing, and so wait until the others have had their turn.
     private var passedOver: [String] = []
+    private var turnStarted = Uptime.now
     private lazy var choice = Timer(on: owner.context.loop) { [unowned self] in choose() }
 
     init(owner: any DriverOwner) { self.owner = owner }
@@ -78,10 +82,11 @@ final class AutoDriver: Driver {
         }
         passedOver.removeAll { path in !receivers.contains { $0.path == path } }
         let usable = receivers.filter { !passedOver.contains($0.path) }
-        let wanted = usable.first { $0.path == serial?.device.path } ?? usable.first ?? receivers.first
+        let wanted = usable.first { $0.path == serial?.device.path } ?? usable.first ?? takeTurns(receivers)
         if wanted?.path != serial?.device.path {
             serial?.inner.driver?.stop()
             serial = wanted.map { (Inner(self), $0) }
+            turnStarted = .now
             owner.breakPath()
             if let (inner, device) = serial {
                 inner.driver = SerialDriver(path: device.path, baud: nil, owner: inner)
@@ -89,5 +94,14 @@ final class AutoDriver: Driver {
             }
         }
         owner.linkChanged()
+    }
+
+    /// Among receivers that have all failed once. One that works after all is kept.
+    private func takeTurns(_ receivers: [SerialDevices.Device]) -> SerialDevices.Device? {
+        guard let index = receivers.firstIndex(where: { $0.path == serial?.device.path }) else {
+            return receivers.first
+        }
+        let isOver = serial?.inner.driver?.link.problem != nil && Uptime.now - turnStarted >= Self.turn
+        return receivers[(index + (isOver ? 1 : 0)) % receivers.count]
     }
 }

@@ -6,6 +6,7 @@ struct BaudSearch {
     private var attempts = 0
     private var started: Uptime
     private var noise = 0
+    private var hasHeardAnything = false
 
     init(first: Int?, now: Uptime) {
         let all = SerialPort.rates.map(\.baud)
@@ -19,10 +20,15 @@ struct BaudSearch {
     /// The first round is quick. Later ones wait for receivers that speak every 2 s, or mostly in binary.
     var deadline: Uptime { hasTriedAll ? started + 2.5 : noise > 600 ? started : started + 1.25 }
 
-    mutating func heard(noise count: Int) { noise = min(noise + count, 1 << 30) }
+    mutating func heard(noise count: Int, now: Uptime) {
+        // What comes at once was received at the rate before, and says nothing against this one.
+        if now - started > 0.05 { noise = min(noise + count, 1 << 30) }
+    }
 
     mutating func advance(now: Uptime) {
-        attempts += 1
+        // Rates that were tried before the receiver woke up have not had their chance.
+        attempts = noise > 0 && !hasHeardAnything && attempts > 0 ? 0 : attempts + 1
+        hasHeardAnything = hasHeardAnything || noise > 0
         started = now
         noise = 0
     }

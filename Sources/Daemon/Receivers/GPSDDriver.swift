@@ -7,7 +7,7 @@ import NMEA
 /// Reports from gpsd. The socket is ours, since libgps would block on it.
 final class GPSDDriver: Driver {
     private static let longestLine = 65_536
-    private static let quietAfter = 5.0
+    private static let quietAfter = StreamHealth.patience
     /// gpsd has no heartbeat, so a quiet one is asked for its devices, and given up after this.
     private static let deadAfter = 15.0
 
@@ -23,6 +23,7 @@ final class GPSDDriver: Driver {
     private var lastLine = Uptime.now
     private var lastReport = Uptime.now
     private var problem: String?
+    private var readsRaw = false
     private lazy var timer = Timer(on: owner.context.loop) { [unowned self] in watch == nil ? start() : check() }
     private lazy var silence = Timer(on: owner.context.loop) { [unowned self] in pause() }
 
@@ -46,7 +47,7 @@ final class GPSDDriver: Driver {
                 watch?.prioritize()
                 (lines, session, counts) = (LineBuffer(), GPSDSession(device: device), StreamCounts())
                 (lastLine, lastReport) = (.now, .now)
-                send(#"?WATCH={"enable":true,"json":true};"#)
+                subscribe(raw: true)
                 timer.start(after: Self.quietAfter)
             } catch {
                 lose("gpsd is not running or cannot be reached (\(error)); start it with `sudo systemctl start gpsd`")
@@ -59,6 +60,11 @@ final class GPSDDriver: Driver {
         timer.cancel()
         silence.cancel()
         (watch, problem, session) = (nil, nil, GPSDSession(device: device))
+    }
+
+    private func subscribe(raw: Bool) {
+        readsRaw = raw
+        send(#"?WATCH={"enable":true,"json":true,"raw":\#(raw ? 1 : 0)};"#)
     }
 
     private func send(_ command: String) {
@@ -84,15 +90,23 @@ final class GPSDDriver: Driver {
         let hadDevice = session.devices.map { !$0.isEmpty }
         lines.append(bytes)
         while let line = lines.next() {
+            if session.hasDevice, line.first != UInt8(ascii: "{") {
+                session.voided.note(line)
+                continue
+            }
             guard let (message, path) = parser.parse(line) else {
                 counts.corruptSentences &+= 1
                 continue
             }
             counts.sentences &+= 1
             lastLine = now.uptime
-            if case .fix = message { lastReport = now.uptime }
+            switch message {
+            case .fix, .sky, .estimate, .heading: lastReport = now.uptime
+            case .device, .devices, .other: break
+            }
             update(now) { $0.add(message, from: path, now: now, to: &$1) }
         }
+        if readsRaw, session.relaysGPSD { subscribe(raw: false) }
         if lines.count > Self.longestLine {
             counts.discardedBytes &+= lines.count
             lines = LineBuffer()
@@ -130,7 +144,8 @@ final class GPSDDriver: Driver {
             return lose("\(target) does not answer as gpsd does; check the address, or restart gpsd")
         }
         if quiet >= Self.quietAfter - 1 { send("?DEVICES;") }
-        timer.start(after: Self.quietAfter / 2)
+        let verdictDue = lastReport + Self.quietAfter
+        timer.deadline = verdictDue > .now ? verdictDue : .now + Self.quietAfter
         diagnose()
     }
 

@@ -29,9 +29,11 @@ struct GPSDEpochs {
             fix = next
             fixCount = min(fixCount + 1, 8)
             schedule.note(fixCount)
-        case .estimate(let value, let stamp):
-            // GST has no date of its own, so gpsd's is only believed near the epoch's.
-            guard let current = time, let stamp, abs(stamp - current) < 3600 else { return }
+        case .estimate(let value, let stated):
+            // GST has no date of its own, and the one that gpsd lends it is a day off at midnight.
+            guard let current = time, let stated else { return }
+            let stamp = stated + ((current - stated) / 86_400).rounded() * 86_400
+            guard abs(stamp - current) < 3600 else { return }
             _ = enter(stamp, to: &reports)
             estimate = (value, time ?? stamp)
             schedule.note(Self.estimatePart)
@@ -59,7 +61,9 @@ struct GPSDEpochs {
         location.course = fix.course
         location.satellites = satellitesUsed == 0 ? nil : satellitesUsed
         // gpsd's estimates are the dilutions times these constants, unless the receiver gave its own.
-        let share = fix.quality == .differential ? 0.25 : 1
+        // For a differential fix it takes a quarter, but only if it knew of that in time, which the sky's HDOP shows.
+        let isUndivided = sky.horizontal.map { abs((fix.eph ?? 0) / (19 * $0) - 1) < 0.35 } ?? false
+        let share = fix.quality == .differential && !isUndivided ? 0.25 : 1
         let implied = Dilution(
             horizontal: fix.eph.map { $0 / (19 * share) }, vertical: fix.epv.map { $0 / (23 * share) })
         let isDerived = implied.horizontal.map { abs($0 * 100 - ($0 * 100).rounded()) < 0.015 } ?? false

@@ -15,10 +15,13 @@ struct GPSDSession {
     /// Nil until gpsd has listed them.
     private(set) var devices: Set<String>?
     private(set) var followed: String?
+    var voided = VoidedEpochs()
 
     init(device: String?) { wantedDevice = device }
 
     var hasDevice: Bool { devices?.isEmpty == false }
+    /// The raw form of another gpsd's reports would run into the lines of our own.
+    var relaysGPSD: Bool { devices?.contains { $0.hasPrefix("gpsd://") } == true }
     var awaitsSilence: Bool { receivers.values.contains(where: \.epochs.isOpen) }
 
     mutating func add(_ message: GPSDMessage, from path: String, now: Now, to reports: inout [ReceiverReport]) {
@@ -67,7 +70,10 @@ struct GPSDSession {
     private mutating func choose(
         _ own: [ReceiverReport], from path: String, now: Uptime, to reports: inout [ReceiverReport]
     ) {
-        for report in own {
+        for var report in own {
+            if case .fix(let location) = report, voided.contains(location, isOnlyReceiver: receivers.count == 1) {
+                report = .noFix(location.timestamp)
+            }
             if case .fix(let location) = report {
                 receivers[path]?.cadence.note(location.timestamp, at: now)
                 if followed.flatMap({ receivers[$0] })?.cadence.isTracking(at: now) != true { followed = path }

@@ -24,13 +24,17 @@ final class NetworkDriver: Driver {
 
     var link: Link { Link(isOpen: open != nil, problem: problem, counts: open?.stream.counts) }
 
+    private var silent: String {
+        "\(target) is silent: no data comes; check that the sender is on and set to send NMEA here"
+    }
+
     func start() {
         dialer.dial { [unowned self] result in
             do throws(Failure) {
                 let watch = try Watch(result.get(), on: owner.context.loop) { [unowned self] _ in read() }
                 watch.prioritize()
                 open = (watch, NMEAStream(owner: owner))
-                problem = nil
+                if problem != silent { problem = nil }
             } catch {
                 problem =
                     mode == .connectTCP
@@ -76,10 +80,10 @@ final class NetworkDriver: Driver {
 
     private func check() {
         guard let health = open?.stream.health else { return }
-        let silent = "\(target) is silent: no data comes; check that the sender is on and set to send NMEA here"
         guard mode == .listenUDP || Uptime.now - health.lastByte < Self.deadAfter else { return lose(silent) }
         switch health.verdict(at: .now) {
-        case .fine: problem = nil
+        // Connecting anew to a silent peer is no news until it speaks.
+        case .fine: if health.lastSentence != nil { problem = nil }
         case .silent: problem = silent
         case .notNMEA:
             problem = "\(target) sends bytes but no NMEA; if it is gpsd, or a receiver in a binary mode, use gpsd://"

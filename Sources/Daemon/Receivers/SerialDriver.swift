@@ -4,6 +4,9 @@ import LocationModel
 
 /// NMEA from a serial port.
 final class SerialDriver: Driver {
+    /// A receiver that is plugged in again needs most of two seconds for its first epoch, so little is spent here.
+    private static let reopenInterval = 0.5
+
     private unowned let owner: any DriverOwner
     private let path: String
     private let statedBaud: Int?
@@ -11,6 +14,7 @@ final class SerialDriver: Driver {
     private var search: BaudSearch?
     private var baud: Int?
     private var problem: String?
+    private var pathChecked = Uptime.now
     private lazy var timer = Timer(on: owner.context.loop) { [unowned self] in open == nil ? start() : check() }
 
     init(path: String, baud: Int?, owner: any DriverOwner) {
@@ -38,7 +42,7 @@ final class SerialDriver: Driver {
         } catch {
             problem = error.description
         }
-        timer.start(after: retryInterval)
+        timer.start(after: open == nil ? Self.reopenInterval : retryInterval)
         owner.linkChanged()
     }
 
@@ -54,8 +58,8 @@ final class SerialDriver: Driver {
             case .bytes(let bytes):
                 let sentences = stream.counts.sentences
                 stream.consume(bytes)
-                if stream.counts.sentences != sentences { return heardSentence(until: stream.health.fineUntil) }
-                search?.heard(noise: bytes.count)
+                if stream.counts.sentences != sentences { return heardSentence() }
+                search?.heard(noise: bytes.count, now: .now)
                 if let deadline = search?.deadline, deadline <= .now { check() }
             case .nothingYet:
                 break
@@ -65,9 +69,14 @@ final class SerialDriver: Driver {
         }
     }
 
-    private func heardSentence(until fine: Uptime) {
-        // Looking before the verdict is due finds a replaced path in time.
-        timer.deadline = fine + -1
+    private func heardSentence() {
+        let now = Uptime.now
+        // While sentences come the timer never goes off, yet the path may lead to another receiver by now.
+        if now - pathChecked > 0.5 {
+            pathChecked = now
+            guard open?.port.isReplaced == false else { return lose() }
+        }
+        timer.deadline = now + 1.1
         guard search != nil || problem != nil else { return }
         if search.take() != nil, let baud, owner.context.knownBauds.updateValue(baud, forKey: path) != baud {
             owner.context.baudFound()
@@ -77,10 +86,11 @@ final class SerialDriver: Driver {
     }
 
     private func lose() {
+        let isReplaced = open?.port.isReplaced == true && access(path, F_OK) == 0
         open?.stream.finish()
         stop()
         problem = "\(path): no such device any more; plug the receiver back in"
-        timer.start(after: retryInterval / 2)
+        timer.start(after: isReplaced ? 0 : Self.reopenInterval)
         owner.linkChanged()
     }
 

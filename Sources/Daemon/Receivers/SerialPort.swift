@@ -26,6 +26,7 @@ final class SerialPort {
             throw Failure("\(path) is not a serial port; to play a log, use replay:\(path)")
         }
         guard !Self.isOpenInGPSD(device: identity) else { throw Self.heldByGPSD(path) }
+        guard !Self.hasLockFile(path) else { throw Self.refusal(path, code: EBUSY, group: nil) }
         guard let opened = Descriptor(open(path, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC)) else {
             throw Self.refusal(path, code: errno, group: identity.st_gid)
         }
@@ -83,6 +84,15 @@ final class SerialPort {
 
     private static func heldByGPSD(_ path: String) -> Failure {
         Failure("\(path): busy, held by gpsd; use the source gpsd://localhost, or stop gpsd")
+    }
+
+    /// Terminal programs such as minicom claim a port only with a file that holds their process id.
+    private static func hasLockFile(_ path: String) -> Bool {
+        let name = URL(filePath: path).resolvingSymlinksInPath().lastPathComponent
+        guard let text = try? Files.text(at: "/run/lock/LCK..\(name)"),
+            let holder = text.split(whereSeparator: \.isWhitespace).first.flatMap({ pid_t($0) }), holder > 0
+        else { return false }
+        return kill(holder, 0) == 0 || errno == EPERM
     }
 
     /// gpsd marks real ports as exclusive, but not Bluetooth ones or pseudo-terminals.

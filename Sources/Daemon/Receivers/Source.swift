@@ -32,6 +32,7 @@ final class Source: DriverOwner {
         guard isSettled else { return nil }
         guard link.isOpen else { return "\(address.name) has not answered yet; check the address and the network" }
         guard link.counts?.sentences != 0 else { return nil }
+        if case .replay(let path, _, _) = address.kind { return "\(path) has no fix at this point of the recording" }
         return
             "\(address.name) sends data but has no fix; give the antenna a clear view of the sky. A cold start can take minutes"
     }
