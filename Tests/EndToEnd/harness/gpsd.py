@@ -33,8 +33,11 @@ class Gpsd:
         """Returns once gpsd reads its receivers."""
         executable = shutil.which("gpsd", path=f"{os.environ['PATH']}:/usr/sbin:{PROJECT}/.build/gpsd/usr/sbin")
         assert executable, "gpsd is missing: run scripts/install-packages test"
+        devices = [receiver.device for receiver in self._receivers]
+        # A gpsd that relays another must be able to ask it for reports.
+        read_only = [] if any(device.startswith("gpsd://") for device in devices) else ["-b"]
         self.process = subprocess.Popen(
-            [executable, "-N", "-n", "-b", "-S", str(self.port), *(receiver.device for receiver in self._receivers)],
+            [executable, "-N", "-n", *read_only, "-S", str(self.port), *devices],
             # Keeps it away from the shared memory and the bus of this machine's own gpsd.
             env={"GPSD_SHM_KEY": self._memory_key, "DBUS_SYSTEM_BUS_ADDRESS": "unix:path=/nonexistent"},
             stderr=subprocess.DEVNULL,
