@@ -182,7 +182,7 @@ def test_a_binary_mode(start_daemon, receiver):
 
 def test_gpsd_without_a_device_and_then_not_running(start_daemon, start_gpsd, receiver):
     # By its link, since the pty's own name may at once go to another test.
-    gpsd = start_gpsd(SimpleNamespace(device=receiver.path))
+    gpsd = start_gpsd(SimpleNamespace(device=str(receiver.path)))
     receiver.unplug()
     daemon = start_daemon(gpsd.uri)
     daemon.connect().subscribe("location")
