@@ -39,7 +39,8 @@ let clients: [Target] = [
     debianLibrary("CWideChar"),
     module("Clients", "LocationClient", ["LocationModel", "LocationProtocol"]),
     program(
-        "Clients", "locationctl", ["CommandOptions", "CWideChar", "GeoFiles", "LocationClient", "LocationProtocol"]),
+        "Clients", "locationctl",
+        ["CLinux", "FeatureFiles", "CommandOptions", "CWideChar", "GeoFiles", "LocationClient", "LocationProtocol"]),
 ]
 
 let libraries: [Target] =

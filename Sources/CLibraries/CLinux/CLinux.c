@@ -1,11 +1,15 @@
 #define _GNU_SOURCE
 #include "CLinux.h"
 
+#include <fcntl.h>
+#include <link.h>
 #include <malloc.h>
 #include <stddef.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 int locationd_accept(int listener) { return accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC); }
 
@@ -25,4 +29,21 @@ bool locationd_is_exclusive(int terminal) {
 
 bool locationd_is_pseudo_terminal(dev_t device) { return major(device) >= 136 && major(device) <= 143; }
 
-void locationd_release_free_memory(void) { malloc_trim(0); }
+int locationd_pipe(int *ends) { return pipe2(ends, O_CLOEXEC); }
+
+static int unmap_read_only_pages(struct dl_phdr_info *object, size_t size, void *context) {
+    ElfW(Addr) page = sysconf(_SC_PAGESIZE);
+    for (int index = 0; index < object->dlpi_phnum; index++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[index];
+        if (segment->p_type != PT_LOAD || segment->p_flags & PF_W) continue;
+        ElfW(Addr) start = object->dlpi_addr + segment->p_vaddr;
+        ElfW(Addr) first = (start + page - 1) / page * page, end = (start + segment->p_filesz) / page * page;
+        if (first < end) madvise((void *)first, end - first, MADV_DONTNEED);
+    }
+    return 0;
+}
+
+void locationd_release_startup_memory(void) {
+    malloc_trim(0);
+    dl_iterate_phdr(unmap_read_only_pages, NULL);
+}

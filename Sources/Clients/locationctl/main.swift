@@ -1,7 +1,10 @@
 import Glibc
 
 /// In the order of the help.
-let commands: [Command] = [.where, .watch, .record, .status, .distance, .regionAdd, .regionList, .regionRemove]
+let commands: [Command] = [
+    .where, .watch, .on, .record, .status, .distance, .regionAdd, .regionList, .regionRemove, .regionImport,
+    .regionExport,
+]
 
 // The output is UTF-8 whatever the locale, and `wcwidth` must measure it so.
 setlocale(LC_CTYPE, "C.UTF-8")

@@ -7,9 +7,9 @@ struct SkyAssembler {
         let signal: UInt8?
     }
 
-    private struct Name: Hashable {
-        let system: Satellite.System
+    private struct Name: Equatable {
         let id: Int
+        let system: Satellite.System
     }
 
     private static let mostSatellites = 512
@@ -18,7 +18,7 @@ struct SkyAssembler {
     private var satellites: [Satellite] = []
     private var groups: Set<Group> = []
     private var usualGroups: Set<Group> = []
-    private var used: Set<Name> = []
+    private var used: [Name] = []
     private var isReadingUsed = false
 
     var isOpen: Bool { !groups.isEmpty }
@@ -34,15 +34,18 @@ struct SkyAssembler {
         fields.skip(3)
         let systems: [Satellite.System?] = [nil, .gps, .glonass, .galileo, .beidou, .qzss, .navic]
         let stated = fields.integer().flatMap { systems.indices.contains($0) ? systems[$0] : nil }
-        if !isReadingUsed || used.count > Self.mostSatellites { used = [] }
+        if !isReadingUsed || used.count > Self.mostSatellites { used.removeAll(keepingCapacity: true) }
         isReadingUsed = true
-        used.formUnion(numbers.map { Self.name($0, in: stated ?? sentence.talker.system) })
+        for number in numbers { used.append(Self.name(number, in: stated ?? sentence.talker.system)) }
     }
 
     mutating func addInView(_ sentence: Sentence, to reports: inout [ReceiverReport]) {
         var fields = sentence.fields
         guard let parts = fields.integer(), let part = fields.integer(), parts <= 32 else { return }
-        if part == 1 { unfinished = (sentence.talker, 1, []) }
+        if part == 1 {
+            unfinished = (sentence.talker, 1, [])
+            unfinished?.satellites.reserveCapacity(4 * parts)
+        }
         guard var group = unfinished.take(), group.talker == sentence.talker, group.nextPart == part else { return }
         fields.skip()
         for _ in 0..<fields.remaining / 4 {
@@ -62,6 +65,7 @@ struct SkyAssembler {
         let finished = Group(talker: group.talker, signal: fields.remaining == 1 ? fields.field().first : nil)
         if groups.contains(finished) || satellites.count > Self.mostSatellites { flush(to: &reports) }
         groups.insert(finished)
+        satellites.reserveCapacity(satellites.count + group.satellites.count)
         for satellite in group.satellites { merge(satellite) }
         if groups == usualGroups { flush(to: &reports) }
     }
@@ -69,7 +73,7 @@ struct SkyAssembler {
     mutating func flush(to reports: inout [ReceiverReport]) {
         guard isOpen else { return }
         for index in satellites.indices {
-            satellites[index].used = used.contains(Name(system: satellites[index].system, id: satellites[index].id))
+            satellites[index].used = used.contains(Name(id: satellites[index].id, system: satellites[index].system))
         }
         reports.append(.satellites(satellites))
         (usualGroups, groups, satellites) = (groups, [], [])
@@ -86,7 +90,7 @@ struct SkyAssembler {
 
     private static func name(_ number: Int, in system: Satellite.System?) -> Name {
         let (system, id) = Satellite.identify(number, in: system)
-        return Name(system: system, id: id)
+        return Name(id: id, system: system)
     }
 }
 

@@ -44,12 +44,13 @@ struct Configuration {
     init(path: String) throws(Failure) {
         var regions = ConfiguredRegions()
         var seen: [String: Int] = [:]
-        for setting in try INIFile(path: path).settings {
+        let file = try INIFile(path: path)
+        for setting in file.settings {
             let key = setting.key.lowercased().replacing("_", with: "-")
             let kind = setting.section.prefix { !$0.isWhitespace }.lowercased()
             let name = setting.section.drop { !$0.isWhitespace }.trimmed
             do throws(Failure) {
-                if let earlier = seen.updateValue(setting.line, forKey: "\(kind) \(name) \(key)"),
+                if let earlier = seen.updateValue(setting.line, forKey: "\(kind) \(name) \(key.filter { $0 != "-" })"),
                     !Self.repeatable.contains(key)
                 {
                     throw Failure("\(key) is already set on line \(earlier); keep one of them")
@@ -63,6 +64,14 @@ struct Configuration {
             } catch {
                 throw Failure("\(path):\(setting.line): \(error)")
             }
+        }
+        let filled = Set(file.settings.map(\.section))
+        if let empty = file.headings.first(where: {
+            $0.section.lowercased().hasPrefix("region") && !filled.contains($0.section)
+        }) {
+            throw Failure(
+                "\(path):\(empty.line): this region has no settings; give it latitude, longitude and radius, or remove it"
+            )
         }
         server.regions = try regions.finish(path: path)
     }

@@ -40,7 +40,7 @@ final class Daemon {
             "version \(productVersion) listens on \(listener.path ?? "the socket from systemd"); state is kept in \(stateFolder)"
         )
         server.apply(configuration.server)
-        locationd_release_free_memory()
+        locationd_release_startup_memory()
     }
 
     func run() throws(Failure) {

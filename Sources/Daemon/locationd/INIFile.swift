@@ -15,6 +15,8 @@ final class INIFile {
     static let longestLine = 65_536
 
     private(set) var settings: [Setting] = []
+    /// Every heading, since one with no settings under it may be a mistake.
+    private(set) var headings: [(section: String, line: Int)] = []
     private var lines: ArraySlice<Substring.UTF8View>
     private var line = 0
     private var section = ""
@@ -61,6 +63,7 @@ final class INIFile {
         let text = Substring(next).trimmingPrefix("\u{FEFF}").trimmed
         if text.hasPrefix("["), let end = text.firstIndex(of: "]") {
             section = text[..<end].dropFirst().trimmed
+            headings.append((section, line))
             if !text[end...].dropFirst().isBlankOrComment {
                 fault = "text follows the section's ]; put each setting on a line of its own, and no ] in a name"
             }

@@ -9,4 +9,7 @@ int locationd_accept(int listener);
 bool locationd_peer(int socket, uid_t *user, gid_t *group);
 bool locationd_is_exclusive(int terminal);
 bool locationd_is_pseudo_terminal(dev_t device);
-void locationd_release_free_memory(void);
+int locationd_pipe(int *ends);
+
+// Gives back free heap, and unmaps the code and tables that only linking and starting have touched.
+void locationd_release_startup_memory(void);

@@ -39,11 +39,31 @@ extension Command {
         region.notifyOnEntry = !options.has("no-entry")
         region.notifyOnExit = !options.has("no-exit")
         try await invocation.daemon.addRegion(region)
+        if !invocation.wantsJSON { Output.print("Added \(name): \(region.shapeText)") }
+        let state = given == nil ? try await firstState(of: name, from: invocation.daemon) : nil
         if invocation.wantsJSON {
-            Output.printJSON { $0.members(of: region) }
-        } else {
-            Output.print("Added \(name): \(region.shapeText)")
+            Output.printJSON { json in
+                json.members(of: region)
+                json.member("state", state?.rawValue)
+            }
+        } else if let state {
+            Output.print("State: \(state)")
         }
+        if state == .unknown {
+            Output.warn(
+                "the fixes cannot yet tell inside from outside, so no exit can be reported; widen the region, or see `locationctl status`"
+            )
+        }
+    }
+}
+
+/// Whoever drops an anchor wants to know that the alarm is set, which takes a few fixes.
+private func firstState(of identifier: String, from daemon: LocationManager) async throws -> Region.State {
+    let deadline = ContinuousClock.now + .seconds(10)
+    while true {
+        let state = try await daemon.regionState(identifier)
+        guard state == .unknown, .now < deadline else { return state }
+        try await Task.sleep(for: .milliseconds(200))
     }
 }
 

@@ -1,0 +1,43 @@
+import CommandOptions
+import LocationClient
+import LocationProtocol
+
+extension Command {
+    static let on = Command(
+        name: "on", operands: "-- COMMAND...",
+        summary: "Run a command for each event, with the event on its standard input.",
+        options: [
+            OptionSpec("region", value: "ID", help: "only this region's crossings; may be repeated"),
+            OptionSpec("event", value: "EVENT", help: "\(Selection.names); may be repeated (default: the first three)"),
+            OptionSpec(
+                "name", value: "NAME", help: "keep a place under NAME: catch up after downtime, and retry failures"),
+        ],
+        examples: [
+            "--region home --event enter -- ./open-garage",
+            "--region anchor --event exit --event blind -- aplay alarm.wav",
+            "--name fleet -- mosquitto_pub -q 1 -t van/7 -s",
+        ]
+    ) { invocation in
+        let options = invocation.options
+        let selection = try Selection(events: options.values("event"), regions: options.values("region"))
+        let action = try Action(options.operands)
+        let bookmark = try options.value("name").map(Bookmark.init)
+        // An alarm must not take long to notice that the daemon hangs.
+        let daemon = LocationManager(socketPath: options.value("socket"), responseTimeout: 4)
+        let trigger = Trigger(daemon: daemon, selection: selection, action: action)
+        try await withThrowingTaskGroup(of: Void.self) { group in
+            group.addTask { try await trigger.watchConnection(retries: bookmark != nil) }
+            if !selection.topics.isEmpty {
+                group.addTask {
+                    if let bookmark {
+                        try await trigger.runJournal(from: bookmark)
+                    } else {
+                        try await trigger.runLive()
+                    }
+                }
+            }
+            try await group.next()
+            group.cancelAll()
+        }
+    }
+}

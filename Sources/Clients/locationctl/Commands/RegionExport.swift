@@ -1,0 +1,15 @@
+import FeatureFiles
+import LocationClient
+
+extension Command {
+    static let regionExport = Command(
+        name: "region export", summary: "Print your regions as GeoJSON that imports to the same regions.",
+        examples: ["> regions.geojson"]
+    ) { invocation in
+        let entries = try await invocation.daemon.regions()
+        let features = entries.enumerated().map { index, entry in
+            String(decoding: GeoJSON.feature(of: entry.region), as: UTF8.self) + (index < entries.count - 1 ? "," : "")
+        }
+        Output.print([#"{"type":"FeatureCollection","features":["#] + features + ["]}"])
+    }
+}

@@ -1,0 +1,118 @@
+import CommandOptions
+import FeatureFiles
+import FoundationEssentials
+import GeoFiles
+import Glibc
+import LocationClient
+import LocationProtocol
+
+extension Command {
+    static let regionImport = Command(
+        name: "region import", operands: "FILE", summary: "Add the regions of a GeoJSON, KML, KMZ, GPX or CSV file.",
+        options: [
+            OptionSpec("radius", value: "METRES", help: "the radius of points that have none of their own"),
+            OptionSpec("dry-run", help: "list the regions, and add none"),
+        ],
+        examples: ["fields.kmz", "stops.csv --radius 50", "- < regions.geojson"]
+    ) { invocation in
+        let options = invocation.options
+        guard let path = options.operands.first, options.operands.count == 1 else {
+            throw UsageError(message: "give one FILE, or - for standard input")
+        }
+        let radius = try options.amount("radius", of: "metres", in: 0.01...Region.largestRadius)
+        let features = try readFeatures(at: path)
+        var progress = Progress("Checked", of: features.count)
+        let stem = path == "-" ? "region" : URL(filePath: path).deletingPathExtension().lastPathComponent
+        let plan = RegionImport(features, stem: stem, radius: radius) { progress.show($0) }
+        progress.finish()
+
+        var notes = plan.notes
+        var added = plan.regions.count
+        if options.has("dry-run") {
+            for (region, _) in plan.regions {
+                if invocation.wantsJSON {
+                    Output.printJSON { $0.members(of: region) }
+                } else {
+                    Output.print("\(region.identifier): \(region.shapeText)")
+                }
+            }
+        } else if added > 0 {
+            let refused = try await add(plan.regions, to: invocation.daemon)
+            notes += refused
+            added -= refused.count
+        }
+        report(added: added, notes: notes, invocation)
+        if added == 0, !features.isEmpty { throw ExitStatus.failure }
+    }
+}
+
+/// Reads all of a file before anything is done with it.
+func readFeatures(at path: String) throws(UsageError) -> [Feature] {
+    guard let file = path == "-" ? fdopen(STDIN_FILENO, "r") : fopen(path, "re") else {
+        throw UsageError(message: "cannot open \(path): \(String(cString: strerror(errno)).lowercased())")
+    }
+    defer { fclose(file) }
+    var (bytes, piece) = ([UInt8](), [UInt8](repeating: 0, count: 65_536))
+    while bytes.count <= FeatureFile.largest, case let count = fread(&piece, 1, piece.count, file), count > 0 {
+        bytes += piece[..<count]
+    }
+    guard ferror(file) == 0 else {
+        throw UsageError(message: "cannot read \(path): \(String(cString: strerror(errno)).lowercased())")
+    }
+    do { return try FeatureFile.features(in: bytes) } catch { throw UsageError(message: "\(path):\(error)") }
+}
+
+/// Returns the regions that the daemon refused. A refusal that would hit the rest as well ends the import.
+private func add(_ regions: [(region: Region, place: String)], to daemon: LocationManager) async throws -> [RegionImport
+    .Note]
+{
+    var progress = Progress("Added", of: regions.count)
+    var (answered, refused) = (0, [RegionImport.Note]())
+    defer { progress.finish() }
+    do {
+        try await daemon.send(regions.map { .addRegion($0.region) }) { index, result in
+            if case .failure(let error) = result {
+                guard error.code == .invalidRequest else { throw error }
+                refused.append(
+                    .init(
+                        .skipped, name: regions[index].region.identifier, place: regions[index].place,
+                        reason: error.message))
+            }
+            answered += 1
+            progress.show(answered)
+        }
+    } catch {
+        if answered > refused.count {
+            Output.warn(
+                "at least \(answered - refused.count) of \(regions.count) regions were added; importing again is safe")
+        }
+        throw error
+    }
+    return refused
+}
+
+private func report(added: Int, notes: [RegionImport.Note], _ invocation: Invocation) {
+    let isDryRun = invocation.options.has("dry-run")
+    guard !invocation.wantsJSON else {
+        return Output.printJSON { json in
+            json.member(isDryRun ? "importable" : "imported", added)
+            json.key("notes")
+            json.array(notes) { json, note in
+                json.object { json in
+                    json.member("action", note.kind.rawValue)
+                    json.member("name", note.name.isEmpty ? nil : note.name)
+                    json.member("place", note.place)
+                    json.member("reason", note.reason)
+                }
+            }
+        }
+    }
+    Output.print(
+        notes.map {
+            "\($0.kind.rawValue) \($0.name.isEmpty ? $0.place : "\($0.name.quoted) (\($0.place))"): \($0.reason)"
+        })
+    let skipped = notes.count { $0.kind == .skipped }
+    Output.print(
+        "\(isDryRun ? "Would import" : "Imported") \(added) region\(added == 1 ? "" : "s")\(skipped > 0 ? ", skipped \(skipped)" : "")."
+    )
+}

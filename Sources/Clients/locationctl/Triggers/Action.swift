@@ -1,0 +1,48 @@
+import CommandOptions
+import Dispatch
+import FoundationEssentials
+import Glibc
+import LocationProtocol
+
+/// The user's command. No shell ever sees it, or the event.
+struct Action {
+    private let arguments: [String]
+
+    init(_ arguments: [String]) throws(UsageError) {
+        guard let program = arguments.first else {
+            throw UsageError(message: "the command is missing; put it after --")
+        }
+        let folders = (ProcessInfo.processInfo.environment["PATH"] ?? "/bin:/usr/bin").split(separator: ":")
+        let candidates = program.contains("/") ? [program] : folders.map { "\($0)/\(program)" }
+        // An alarm that cannot sound must be found out now, and not at the first event.
+        guard candidates.contains(where: { access($0, X_OK) == 0 }) else {
+            throw UsageError(
+                message:
+                    "\(program.quoted) is not a program that you can run; give its arguments as separate words, or use sh -c"
+            )
+        }
+        self.arguments = arguments
+    }
+
+    /// With `retries` it goes on until the command succeeds or the task is cancelled.
+    func run(for event: Occurrence, retries: Bool) async throws {
+        var pause = 1
+        while let failure = await attempt(event) {
+            Output.warn("\(arguments[0]) \(failure)\(retries ? "; trying again in \(pause) s" : "")")
+            guard retries else { return }
+            try await Task.sleep(for: .seconds(pause))
+            pause = min(pause * 2, 15)
+        }
+    }
+
+    private func attempt(_ event: Occurrence) async -> String? {
+        let inherited = ProcessInfo.processInfo.environment.filter { !$0.key.hasPrefix("LOCATION_") }
+        let environment = inherited.merging(event.variables) { $1 }
+        return await withCheckedContinuation { continuation in
+            DispatchQueue.global().async {
+                continuation.resume(
+                    returning: runProcess(arguments, environment: environment, input: event.line + [0x0A]))
+            }
+        }
+    }
+}

@@ -1,0 +1,54 @@
+import FoundationEssentials
+import LocationClient
+
+/// An event as a command gets it.
+struct Occurrence: Decodable {
+    private enum CodingKeys: CodingKey {
+        case type, event, identifier, timestamp, sequence, initial, reason, location, latitude, longitude
+    }
+
+    let type: String
+    let event: String?
+    let identifier: String?
+    let sequence: Int64?
+    let initial: Bool?
+    private let timestamp: Timestamp?
+    private let reason: String?
+    private let location: Location?
+    private let latitude: Double?
+    private let longitude: Double?
+    private(set) var line: [UInt8] = []
+
+    init(line: [UInt8]) throws {
+        self = try JSONDecoder().decode(Self.self, from: Data(line))
+        self.line = line
+    }
+
+    /// The same for an event that was not durable and for its stored copy.
+    var identity: String { "\(type) \(event ?? "") \(timestamp?.description ?? "") \(identifier ?? "")" }
+
+    var variables: [String: String] {
+        let all: [String: String?] = [
+            "TYPE": type, "EVENT": event ?? type, "IDENTIFIER": identifier, "TIMESTAMP": timestamp?.description,
+            "SEQUENCE": sequence?.description, "INITIAL": initial?.description, "REASON": reason,
+            "LATITUDE": (location?.latitude ?? latitude)?.description,
+            "LONGITUDE": (location?.longitude ?? longitude)?.description,
+            "ACCURACY": location?.horizontalAccuracy?.description,
+        ]
+        return Dictionary(
+            uniqueKeysWithValues: all.compactMap { name, value in value.map { ("LOCATION_" + name, $0) } })
+    }
+}
+
+/// Knows the stored copy of an event that has already come without a sequence number.
+struct Repeats {
+    private var early: [String] = []
+
+    mutating func isRepeat(_ event: Occurrence) -> Bool {
+        guard event.sequence != nil else {
+            early = early.suffix(10_000) + [event.identity]
+            return false
+        }
+        return early.firstIndex(of: event.identity).map { early.remove(at: $0) } != nil
+    }
+}

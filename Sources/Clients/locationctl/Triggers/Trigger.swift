@@ -1,0 +1,156 @@
+import FoundationEssentials
+import Glibc
+import LocationClient
+import LocationProtocol
+
+/// Listens to the daemon and runs the action.
+struct Trigger {
+    /// A crossing that has waited this long behind a slow command is no longer live.
+    private static let shelfLife = Duration.seconds(60)
+
+    let daemon: LocationManager
+    let selection: Selection
+    let action: Action
+
+    /// Acts only on what happens while it is connected.
+    func runLive() async throws {
+        let (queue, feed) = AsyncThrowingStream.makeStream(
+            of: (Occurrence, ContinuousClock.Instant).self, bufferingPolicy: .bufferingNewest(10_000))
+        let listener = Task {
+            var repeats = Repeats()
+            do {
+                try await listenLive(to: selection.topics) { update in
+                    guard let event = try update.value.map({ try Occurrence(line: $0.line) }) else { return }
+                    if selection.matches(event), event.initial != true, !repeats.isRepeat(event) {
+                        feed.yield((event, .now))
+                    }
+                }
+            } catch {
+                feed.finish(throwing: error)
+            }
+        }
+        defer { listener.cancel() }
+        for try await (event, arrival) in queue {
+            guard .now - arrival < Self.shelfLife else {
+                Output.warn(
+                    "an event waited too long for the command before it, and was dropped; --name keeps every event")
+                continue
+            }
+            try await action.run(for: event, retries: false)
+        }
+    }
+
+    /// Acts on every event after the bookmark, at least once. The daemon's journal is the queue.
+    func runJournal(from bookmark: Bookmark) async throws {
+        let gate = SequenceGate(topics: selection.topics.count)
+        try await withThrowingTaskGroup(of: Void.self) { group in
+            for topic in selection.topics { group.addTask { try await follow(topic, from: bookmark, through: gate) } }
+            try await group.next()
+            group.cancelAll()
+        }
+    }
+
+    /// Reports on the connection and, outside any queue, acts on blindness.
+    func watchConnection(retries: Bool) async throws {
+        var alarm: Task<Void, any Error>?
+        var isLost = false
+        func sound(_ line: [UInt8]) throws {
+            guard selection.wantsBlindness else { return }
+            let event = try Occurrence(line: line)
+            alarm?.cancel()
+            alarm = Task { try await action.run(for: event, retries: retries) }
+        }
+        var repeats = Repeats()
+        try await listenLive(to: selection.wantsBlindness ? [.region] : [.status]) { update in
+            guard let notice = update.notice else { return }
+            switch notice.kind {
+            case .connected:
+                if isLost { Output.warn(notice.message) }
+                isLost = false
+                await warnOfUnknownRegions()
+            case .disconnected where !isLost:
+                isLost = true
+                Output.warn(notice.message)
+                try sound(Self.blindness(because: "the daemon is lost: \(notice.message)"))
+            case .blind where try !repeats.isRepeat(Occurrence(line: notice.line)):
+                try sound(notice.line)
+            case .resumed:
+                alarm?.cancel()
+            default:
+                break
+            }
+        }
+    }
+
+    /// The library would catch up after an outage, so each outage starts a new subscription.
+    private func listenLive(to topics: [Topic], handle: (Update<Message>) async throws -> Void) async throws {
+        while true {
+            try Task.checkCancellation()
+            var wasConnected = false
+            for try await update in daemon.messages(topics, options: SubscriptionOptions()) {
+                try await handle(update)
+                wasConnected = wasConnected || update.notice?.kind == .connected
+                if wasConnected, update.notice?.kind == .disconnected { break }
+            }
+        }
+    }
+
+    private func follow(_ topic: Topic, from bookmark: Bookmark, through gate: SequenceGate) async throws {
+        if await bookmark.place(in: topic) == nil {
+            await bookmark.move(to: try await newestSequence(topic), in: topic)
+        }
+        var options = SubscriptionOptions()
+        options.since = await bookmark.place(in: topic)
+        var repeats = Repeats()
+        for try await update in daemon.messages([topic], options: options) {
+            if let notice = update.notice, notice.kind == .skipped || notice.kind == .failure {
+                Output.warn(notice.message)
+            }
+            guard let event = try update.value.map({ try Occurrence(line: $0.line) }), selection.matches(event) else {
+                continue
+            }
+            await gate.enter(with: event.sequence ?? .max)
+            do {
+                if !repeats.isRepeat(event) { try await action.run(for: event, retries: true) }
+            } catch {
+                await gate.leave()
+                throw error
+            }
+            if let sequence = event.sequence { await bookmark.move(to: sequence, in: topic) }
+            await gate.leave()
+        }
+    }
+
+    /// A new name starts with the next event, however long the daemon takes to appear.
+    private func newestSequence(_ topic: Topic) async throws -> Int64 {
+        struct Reply: Decodable { let sequence: Int64 }
+        while true {
+            do {
+                return try await daemon.send(.subscribe(topic, SubscriptionOptions())).decode(Reply.self).sequence
+            } catch is ConnectionError {
+                try await Task.sleep(for: .milliseconds(250))
+            }
+        }
+    }
+
+    private func warnOfUnknownRegions() async {
+        let user = getpwuid(geteuid()).map { String(cString: $0.pointee.pw_name) } ?? "\(geteuid())"
+        for region in selection.regions {
+            do { _ = try await daemon.regionState(region) } catch {
+                guard (error as? LocationError)?.code == .notFound else { continue }
+                Output.warn(
+                    "the user \(user) has no region \(region.quoted); each user has their own, so add it as \(user). Waiting all the same"
+                )
+            }
+        }
+    }
+
+    private static func blindness(because reason: String) -> [UInt8] {
+        JSONWriter.line { json in
+            json.member("type", "monitoring")
+            json.member("event", "blind")
+            json.member("reason", reason)
+            json.member("timestamp", Timestamp(milliseconds: 0) + Date().timeIntervalSince1970)
+        }.dropLast()
+    }
+}

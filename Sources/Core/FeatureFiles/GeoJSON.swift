@@ -1,0 +1,131 @@
+import FoundationEssentials
+import GeoFiles
+import LocationModel
+import LocationProtocol
+
+package enum GeoJSON {
+    /// A collection, a feature or a geometry. A fault in one feature stays with that feature.
+    private struct Object: Decodable {
+        var features: [Feature] = []
+
+        private enum CodingKeys: CodingKey { case type, features, geometry, geometries, coordinates, properties, id }
+        private typealias Members = KeyedDecodingContainer<CodingKeys>
+
+        init(from decoder: any Decoder) throws {
+            let members = try? decoder.container(keyedBy: CodingKeys.self)
+            if let members, Self.type(members) == "featurecollection" {
+                features = try members.decode([Object].self, forKey: .features).flatMap(\.features)
+                return
+            }
+            var feature = Feature(place: "")
+            defer { features = [feature] }
+            guard let members, let type = Self.type(members) else {
+                if decoder.codingPath.isEmpty { throw FileFault("this JSON is not GeoJSON: it has no \"type\"") }
+                feature.problem = "it has no \"type\""
+                return
+            }
+            guard type == "feature" else {
+                Self.addGeometry(members, to: &feature)
+                return
+            }
+            for (key, value) in ((try? members.decode([String: Scalar].self, forKey: .properties)) ?? [:]).sorted(by: {
+                $0.key < $1.key
+            }) {
+                if let text = value.text { feature.properties[key.lowercased()] = text }
+            }
+            feature.name =
+                ["identifier", "name", "title", "label", "id"].lazy.compactMap { feature.properties[$0] }.first {
+                    !$0.isEmpty
+                }
+                ?? (try? members.decode(Scalar.self, forKey: .id))?.text
+            if let geometry = try? members.nestedContainer(keyedBy: CodingKeys.self, forKey: .geometry) {
+                Self.addGeometry(geometry, to: &feature)
+            }
+        }
+
+        private static func type(_ members: Members) -> String? {
+            (try? members.decode(String.self, forKey: .type))?.lowercased()
+        }
+
+        private static func addGeometry(_ members: Members, to feature: inout Feature) {
+            func path(_ positions: [[Double]]) -> [Coordinate] {
+                if positions.contains(where: { $0.count < 2 }) {
+                    feature.problem = "a position must be [longitude, latitude]"
+                }
+                return positions.filter { $0.count >= 2 }.map { feature.coordinate(longitude: $0[0], latitude: $0[1]) }
+            }
+            func coordinates<Value: Decodable>() throws -> Value {
+                try members.decode(Value.self, forKey: .coordinates)
+            }
+            do {
+                switch type(members) {
+                case "point": feature.points += path([try coordinates()])
+                case "multipoint": feature.points += path(try coordinates())
+                case "linestring": feature.lines += [path(try coordinates())]
+                case "multilinestring": feature.lines += (try coordinates() as [[[Double]]]).map(path)
+                case "polygon": feature.addPolygon((try coordinates() as [[[Double]]]).map(path))
+                case "multipolygon":
+                    for rings in try coordinates() as [[[[Double]]]] { feature.addPolygon(rings.map(path)) }
+                case "geometrycollection":
+                    var parts = try members.nestedUnkeyedContainer(forKey: .geometries)
+                    while !parts.isAtEnd {
+                        addGeometry(try parts.nestedContainer(keyedBy: CodingKeys.self), to: &feature)
+                    }
+                case let other: feature.problem = "\((other ?? "").quoted) is not a type of GeoJSON geometry"
+                }
+            } catch {
+                feature.problem = "its coordinates are not numbers nested as its type asks"
+            }
+        }
+    }
+
+    private struct Scalar: Decodable {
+        let text: String?
+
+        init(from decoder: any Decoder) throws {
+            let value = try decoder.singleValueContainer()
+            text =
+                (try? value.decode(String.self)) ?? (try? value.decode(Double.self)).map {
+                    Int(exactly: $0)?.description ?? $0.description
+                }
+                ?? (try? value.decode(Bool.self))?.description
+        }
+    }
+
+    static func features(in text: [UInt8]) throws(FileFault) -> [Feature] {
+        do {
+            var features = try JSONDecoder().decode(Object.self, from: Data(text)).features
+            for index in features.indices { features[index].place = "feature \(index + 1)" }
+            return features
+        } catch let fault as FileFault {
+            throw fault
+        } catch DecodingError.dataCorrupted {
+            throw FileFault("broken JSON; `jq . FILE` shows where")
+        } catch {
+            throw FileFault("a FeatureCollection needs an array of \"features\"")
+        }
+    }
+
+    /// One feature that imports to the same region. GeoJSON has no circles, so one is a point with a radius.
+    package static func feature(of region: Region) -> [UInt8] {
+        JSONWriter.line { json in
+            json.member("type", "Feature")
+            json.member("properties") { json in
+                json.member("identifier", region.identifier)
+                json.member("name", region.identifier)
+                json.member("radius", region.circle?.radius)
+                json.member("notifyOnEntry", region.notifyOnEntry)
+                json.member("notifyOnExit", region.notifyOnExit)
+                json.member("margin", region.margin)
+                json.member("confirmTime", region.confirmTime)
+                json.member("dwellTime", region.dwellTime)
+            }
+            json.member("geometry") { json in
+                guard let center = region.circle?.center else { return json.members(of: region.polygons ?? []) }
+                json.member("type", "Point")
+                json.key("coordinates")
+                json.array([center.longitude, center.latitude]) { $0.number($1) }
+            }
+        }.dropLast()
+    }
+}

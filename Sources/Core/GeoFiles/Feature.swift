@@ -1,0 +1,38 @@
+import LocationModel
+
+/// One thing in a user's map file.
+package struct Feature: Sendable, Equatable {
+    package var name: String?
+    /// Where it stands in the file, such as `line 12`.
+    package var place: String
+    package var points: [Coordinate] = []
+    package var lines: [[Coordinate]] = []
+    package var polygons: [Polygon] = []
+    /// By lower-case name.
+    package var properties: [String: String] = [:]
+    /// Why its geometry cannot be used.
+    package var problem: String?
+
+    package init(place: String) { self.place = place }
+
+    /// Notes a position that is not on the Earth. Longitudes past 180 are how some files cross the antimeridian.
+    package mutating func coordinate(longitude: Double, latitude: Double) -> Coordinate {
+        if !(abs(latitude) <= 90 + 1e-9) {
+            problem =
+                problem
+                ?? "latitude \(latitude) is not within ±90; the file must be in WGS84 degrees, and its columns not swapped"
+        } else if !(abs(longitude) <= 360) {
+            problem = problem ?? "longitude \(longitude) is not within ±180; the file must be in WGS84 degrees"
+        }
+        return Coordinate(latitude: min(max(latitude, -90), 90), longitude: longitude)
+    }
+
+    /// Closes rings that the file left open.
+    package mutating func addPolygon(_ rings: [[Coordinate]]) {
+        let closed = rings.map { $0.first == $0.last ? $0 : $0 + $0.prefix(1) }
+        if closed.isEmpty || closed.contains(where: { $0.count < 4 }) {
+            problem = problem ?? "a ring has fewer than three corners"
+        }
+        polygons.append(Polygon(rings: closed))
+    }
+}

@@ -1,0 +1,92 @@
+import LocationModel
+
+/// Reads the placemarks of a KML document.
+package final class KMLReader {
+    private let xml: XMLReader
+    private var features: [Feature] = []
+    private var feature: Feature?
+    private var outline: [Coordinate] = []
+    private var holes: [[Coordinate]] = []
+    private var dataName: String?
+
+    private init(size: Int) { xml = XMLReader(longestText: size) }
+
+    package static func features(in bytes: [UInt8]) throws(FileFault) -> [Feature] {
+        // Text in UTF-8 can be longer than in the file's own encoding.
+        let reader = KMLReader(size: 3 * bytes.count)
+        let fault: FileFault? = bytes.withUnsafeBufferPointer { whole in
+            do throws(FileFault) {
+                for piece in [whole, nil] { try reader.xml.consume(piece, reader.handle) }
+                return nil
+            } catch {
+                return error
+            }
+        }
+        if let fault { throw fault }
+        return reader.features
+    }
+
+    private func handle(_ event: XMLReader.Event) throws(FileFault) {
+        switch event {
+        case .start(let name, _) where xml.ancestors.isEmpty && !["kml", "document", "folder"].contains(name):
+            throw FileFault(line: xml.line, "this XML is neither KML nor GPX; convert it, for example with ogr2ogr")
+        case .start("placemark", _):
+            feature = Feature(place: "line \(xml.line)")
+        case .start("polygon", _):
+            (outline, holes) = ([], [])
+        case .start("track", _):
+            feature?.lines.append([])
+        case .start(let name, let attributes) where name == "data" || name == "simpledata":
+            dataName = attributes["name"]?.lowercased()
+        case .end("placemark", _):
+            if let finished = feature.take() { features.append(finished) }
+        case .end("polygon", _):
+            feature?.addPolygon([outline] + holes)
+        case .end("coordinates", let text):
+            addGeometry(positions(in: text))
+        case .end("coord", let text) where feature?.lines.isEmpty == false:
+            let point = positions(in: text.split(whereSeparator: \.isWhitespace).joined(separator: ","))
+            if let last = feature?.lines.indices.last { feature?.lines[last] += point }
+        case .end("name", let text) where xml.ancestors.last == "placemark":
+            feature?.name = text
+        case .end(let name, let text) where name == "value" || name == "simpledata":
+            if let key = dataName.take() { feature?.properties[key] = text }
+        case .end(let name, let text) where xml.ancestors.last == "placemark" && !text.isEmpty:
+            feature?.properties[name] = text
+        default:
+            break
+        }
+    }
+
+    private func addGeometry(_ positions: [Coordinate]) {
+        if xml.ancestors.contains("innerboundaryis") {
+            holes.append(positions)
+        } else if xml.ancestors.contains("polygon") {
+            outline = positions
+        } else if xml.ancestors.last == "point" {
+            feature?.points += positions
+        } else {
+            feature?.lines.append(positions)
+        }
+    }
+
+    /// `longitude,latitude[,height]`, apart by white space. Google Earth also takes spaces around the commas.
+    private func positions(in text: String) -> [Coordinate] {
+        var tuples: [String] = []
+        for word in text.utf8.split(whereSeparator: { $0 <= 0x20 }).map({ String(decoding: $0, as: UTF8.self) }) {
+            if tuples.last?.hasSuffix(",") == true || (word.hasPrefix(",") && !tuples.isEmpty) {
+                tuples[tuples.count - 1] += word
+            } else {
+                tuples.append(word)
+            }
+        }
+        return tuples.compactMap { tuple in
+            let numbers = tuple.split(separator: ",").map { Double($0) }
+            guard (2...3).contains(numbers.count), let longitude = numbers[0], let latitude = numbers[1] else {
+                feature?.problem = "a position must be longitude,latitude with decimal points"
+                return nil
+            }
+            return feature?.coordinate(longitude: longitude, latitude: latitude)
+        }
+    }
+}

@@ -1,0 +1,204 @@
+"""locationctl on."""
+
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from harness.nmea import Fix, stream, track
+from harness.programs import PROJECT, program, run, stop
+from harness.waiting import wait_for
+
+HOME = Fix()
+NAME = "home; $(touch pwned)"
+# Records each call. While the file `broken` exists, region events fail.
+RECORDER = """
+import json, os, sys
+event = json.load(sys.stdin)
+failed = os.path.exists("broken") and event["type"] == "region"
+with open("calls", "a") as calls:
+    variables = {k: v for k, v in os.environ.items() if k.startswith("LOCATION_")}
+    print(json.dumps({**event, "failed": failed, "variables": variables}), file=calls)
+sys.exit(failed)
+"""
+
+
+class Scene:
+    def __init__(self, daemon, receiver, folder, cleanup):
+        self.daemon, self.receiver, self.folder, self.cleanup = daemon, receiver, folder, cleanup
+        self.seconds = 0
+        self.errors = folder / "errors"
+        self.watch()
+        self.client.call("addRegion", identifier=NAME, **HOME.coordinate, radius=100, margin=0, confirmTime=0)
+
+    def watch(self):
+        self.client = self.daemon.listen("region")
+
+    def go(self, event):
+        """Crosses the boundary, and returns the event."""
+        fixes = [
+            replace(HOME.moved(150 * (event == "exit"), 90), time=HOME.time + timedelta(seconds=self.seconds + n))
+            for n in range(4)
+        ]
+        self.seconds += 4
+        self.receiver.write(stream(fixes))
+        return self.client.next("region", event=event)
+
+    def start(self, *flags):
+        """Returns once the trigger listens: it warns of the unknown region after it has connected."""
+        before = self.warnings()
+        command = [program("locationctl"), "--socket", self.daemon.socket, "on", "--region", NAME, "--region", "typo"]
+        with self.errors.open("a") as errors:
+            process = subprocess.Popen(
+                [*command, *flags, "--", sys.executable, "-c", RECORDER],
+                cwd=self.folder,
+                stderr=errors,
+                env=os.environ | {"XDG_STATE_HOME": str(self.folder)},
+            )
+        self.cleanup.callback(stop, process)
+        wait_for(lambda: self.warnings() > before, "the warning")
+        return process
+
+    def warnings(self):
+        return self.errors.read_text().count('no region "typo"') if self.errors.exists() else 0
+
+    def calls(self, count, **fields):
+        def found():
+            path = self.folder / "calls"
+            lines = path.read_text().split("\n")[:-1] if path.exists() else []
+            calls = [call for call in map(json.loads, lines) if fields.items() <= call.items()]
+            return calls if len(calls) >= count else None
+
+        return wait_for(found, f"{count} calls with {fields}")
+
+
+@pytest.fixture
+def scene(start_daemon, receiver, folder, cleanup):
+    return Scene(start_daemon(receiver.path), receiver, folder, cleanup)
+
+
+def test_without_a_name_only_live_crossings_count(scene):
+    scene.start()
+    assert scene.go("enter")["initial"]
+    event = scene.go("exit")
+    [call] = scene.calls(1)
+    assert event.items() <= call.items()
+    assert call["variables"]["LOCATION_IDENTIFIER"] == NAME
+    assert call["variables"]["LOCATION_EVENT"] == "exit"
+    assert float(call["variables"]["LOCATION_LONGITUDE"]) == event["location"]["longitude"]
+    assert not (scene.folder / "pwned").exists()
+    assert f"the user {run('id', '-un').stdout.strip()} has no region" in scene.errors.read_text()
+
+
+def test_without_a_name_what_happened_during_an_outage_is_not_acted_on(scene):
+    scene.go("enter")
+    trigger = scene.start()
+    trigger.send_signal(signal.SIGSTOP)
+    scene.daemon.restart()
+    scene.watch()
+    scene.go("exit")
+    trigger.send_signal(signal.SIGCONT)
+    wait_for(lambda: scene.warnings() == 2, "the new connection")
+    scene.go("enter")
+    assert [call["event"] for call in scene.calls(1)] == ["enter"]
+
+
+def test_with_a_name_it_catches_up_and_retries_in_order(scene):
+    scene.go("enter")
+    trigger = scene.start("--name", "n")
+    events = [scene.go("exit")]
+    scene.calls(1)
+    place = scene.folder / "locationctl/on/n.json"
+    wait_for(lambda: json.loads(place.read_text())["region"] == events[0]["sequence"], "the place")
+    trigger.kill()
+    trigger.wait()
+    events += [scene.go("enter"), scene.go("exit")]
+    (scene.folder / "broken").touch()
+    scene.start("--name", "n")
+    assert {call["sequence"] for call in scene.calls(2, failed=True)} == {events[1]["sequence"]}
+    (scene.folder / "broken").unlink()
+    assert [call["sequence"] for call in scene.calls(3, failed=False)] == [event["sequence"] for event in events]
+
+
+def test_topics_are_merged_in_the_journals_order(scene):
+    flags = ["--name", "n", "--event", "significantChange", "--event", "enter", "--event", "exit"]
+    stop(scene.start(*flags))
+    changes = scene.daemon.connect().subscribe("significantChange")
+    scene.receiver.write(stream(track(replace(HOME, speed=50, course=90).moved(-800, 90), 36)))
+    changes.take("significantChange", 3)
+    scene.start(*flags)
+    assert [call.get("event", "moved") for call in scene.calls(5)] == ["moved", "enter", "exit", "moved", "moved"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--name", "n"]])
+def test_an_event_that_the_disk_delays_runs_once(scene, flags):
+    scene.go("enter")
+    scene.start(*flags)
+    database = sqlite3.connect(scene.daemon.state_dir / "locationd.db", isolation_level=None)
+    database.execute("BEGIN IMMEDIATE")
+    scene.go("exit")
+    scene.calls(1, durable=False)
+    database.close()
+    scene.client.wait(lambda event: event.get("event") == "exit" and "sequence" in event, "the stored copy")
+    scene.go("enter")
+    assert [call["event"] for call in scene.calls(2)] == ["exit", "enter"]
+
+
+def test_blindness_does_not_wait_behind_a_failing_command(scene):
+    (scene.folder / "broken").touch()
+    scene.start("--name", "n", "--event", "enter", "--event", "blind")
+    scene.go("enter")
+    scene.calls(1, failed=True)
+    assert scene.calls(1, event="blind")[0]["variables"]["LOCATION_REASON"]
+
+
+@pytest.mark.parametrize("hangs", [False, True])
+def test_a_lost_daemon_is_blindness(scene, hangs):
+    scene.receiver.play(stream([fix]) for fix in track(HOME, 600))
+    scene.start("--event", "blind")
+    if hangs:
+        scene.daemon.process.send_signal(signal.SIGSTOP)
+    else:
+        scene.daemon.kill()
+    try:
+        assert "the daemon is lost" in scene.calls(1)[0]["reason"]
+    finally:
+        if hangs:
+            scene.daemon.kill()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "command is missing"),
+        (["--", "echo hi"], "not a program"),
+        (["--event", "leave", "true"], "enter, exit"),
+        (["--name", "../x", "true"], "--name"),
+    ],
+)
+def test_a_bad_trigger_is_refused_at_once(folder, arguments, cause):
+    result = run(program("locationctl"), "--socket", folder / "none", "on", *arguments)
+    assert result.returncode == 2
+    assert cause in result.stderr
+
+
+def test_the_template_unit_is_valid(folder):
+    text = (PROJECT / "systemd/user/locationctl-on@.service").read_text()
+    unit = folder / "locationctl-on@anchor.service"
+    unit.write_text(text.replace("/usr/bin/locationctl", str(program("locationctl"))))
+    result = run("systemd-analyze", "verify", "--recursive-errors=no", unit)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_adding_a_region_here_prints_its_first_state(start_daemon):
+    daemon = start_daemon("fixed:47,8")
+    result = run(
+        program("locationctl"), "--socket", daemon.socket, "region", "add", "anchor", "--here", "--radius", "40"
+    )
+    assert result.stdout.endswith("State: inside\n")
