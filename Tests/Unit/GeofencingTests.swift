@@ -83,7 +83,7 @@ func aSmallRegionWorksOnFoot(accuracy: Double?) throws {
     #expect(drive.kinds == ["enter", "exit"])
 }
 
-@Test(arguments: [(30.0, 10), (70, 10), (200, 4), (5e6, 4)])
+@Test(arguments: [(30.0, 35), (70, 10), (200, 4), (5e6, 4)])
 func aReflectionThatLastsGivesNoEvent(size: Double, seconds: Int) throws {
     var drive = try Drive(from: 30, circle(40))
     drive.stay(10)
@@ -92,13 +92,22 @@ func aReflectionThatLastsGivesNoEvent(size: Double, seconds: Int) throws {
     #expect(drive.kinds == ["enter*"])
 }
 
-@Test(arguments: [(70.0, 12.0), (200, 4)])
+@Test(arguments: [(55.0, 40.0), (70, 12), (200, 4)])
 func aJumpThatStaysIsBelieved(size: Double, delay: Double) throws {
     var drive = try Drive(circle(40))
     drive.stay(10)
-    drive.stay(20, error: SIMD2(size, 0))
+    drive.stay(50, error: SIMD2(size, 0))
     #expect(drive.kinds == ["enter*", "exit"])
     #expect(drive.events.last?.location.timestamp == noon + (10 + delay))
+}
+
+@Test(arguments: [(8.5, ["enter*"]), (9.5, ["enter*", "exit"])])
+func theMarginIsWiderAtAStandstill(past: Double, expected: [String]) throws {
+    var drive = try Drive(circle(40))
+    drive.stay(10)
+    drive.go(to: 40 + past, speed: 0.25)
+    drive.stay(60)
+    #expect(drive.kinds == expected)
 }
 
 @Test func poorFixesAndDeadReckoningDecideNothing() throws {

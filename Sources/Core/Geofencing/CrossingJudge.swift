@@ -61,7 +61,7 @@ struct CrossingJudge {
         if step.leg == nil { restart(at: step) }
         if step.resumesStay, let start = interruptedDwellStart.take() { dwellStart = start }
         if step.odometer >= safeUntil {
-            let scene = Scene(step: step, region: region, boundary: boundary)
+            let scene = Scene(step: step, region: region, boundary: boundary, isStateKnown: isObserved || isInside)
             if !isInside, scene.depth <= 0 { notePass(in: scene, emit: emit) }
             follow(scene, isNew: isNew, emit: emit)
         }

@@ -7,27 +7,31 @@ struct Scene {
     let region: Region
     private let boundary: Boundary
     private let limit: Double
+    private let usualMargin: Double
     /// Of the fix: metres from the boundary, positive inside.
     let depth: Double
     /// The same, if a recent jump was false.
     let depthWithoutJump: Double
 
-    init(step: Step, region: Region, boundary: Boundary) {
+    init(step: Step, region: Region, boundary: Boundary, isStateKnown: Bool) {
         self.step = step
         self.region = region
         self.boundary = boundary
-        let widestMargin = region.margin ?? 2 * step.location.assumedAccuracy
-        limit = max(100, widestMargin + (step.leg?.surprise ?? 0) + 1)
+        // Twice the 68% radius is three standard deviations across the boundary. A receiver that stands there for
+        // hours will drift that far.
+        let isStanding = isStateKnown && step.location.speed ?? 1 < 1 && step.location.horizontalAccuracy != nil
+        usualMargin = (isStanding ? 2.5 : 2) * step.location.assumedAccuracy
+        limit = max(100, (region.margin ?? usualMargin) + (step.leg?.surprise ?? 0) + 1)
         depth = boundary.depth(at: step.location.coordinate, limit: limit)
         depthWithoutJump = step.doubt > 0 ? boundary.depth(at: step.placeWithoutJump, limit: limit) : depth
     }
 
-    /// Twice the 68% radius is three standard deviations across the boundary. A small region could never be
-    /// entered by that much, so it asks for less, though never less than the accuracy that the receiver admits to.
+    /// A small region could never be entered by the usual margin, so it asks for less, though never less than the
+    /// accuracy that the receiver admits to.
     func margin(toEnter: Bool) -> Double { margin(atMost: toEnter ? boundary.typicalDepth : .infinity) }
 
     private func margin(atMost enough: Double) -> Double {
-        region.margin ?? min(2 * step.location.assumedAccuracy, max(enough, step.location.horizontalAccuracy ?? 5))
+        region.margin ?? min(usualMargin, max(enough, step.location.horizontalAccuracy ?? 5))
     }
 
     /// How far from where it went in a pass must come out, so that jitter makes none.

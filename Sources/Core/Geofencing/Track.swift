@@ -56,6 +56,8 @@ package struct Track {
     /// Nil unless the last step was a jump.
     private var jumping: (velocity: SIMD2<Double>, since: Timestamp)?
     private var jump: (offset: SIMD2<Double>, time: Timestamp, landing: Coordinate)?
+    /// A jump that has come to be believed. If it is undone after all, that is no new jump.
+    private var believedJump: (offset: SIMD2<Double>, time: Timestamp)?
     /// The mean of what motion leaves unexplained in a step. Error mostly drifts, so it is far below the accuracy.
     private var roughness = 3.0
     private var odometer = 0.0
@@ -116,7 +118,9 @@ package struct Track {
             // A jump back cancels the jump out, and a fix that gets much better has to move.
             let total = unexplained + (jump?.offset ?? .zero)
             let isCorrection = last.horizontalAccuracy.map { $0 > 2 * accuracy && unexplained.length < 3 * $0 } ?? false
-            let isDoubted = total.length > slack && !isCorrection && location.quality != .simulated
+            let isReturn = believedJump.map { now - $0.time < 300 && (total + $0.offset).length <= slack } ?? false
+            if isReturn { believedJump = nil }
+            let isDoubted = total.length > slack && !isCorrection && !isReturn && location.quality != .simulated
             jump = isDoubted ? (total, now, location.coordinate) : nil
             jumping = (offset / duration, jumping?.since ?? now)
         } else {
@@ -128,9 +132,10 @@ package struct Track {
     }
 
     private mutating func forgetOldJump(at location: Location) {
-        guard let (_, time, landing) = jump else { return }
+        guard let (offset, time, landing) = jump else { return }
         let hasMoved = landing.distance(to: location.coordinate) > Self.standingRadius
-        if location.timestamp - time > (hasMoved ? Self.doubtTime : Self.standingDoubtTime) { jump = nil }
+        guard location.timestamp - time > (hasMoved ? Self.doubtTime : Self.standingDoubtTime) else { return }
+        (jump, believedJump) = (nil, (offset, time))
     }
 
     /// Doppler speed is measured apart from the position, and a reflection hardly moves it.

@@ -16,8 +16,9 @@ final class Database: @unchecked Sendable {
             id INTEGER PRIMARY KEY, owner INTEGER NOT NULL, identifier TEXT NOT NULL,
             latitude REAL, longitude REAL, radius REAL, polygons BLOB,
             notify_on_entry INTEGER NOT NULL, notify_on_exit INTEGER NOT NULL,
-            margin REAL, confirm_time REAL, dwell_time REAL, entered_at INTEGER, has_dwelt INTEGER,
-            UNIQUE (owner, identifier));
+            margin REAL, confirm_time REAL, dwell_time REAL, UNIQUE (owner, identifier));
+        CREATE TABLE states (region INTEGER PRIMARY KEY, entered_at INTEGER, has_dwelt INTEGER NOT NULL);
+        CREATE TRIGGER forget_state AFTER DELETE ON regions BEGIN DELETE FROM states WHERE region = old.id; END;
         CREATE TABLE journal (
             sequence INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT NOT NULL, owner INTEGER NOT NULL, line TEXT NOT NULL);
         CREATE INDEX journal_by_stream ON journal (topic, owner, sequence);

@@ -2,7 +2,7 @@ import CSQLite
 import Geofencing
 import LocationModel
 
-/// The table of regions.
+/// The tables of regions. States have their own, since changing a row would write its whole polygon again.
 extension SQLite {
     private static let batchLength = 2048
 
@@ -28,7 +28,7 @@ extension SQLite {
 
     func set(_ memory: RegionMemory, row: Int64) throws(Fault) {
         try run(
-            "UPDATE regions SET entered_at = ?, has_dwelt = ? WHERE id = ?", Value(memory.enteredAt?.milliseconds),
+            "REPLACE INTO states SELECT id, ?, ? FROM regions WHERE id = ?", Value(memory.enteredAt?.milliseconds),
             Value(memory.hasDwelt), Value(row))
     }
 
@@ -37,7 +37,8 @@ extension SQLite {
         try run(
             """
             SELECT id, owner, identifier, latitude, longitude, radius, polygons, notify_on_entry, notify_on_exit,
-                margin, confirm_time, dwell_time, entered_at, has_dwelt FROM regions
+                margin, confirm_time, dwell_time, entered_at, has_dwelt
+            FROM regions LEFT JOIN states ON region = id
             """
         ) { row throws(Fault) in
             var region: Region

@@ -1,0 +1,193 @@
+"""A disk that is full, read-only or slow, and databases that are damaged, foreign, newer or old."""
+
+import contextlib
+import json
+import os
+import resource
+import shutil
+import sqlite3
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness.journey import Journey, Vehicle, circle, names
+from harness.programs import run
+
+FIXTURES = Path(__file__).with_name("fixtures")
+
+
+@pytest.fixture
+def van(make_daemon, receiver):
+    """Not started yet."""
+    return Vehicle(make_daemon(receiver.path), receiver)
+
+
+@pytest.fixture
+def database(van):
+    return van.daemon.state_dir / "locationd.db"
+
+
+@pytest.fixture
+def journey(van):
+    """Has left the van running inside its stored region."""
+    journey = Journey()
+    van.start().add(circle("home", 100))
+    assert names(van.drive(journey.stay(10))) == ["enter* home"]
+    return journey
+
+
+class Disk:
+    """A small tmpfs over the state folder, which only the daemon's mount namespace sees."""
+
+    def __init__(self, daemon, cleanup):
+        daemon.state_dir.mkdir()
+        self.folder = daemon.state_dir
+        script = 'mount -t tmpfs -o size=1m tmpfs "$0" && echo mounted && exec cat'
+        holder = cleanup.enter_context(
+            subprocess.Popen(
+                ["unshare", "--mount", "sh", "-c", script, self.folder], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            )
+        )
+        if not holder.stdout.readline():
+            pytest.skip("mounting a tmpfs needs root")
+        self.enter = ["nsenter", f"--mount=/proc/{holder.pid}/ns/mnt"]
+        daemon.command[:0] = self.enter
+
+    def spoil(self, fault):
+        if fault == "full":
+            assert "No space" in run(*self.enter, "dd", "if=/dev/zero", f"of={self.folder}/filler").stderr
+        else:
+            assert run(*self.enter, "mount", "-o", "remount,ro", self.folder).returncode == 0
+
+    def mend(self):
+        assert run(*self.enter, "mount", "-o", "remount,rw", self.folder).returncode == 0
+        assert run(*self.enter, "rm", "-f", self.folder / "filler").returncode == 0
+
+
+def leave_while_the_disk_fails(van, journey, mend):
+    refusal = van.client.ask("addRegion", **circle("new", 10))
+    assert refusal["code"] == "regionMonitoringFailure"
+    assert "locationd.db" in refusal["message"]
+    assert van.client.ask("removeRegion", identifier="home")["code"] == "regionMonitoringFailure"
+    assert "can be written again" not in van.daemon.log
+    assert names(van.journal()) == ["enter* home"]
+
+    van.send(journey.go(300))
+    alarm = van.client.next("region")
+    assert (names([alarm]), alarm["durable"], "sequence" in alarm) == (["exit home"], False, False)
+    van.client.next("error", topic="region", code="regionMonitoringFailure")
+
+    mend()
+    assert van.client.next("region")["timestamp"] == alarm["timestamp"]
+    van.cut_power()
+    assert names(van.journal()) == ["enter* home", "exit home"]
+    assert [region["identifier"] for region in van.client.call("listRegions")["regions"]] == ["home"]
+    assert van.drive(journey.stay(10)) == []
+
+
+@pytest.mark.parametrize(
+    ("fault", "end"), [("full", None), ("full", "stop"), ("full", "kill"), ("read-only", "stop"), ("read-only", "kill")]
+)
+def test_on_a_failing_disk_the_alarm_sounds_and_is_stored_later(van, cleanup, fault, end):
+    disk, journey = Disk(van.daemon, cleanup), Journey()
+    van.start().add(circle("home", 100))
+    van.drive(journey.stay(10))
+    if end:
+        getattr(van.daemon, end)()
+    disk.spoil(fault)
+    if end:
+        van.start()
+    leave_while_the_disk_fails(van, journey, disk.mend)
+
+
+@pytest.mark.parametrize("fault", ["full", "read-only"])
+def test_a_first_start_on_a_failing_disk_still_gives_locations(van, cleanup, fault):
+    disk = Disk(van.daemon, cleanup)
+    disk.spoil(fault)
+    van.start().send(Journey().stay(5))
+    assert van.client.ask("addRegion", **circle("home", 100))["code"] == "regionMonitoringFailure"
+    van.cut_power()
+    disk.mend()
+    van.add(circle("home", 100))
+
+
+def test_a_limit_on_file_size_is_a_full_disk(van, journey):
+    def limit(size):
+        resource.prlimit(van.daemon.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    limit(4096)
+    leave_while_the_disk_fails(van, journey, lambda: limit(resource.RLIM_INFINITY))
+
+
+def test_an_alarm_does_not_wait_for_a_slow_commit(van, journey, database):
+    with contextlib.closing(sqlite3.connect(database)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        van.send(journey.go(300))
+        assert van.client.next("region", event="exit")["durable"] is False
+        assert "other program" in van.client.ask("addRegion", **circle("new", 10))["message"]
+    assert "sequence" in van.client.next("region", event="exit")
+    assert names(van.journal()) == ["enter* home", "exit home"]
+
+
+def execute(script):
+    def change(path):
+        with contextlib.closing(sqlite3.connect(path)) as connection:
+            connection.executescript(script)
+
+    return change
+
+
+def rewrite(change):
+    return lambda path: path.write_bytes(change(path.read_bytes()))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (rewrite(lambda data: b"my notes\n" * 500), "damaged"),
+        (rewrite(lambda data: data[: len(data) // 2]), "damaged"),
+        (rewrite(lambda data: data[:4096] + bytes(4096) + data[8192:]), "damaged"),
+        (rewrite(lambda data: data[:1]), "damaged"),
+        (execute("UPDATE regions SET latitude = 120"), "damaged"),
+        (execute("DROP TABLE settings"), "damaged"),
+        (execute("DROP TABLE journal_streams"), "damaged"),
+        (execute("PRAGMA application_id = 7"), "another program"),
+        (execute("PRAGMA application_id = 7; PRAGMA user_version = 9"), "another program"),
+        (execute("PRAGMA user_version = 2"), "newer"),
+    ],
+)
+def test_a_database_that_cannot_be_used_is_named_and_left_alone(van, database, spoil, cause):
+    database.parent.mkdir()
+    shutil.copy(FIXTURES / "format-1.db", database)
+    spoil(database)
+    before = database.read_bytes()
+    result = van.daemon.run()
+    assert result.returncode != 0
+    assert str(database) in result.stderr
+    assert cause in result.stderr
+    assert database.read_bytes() == before
+
+
+def test_a_format_1_database_opens_whole(van, database):
+    """Never make this fixture anew: it stands for the files that users have."""
+    expected = json.loads((FIXTURES / "format-1.json").read_text())
+    database.parent.mkdir()
+    shutil.copy(FIXTURES / "format-1.db", database)
+    execute(f"UPDATE regions SET owner = {os.getuid()} WHERE owner = 0")(database)
+    for table in "journal", "journal_streams":
+        execute(f"UPDATE {table} SET owner = {os.getuid()} WHERE owner = 0")(database)
+    van.start()
+    assert van.client.call("listRegions")["regions"] == expected["regions"]
+    for topic in "region", "visit", "significantChange":
+        assert van.journal(topic) == expected[topic]
+
+    # It was stored an hour before, at rest 1,200 m east.
+    journey = Journey(1200)
+    journey.skip(4200)
+    events = van.drive(journey.stay(5) + journey.go(1700))
+    assert names(events) == ["dwell Zürich ⚓", "exit depot", "exit Zürich ⚓"]
+    assert events[0]["sequence"] > expected["visit"][-1]["sequence"]
+    (departure,) = van.client.drain("visit")
+    assert departure["arrivalDate"] == expected["visit"][-1]["arrivalDate"]
+    assert len(van.client.drain("significantChange")) == 1
