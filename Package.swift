@@ -17,7 +17,7 @@ let core: [Target] = [
     module("Core", "LocationModel"),
     module("Core", "LocationProtocol", ["LocationModel"]),
     module("Core", "Geodesy", ["LocationModel", "CGeographic"]),
-    module("Core", "Compass", ["LocationModel", "Geodesy"]),
+    module("Core", "Compass", ["LocationModel", "Geodesy", "CEigen"]),
     module("Core", "Geofencing", ["LocationModel", "Geodesy", "CGEOS"]),
     module("Core", "NMEA", ["LocationModel"]),
     module("Core", "GeoFiles", ["LocationModel", "Geodesy", "CExpat"]),
@@ -45,6 +45,7 @@ let clients: [Target] = [
 
 let libraries: [Target] =
     ["CCSV", "CExpat", "CGEOS", "CGPS", "CInih", "CSQLite", "CSystemd", "CZip"].map(debianLibrary) + [
+        module("CLibraries", "CEigen"),
         module("CLibraries", "CLinux"),
         .target(
             name: "CGeographic", path: "Sources/CLibraries/CGeographic",

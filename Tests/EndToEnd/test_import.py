@@ -61,8 +61,10 @@ def collection(*features):
         "name,latitude,longitude,radius\nZürich,47.375,8.5,1200\nQuay,-33.85,-151.25,40.5",
         "\ufeffsep=;\r\nOur stops;;;\r\n\r\nLON;Lat;Radius (m);Name\r\n8,5;47,375;1.200;Zürich\r\n;;;\r\n"
         "-151,25;-33,85;40,5;Quay\r\n",
-        'id\tSite name\tlat\tlng\tradius_km\r1\tZürich\t47° 22.5\' N\t8°30\'00"E\t1.2\r2\t"Quay"\t33.85 S\tW151.25\t40.5 m',
-        'name,lat,lon,radius\n Zürich , 47.375 , 8.5 ,"1,200"\n# closed\nname,lat,lon,radius\nQuay,\u221233.85,-151.25,40.5,,\n',
+        "id\tSite name\tlat\tlng\tradius_km\r1\tZürich\t47° 22.5' N\t8°30'00\"E\t1.2\r"
+        '2\t"Quay"\t33.85 S\tW151.25\t40.5 m',
+        'name,lat,lon,radius\n Zürich , 47.375 , 8.5 ,"1,200"\n# closed\n'
+        "name,lat,lon,radius\nQuay,\u221233.85,-151.25,40.5,,\n",
         '<gpx><wpt lat="47.375" lon="8.5"><name>Zürich</name><extensions><x:Proximity>1200</x:Proximity></extensions>'
         '</wpt><wpt lat="-33.85" lon="-151.25"><name>Quay</name></wpt></gpx>',
         collection(

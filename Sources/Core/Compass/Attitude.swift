@@ -1,14 +1,36 @@
 import Glibc
 import LocationModel
 
-/// The direction of the device's y axis, from the field and from which way is up.
-package struct Attitude {
-    package let magneticHeading: Double
+/// One reading of the sensors, along the board's axes.
+package struct CompassSample: Sendable {
+    /// In µT, if the driver's scale is right.
+    package let field: Vector
+    /// In m/s², upward at rest. Nil without an accelerometer.
+    package let acceleration: Vector?
 
-    /// Nil if the field has no horizontal part.
-    package init?(field: Vector, up: Vector = Vector(0, 0, 1)) {
-        let east = field.cross(up / up.length)
-        guard east.length > 0 else { return nil }
-        magneticHeading = atan2(east.y, (up / up.length).cross(east).y).degrees.compassDegrees
+    package init(field: Vector, acceleration: Vector? = nil) {
+        self.field = field
+        self.acceleration = acceleration
     }
+
+    /// Without an accelerometer the board is taken to be level.
+    var up: Vector { acceleration?.unit ?? .up }
+}
+
+/// A field seen from the horizontal plane.
+struct Attitude {
+    /// Of the y axis.
+    let magneticHeading: Double
+    let horizontal: Double
+    let vertical: Double
+
+    init(field: Vector, up: Vector) {
+        let east = field.cross(up)
+        magneticHeading = atan2(east.y, up.cross(east).y).degrees.compassDegrees
+        (horizontal, vertical) = (east.length, field.dot(up))
+    }
+
+    var strength: Double { hypot(horizontal, vertical) }
+    /// Below the horizontal.
+    var dip: Double { atan2(-vertical, horizontal).degrees }
 }

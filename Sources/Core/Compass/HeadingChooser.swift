@@ -12,16 +12,26 @@ package struct HeadingChooser {
     private var gyroHeard: Uptime?
     private var gyroInterrupted = false
     private var compassHeard: Uptime?
-    private var magnetometerHeard: Uptime?
+
     private var place: (coordinate: Coordinate, height: Double, time: Timestamp)?
     private var model: (field: MagneticField, at: Coordinate, time: Timestamp)?
 
+    /// Whether the magnetometer is giving headings, however slowly.
+    package var hasMagnetometer = false
+
     package init() {}
+
+    package var isModelExpired: Bool {
+        place.map { $0.time.fractionalYear > MagneticField.validYears.upperBound } ?? false
+    }
 
     package func hasReceiverHeading(at now: Uptime) -> Bool { isFresh(receiverHeard, at: now) }
 
-    package mutating func move(to location: Location) {
-        place = (location.coordinate, min(max(location.altitude ?? 0, -1000), 850_000), location.timestamp)
+    package mutating func move(to location: Location, now: Now) {
+        // A date from before the model is a receiver's lost week count, or an old log.
+        let isOld = location.timestamp.fractionalYear < MagneticField.validYears.lowerBound
+        let height = min(max(location.altitude ?? 0, -1000), 850_000)
+        place = (location.coordinate, height, isOld ? max(now.wall, location.timestamp) : location.timestamp)
     }
 
     /// The model's field at the last known position.
@@ -53,14 +63,11 @@ package struct HeadingChooser {
     }
 
     package mutating func choose(magnetometer heading: Heading, now: Uptime) -> Heading? {
-        magnetometerHeard = now
-        return hasReceiverHeading(at: now) ? nil : completed(heading)
+        hasReceiverHeading(at: now) ? nil : completed(heading)
     }
 
-    package mutating func loseMagnetometer() { magnetometerHeard = nil }
-
     package mutating func choose(courseOf fix: Fix) -> Heading? {
-        guard !hasReceiverHeading(at: fix.arrival), !isFresh(magnetometerHeard, at: fix.arrival),
+        guard !hasReceiverHeading(at: fix.arrival), !hasMagnetometer,
             let course = fix.location.course, let speed = fix.location.speed, speed >= Self.slowestCourse
         else { return nil }
         var heading = Heading(timestamp: fix.location.timestamp, source: .course)

@@ -1,23 +1,38 @@
+import CEigen
+import Glibc
 import LocationModel
 
 /// x is right, y forward and z up.
 package typealias Vector = SIMD3<Double>
 
 extension Vector {
+    package static let up = Vector(0, 0, 1)
+
     package var length: Double { dot(self).squareRoot() }
-    package var isFinite: Bool { x.isFinite && y.isFinite && z.isFinite }
+    var unit: Vector { self / length }
 
-    package func dot(_ other: Vector) -> Double { (self * other).sum() }
+    func dot(_ other: Vector) -> Double { (self * other).sum() }
 
-    package func cross(_ other: Vector) -> Vector {
+    func cross(_ other: Vector) -> Vector {
         Vector(y * other.z - z * other.y, z * other.x - x * other.z, x * other.y - y * other.x)
     }
+
+    /// In degrees.
+    func angle(to other: Vector) -> Double { atan2(cross(other).length, dot(other)).degrees }
+}
+
+extension [Vector] {
+    var mean: Vector { reduce(.zero, +) / Double(count) }
+}
+
+extension [Double] {
+    var rootMeanSquare: Double { (reduce(0) { $0 + $1 * $1 } / Double(count)).squareRoot() }
 }
 
 package struct Matrix: Sendable, Equatable, Codable {
-    package var x: Vector
-    package var y: Vector
-    package var z: Vector
+    var x: Vector
+    var y: Vector
+    var z: Vector
 
     package static let identity = Matrix(rows: Vector(1, 0, 0), Vector(0, 1, 0), Vector(0, 0, 1))
 
@@ -26,14 +41,47 @@ package struct Matrix: Sendable, Equatable, Codable {
     /// The kernel's form, `a, b, c; d, e, f; g, h, i`. Nil unless it is nine numbers that flatten nothing.
     package init?(_ text: String) {
         let numbers = text.split { $0 == "," || $0 == ";" || $0.isWhitespace }.map { Double($0) ?? .nan }
-        guard numbers.count == 9 else { return nil }
-        self.init(rows: Vector(numbers[0..<3]), Vector(numbers[3..<6]), Vector(numbers[6..<9]))
-        guard (1e-3...1e3).contains(abs(determinant)) else { return nil }
+        guard numbers.count == 9, numbers.allSatisfy({ abs($0) < 1e3 }) else { return nil }
+        self.init(numbers)
+        guard abs(determinant) > 1e-3 else { return nil }
     }
 
-    package var determinant: Double { x.dot(y.cross(z)) }
+    /// Gives a vector's parts along the axes of something that points `degrees` clockwise of y.
+    package init(turning degrees: Double) {
+        let (sine, cosine) = (sin(degrees.radians), cos(degrees.radians))
+        self.init(rows: Vector(cosine, -sine, 0), Vector(sine, cosine, 0), .up)
+    }
+
+    private init(_ numbers: [Double]) {
+        self.init(rows: Vector(numbers[0..<3]), Vector(numbers[3..<6]), Vector(numbers[6..<9]))
+    }
+
+    var determinant: Double { x.dot(y.cross(z)) }
+    var transposed: Matrix { Matrix(rows: Vector(x.x, y.x, z.x), Vector(x.y, y.y, z.y), Vector(x.z, y.z, z.z)) }
+    var inverse: Matrix { Matrix(rows: y.cross(z), z.cross(x), x.cross(y)).transposed * (1 / determinant) }
+
+    /// Of a symmetric matrix, with how unequally it stretches. Nil unless it is positive definite.
+    var squareRoot: (root: Matrix, stretch: Double)? {
+        var (root, stretch) = ([Double](repeating: 0, count: 9), 0.0)
+        return locationd_square_root([x, y, z].flatMap { [$0.x, $0.y, $0.z] }, &root, &stretch)
+            ? (Matrix(root), stretch) : nil
+    }
 
     package static func * (matrix: Matrix, vector: Vector) -> Vector {
         Vector(matrix.x.dot(vector), matrix.y.dot(vector), matrix.z.dot(vector))
     }
+    static func * (matrix: Matrix, factor: Double) -> Matrix {
+        Matrix(rows: matrix.x * factor, matrix.y * factor, matrix.z * factor)
+    }
+
+    package static func * (left: Matrix, right: Matrix) -> Matrix {
+        Matrix(rows: right.transposed * left.x, right.transposed * left.y, right.transposed * left.z)
+    }
+}
+
+/// Each row is its coefficients and then its target.
+func leastSquares(_ rows: [[Double]]) -> [Double]? {
+    guard let unknowns = rows.first.map({ $0.count - 1 }), rows.count >= unknowns else { return nil }
+    var solution = [Double](repeating: 0, count: unknowns)
+    return locationd_least_squares(Array(rows.joined()), Int32(rows.count), Int32(unknowns), &solution) ? solution : nil
 }

@@ -14,6 +14,8 @@ public struct Heading: Sendable, Equatable, Codable {
     public var trueHeading: Double?
     public var headingAccuracy: Double?
     public var source: Source
+    /// False for a magnetometer whose iron has not been measured; nil where that is not ours to do.
+    public var calibrated: Bool?
     /// The field in µT: x is right, y forward and z up.
     public var x: Double?
     public var y: Double?

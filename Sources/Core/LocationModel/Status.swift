@@ -3,6 +3,8 @@ public struct Status: Sendable, Equatable, Codable {
     /// The sources, best first.
     public var sources: [SourceStatus]?
     public var headingAvailable: Bool
+    /// Nil if there is no magnetometer and nothing to say.
+    public var compass: CompassStatus?
     public var locationServicesEnabled: Bool
     public var authorization: Authorization
 
@@ -56,4 +58,20 @@ public struct Authorization: ProtocolWord {
     public static let denied = Self(rawValue: "denied")
     public static let authorizedWhenInUse = Self(rawValue: "authorizedWhenInUse")
     public static let authorizedAlways = Self(rawValue: "authorizedAlways")
+}
+
+public struct CompassStatus: Sendable, Equatable, Codable {
+    public var sensor: String?
+    /// Without one, the sensor is taken to be level.
+    public var accelerometer: String?
+    public var calibrated: Bool?
+    /// What is wrong, each with its cure.
+    public var notes: [String]
+
+    package init(sensor: String?, accelerometer: String?, calibrated: Bool?, notes: [String]) {
+        self.sensor = sensor
+        self.accelerometer = accelerometer
+        self.calibrated = calibrated
+        self.notes = notes
+    }
 }

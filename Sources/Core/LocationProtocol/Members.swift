@@ -25,6 +25,7 @@ extension JSONWriter {
         member("trueHeading", direction: heading.trueHeading, decimals: 3)
         member("headingAccuracy", heading.headingAccuracy, decimals: 1)
         member("source", heading.source.rawValue)
+        member("calibrated", heading.calibrated)
         member("x", heading.x, decimals: 3)
         member("y", heading.y, decimals: 3)
         member("z", heading.z, decimals: 3)
@@ -45,6 +46,15 @@ extension JSONWriter {
             array(sources) { json, source in json.object { $0.members(of: source) } }
         }
         member("headingAvailable", status.headingAvailable)
+        if let compass = status.compass {
+            member("compass") { json in
+                json.member("sensor", compass.sensor)
+                json.member("accelerometer", compass.accelerometer)
+                json.member("calibrated", compass.calibrated)
+                json.key("notes")
+                json.array(compass.notes) { $0.string($1) }
+            }
+        }
         member("locationServicesEnabled", status.locationServicesEnabled)
         member("authorization", status.authorization.rawValue)
     }

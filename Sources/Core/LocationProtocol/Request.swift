@@ -11,10 +11,11 @@ package enum Request: Sendable, Equatable {
     case listRegions(after: String?, limit: Int)
     case getRegionState(identifier: String)
     case distance(from: Coordinate?, to: Coordinate)
+    case calibrateHeading
 
     package enum Operation: String, CaseIterable, Sendable {
         case subscribe, unsubscribe, getLocation, getStatus, addRegion, removeRegion, listRegions, getRegionState
-        case distance
+        case distance, calibrateHeading
     }
 
     init(_ operation: Operation, _ fields: Fields) throws(LocationError) {
@@ -42,6 +43,9 @@ package enum Request: Sendable, Equatable {
         case .getStatus:
             try allow([])
             self = .getStatus
+        case .calibrateHeading:
+            try allow([])
+            self = .calibrateHeading
         case .addRegion:
             try allow(Region.fieldNames)
             self = .addRegion(try Region(fields))

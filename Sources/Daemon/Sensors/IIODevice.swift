@@ -1,5 +1,6 @@
 import Compass
 import EventLoop
+import Glibc
 import LocationModel
 
 /// A sensor's folder in sysfs. Reading any of its files may block for seconds.
@@ -11,11 +12,30 @@ struct IIODevice: Sendable, Equatable {
     }
 
     func has(_ file: String) -> Bool { Files.exists("\(folder)/\(file)") }
-
     func hasAxes(_ channel: String) -> Bool { ["x", "y", "z"].allSatisfy { has("in_\(channel)_\($0)_raw") } }
+    var isCompass: Bool { hasAxes("magn") || HubChannel.name(in: self) != nil }
+
+    func text(_ file: String) throws(Failure) -> String { try Files.text(at: "\(folder)/\(file)").trimmed }
+
+    var name: String { (try? text("name")) ?? folderName }
+    private var folderName: String { String(folder.split(separator: "/").last ?? "") }
+
+    /// The same after a reboot, which the folder's number is not: the name and the address on its bus.
+    var identity: String {
+        var target = [CChar](repeating: 0, count: 4096)
+        let length = max(readlink(folder, &target, target.count), 0)
+        let parent = String(decoding: target[..<length].map(UInt8.init(bitPattern:)), as: UTF8.self).split(
+            separator: "/"
+        ).dropLast().last
+        return parent.map { "\(name)@\($0)" } ?? name
+    }
+
+    func isCalled(_ wanted: String) -> Bool {
+        [folder, folderName, name, identity, try? text("label")].contains(wanted)
+    }
 
     func number(_ file: String) throws(Failure) -> Double {
-        guard let value = Double(try Files.text(at: "\(folder)/\(file)").trimmed), abs(value) < 1e12 else {
+        guard let value = Double(try text(file)), abs(value) < 1e12 else {
             throw Failure("\(folder)/\(file) does not hold a number")
         }
         return value
@@ -23,35 +43,4 @@ struct IIODevice: Sendable, Equatable {
 
     /// From the first of these files that exists.
     func number(firstOf files: [String]) throws(Failure) -> Double? { try files.first(where: has).map(number) }
-}
-
-/// Three axes of one kind, in the kernel's units and the board's directions.
-struct AxisChannels: Sendable {
-    private let device: IIODevice
-    private let channel: String
-    private var scale = Vector.one
-    private var offset = Vector.zero
-    private var matrix = Matrix.identity
-
-    init(_ channel: String, of device: IIODevice) throws(Failure) {
-        self.device = device
-        self.channel = channel
-        for (index, axis) in ["x", "y", "z"].enumerated() {
-            scale[index] = try device.number(firstOf: ["in_\(channel)_\(axis)_scale", "in_\(channel)_scale"]) ?? 1
-            offset[index] = try device.number(firstOf: ["in_\(channel)_\(axis)_offset", "in_\(channel)_offset"]) ?? 0
-        }
-        guard let file = ["in_\(channel)_mount_matrix", "in_mount_matrix", "mount_matrix"].first(where: device.has)
-        else { return }
-        guard let stated = Matrix(try Files.text(at: "\(device.folder)/\(file)")) else {
-            throw Failure("\(device.folder)/\(file) is not a mount matrix")
-        }
-        matrix = stated
-    }
-
-    func read() throws(Failure) -> Vector {
-        let raw = Vector(
-            try device.number("in_\(channel)_x_raw"), try device.number("in_\(channel)_y_raw"),
-            try device.number("in_\(channel)_z_raw"))
-        return matrix * ((raw + offset) * scale)
-    }
 }

@@ -2,50 +2,133 @@ import Compass
 import EventLoop
 import LocationModel
 
-/// Reads the magnetometer, off the loop and only while it is wanted.
+/// Reads the sensors, off the loop and only while they are wanted.
 package final class Magnetometer {
-    private static let period = 0.05
-    private static let microteslaPerGauss = 100.0
-
-    /// The field in µT, or why there is none.
-    package var onReading: (Result<Vector, Failure>) -> Void = { _ in }
-    private let root: String
-    private let loop: EventLoop
-    private let worker: Worker
-    private var axes: AxisChannels?
-    private lazy var timer = Timer(on: loop) { [unowned self] in read() }
-
-    package init(root: String, on loop: EventLoop) throws(Failure) {
-        self.root = root
-        self.loop = loop
-        worker = try Worker(on: loop)
+    package enum Reading: Sendable {
+        case sample(CompassSample)
+        case hub(degrees: Double, isTrue: Bool, isTiltCompensated: Bool)
     }
 
-    private var device: IIODevice? { IIODevice.all(in: root).first { $0.hasAxes("magn") } }
+    package struct Description: Sendable, Equatable {
+        package let identity: String
+        package let accelerometer: String?
+        package let matrix: Matrix
+        package let isHub: Bool
+        /// What the user should mend.
+        package let notes: [String]
+    }
 
-    package var isPresent: Bool { device != nil }
+    private static let period = 0.05
+    private static let mostStuckThreads = 3
+
+    package var onReading: (Reading) -> Void = { _ in }
+    /// `sensor` or `problem` has changed.
+    package var onChange: () -> Void = {}
+    package private(set) var sensor: Description?
+    package private(set) var problem: String?
+
+    private let loop: EventLoop
+    private var worker: Worker?
+    /// Threads in a read that has not returned. Nothing can interrupt one.
+    private var stuck: [Worker] = []
+    private var rig: SensorRig?
+    private var surveyed: (at: Uptime, devices: [IIODevice])?
+    private lazy var timer = Timer(on: loop) { [unowned self] in if isWanted { work(reading: true) } }
+    private lazy var overdue = Timer(on: loop) { [unowned self] in abandonRead() }
+
+    package init(on loop: EventLoop) { self.loop = loop }
+
+    package var settings = SensorSettings() {
+        didSet { if settings != oldValue { (rig, surveyed) = (nil, nil) } }
+    }
 
     package var isWanted = false {
         didSet {
             guard isWanted != oldValue else { return }
+            rig = nil
             if isWanted { timer.start(after: 0) } else { timer.cancel() }
         }
     }
 
-    private func read() {
-        guard !worker.isBusy else { return }
-        guard let device else { return timer.start(after: 1) }
-        let started = Uptime.now
-        worker.run { [axes] in
-            Result { () throws(Failure) -> (AxisChannels, Vector) in
-                let channels = if let axes { axes } else { try AxisChannels("magn", of: device) }
-                return (channels, try channels.read() * Self.microteslaPerGauss)
-            }
-        } then: { [unowned self] result in
-            axes = try? result.get().0
-            guard isWanted else { return }
-            timer.deadline = started + Self.period
-            onReading(result.map(\.1))
+    /// Looks at the folders, which never blocks. If they have changed, `sensor` follows shortly.
+    package func isPresent() -> Bool {
+        let devices = IIODevice.all(in: settings.root).filter(\.isCompass)
+        let isNews = devices != surveyed?.devices
+        if isNews, !isWanted, worker?.isBusy != true {
+            surveyed = (.now, devices)
+            if devices.isEmpty, settings.device == nil { (sensor, problem) = (nil, nil) } else { work(reading: false) }
         }
+        guard settings.device != nil else { return !devices.isEmpty }
+        return sensor != nil || (!devices.isEmpty && problem == nil && settings.device?.lowercased() != "none")
+    }
+
+    private func work(reading: Bool) {
+        let started = Uptime.now
+        stuck.removeAll { !$0.isBusy }
+        guard worker?.isBusy != true else { return timer.start(after: Self.period) }
+        if rig == nil || started - (surveyed?.at ?? started + -9) >= 1 {
+            let devices = IIODevice.all(in: settings.root)
+            if devices != rig?.devices { rig = nil }
+            surveyed = (started, devices.filter(\.isCompass))
+        }
+        if worker == nil, stuck.count < Self.mostStuckThreads,
+            surveyed?.devices.isEmpty == false || settings.device != nil
+        {
+            worker = try? Worker(on: loop)
+        }
+        guard let worker else {
+            if stuck.isEmpty { report(sensor: nil, problem: nil) }
+            return timer.start(after: 1)
+        }
+        overdue.deadline = started + (rig?.patience ?? 2)
+        worker.run { [rig, settings] in
+            Result { () throws(Failure) -> (SensorRig?, Reading?) in
+                // Finding and reading are separate jobs, since only the first tells how long the second may take.
+                guard let rig else { return (try SensorRig(settings, isDryRun: !reading), nil) }
+                return (rig, try rig.read())
+            }
+        } then: { [unowned self, unowned worker, settings] result in
+            guard worker === self.worker else { return }
+            overdue.deadline = nil
+            if settings == self.settings {
+                finish(result, started: started, isKept: reading)
+            } else {
+                timer.start(after: 0)
+            }
+        }
+    }
+
+    private func finish(_ result: Result<(SensorRig?, Reading?), Failure>, started: Uptime, isKept: Bool) {
+        switch result {
+        case .success(let (found, reading)):
+            rig = isKept && isWanted ? found : nil
+            // Finding a sensor again does not show that it can be read again.
+            report(sensor: found?.description, problem: reading == nil && found != nil && isKept ? problem : nil)
+            if isWanted { timer.deadline = started + (found == nil ? 1 : reading == nil ? 0 : Self.period) }
+            if isWanted, let reading { onReading(reading) }
+        case .failure(let failure):
+            report(
+                sensor: rig.take()?.description,
+                problem: "the compass cannot be read: \(failure); check the sensor, its wiring and its driver")
+            if isWanted { timer.start(after: 0.25) }
+        }
+    }
+
+    private func abandonRead() {
+        if let busy = worker.take() { stuck.append(busy) }
+        rig = nil
+        report(
+            sensor: sensor,
+            problem:
+                "the compass does not answer: reading \(sensor?.identity ?? "it") blocks; check its wiring and its driver"
+        )
+        timer.start(after: 1)
+    }
+
+    private func report(sensor: Description?, problem: String?) {
+        guard sensor != self.sensor || problem != self.problem else { return }
+        if let problem, problem != self.problem { Log.warning(problem) }
+        (self.sensor, self.problem) = (sensor, problem)
+        onChange()
     }
 }

@@ -30,6 +30,7 @@ extension Server: SwitchboardDelegate {
         for topic in connection.topics { unsubscribe(connection, from: topic) }
         locationRequests.cancel(connection, with: LocationError(.locationUnknown, "the connection has ended"))
         regions.removeTransientRegions(of: connection)
+        calibrations.cancel(connection, because: "the connection has ended")
         updateDemand()
     }
 
@@ -72,6 +73,8 @@ extension Server: SwitchboardDelegate {
             try locate(connection, address, accuracy: nil, maximumAge: 5, timeout: 10) { here, json in
                 json.members(of: Geodesic(from: here.coordinate, to: end))
             }
+        case .calibrateHeading:
+            try calibrations.start(for: connection, address: address)
         case .getStatus:
             connection.reply(address.reply { $0.members(of: status(for: connection)) })
         case .addRegion(let region):

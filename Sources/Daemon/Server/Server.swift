@@ -14,6 +14,8 @@ package struct ServerSettings {
     /// Seconds for which sources stay open after the last need, so that the next client finds a warm fix.
     package var linger = 10.0
     package var journalLimit = 100_000
+    package var sensors = SensorSettings()
+    package var mountingAngle = 0.0
     package var regions: [(Region, Boundary)] = []
 
     package init() {}
@@ -28,7 +30,9 @@ package final class Server {
     let lookout: Lookout
     let locations = LocationFeed()
     let locationRequests: LocationRequests
+    let compass: CompassService
     let headings: HeadingFeed
+    let calibrations: CalibrationDesk
     let statuses: StatusFeed
     let journals: [Topic: JournalFeed]
     var satellites = Subscribers<Void>(.satellites)
@@ -41,7 +45,7 @@ package final class Server {
 
     var parser: Worker { switchboard.parser }
 
-    package init(listener: Listener, store: Store, magnetometer: Magnetometer, on loop: EventLoop) throws(Failure) {
+    package init(listener: Listener, store: Store, on loop: EventLoop) throws(Failure) {
         self.loop = loop
         self.store = store
         sources = SourceList(context: ReceiverContext(loop: loop))
@@ -49,7 +53,9 @@ package final class Server {
         regions = RegionBook(store: store, account: switchboard.account)
         lookout = Lookout(store: store, regions: regions, on: loop)
         locationRequests = LocationRequests(on: loop)
-        headings = HeadingFeed(magnetometer: magnetometer, on: loop)
+        compass = CompassService(store: store, on: loop)
+        headings = HeadingFeed(compass: compass, on: loop)
+        calibrations = CalibrationDesk(compass: compass, on: loop)
         statuses = StatusFeed(on: loop)
         journals = Dictionary(
             uniqueKeysWithValues: [.region, .visit, .significantChange].map { ($0, JournalFeed($0, store: store)) })
@@ -63,6 +69,7 @@ package final class Server {
         sources.context.localGPSD = new.localGPSD
         sources.configure(new.sources.isEmpty ? [.auto] : new.sources)
         regions.configure(new.regions)
+        compass.apply(new.sensors, mountingAngle: new.mountingAngle)
         updateDemand()
     }
 
@@ -75,9 +82,11 @@ package final class Server {
     }
 
     func status(for connection: Connection) -> Status {
-        Status(
-            sources: sources.statuses, headingAvailable: headings.isAvailable, locationServicesEnabled: true,
-            authorization: .authorizedAlways)
+        var status = Status(
+            sources: sources.statuses, headingAvailable: compass.magnetometer.isPresent() || compass.hasReceiverHeading,
+            locationServicesEnabled: true, authorization: .authorizedAlways)
+        status.compass = compass.status
+        return status
     }
 
     func afterNextCommit(_ work: @escaping () -> Void) { waitingForCommit.append(work) }
@@ -118,7 +127,10 @@ package final class Server {
         lookout.sourceProblem = { [unowned self] in sources.problem }
         locationRequests.problem = { [unowned self] in sources.problem }
         locationRequests.onEmpty = { [unowned self] in updateDemand() }
-        headings.availabilityChanged = { [unowned self] in statuses.publishChanges() }
+        compass.onChange = { [unowned self] in
+            headings.explain()
+            statuses.publishChanges()
+        }
         statuses.status = { [unowned self] in status(for: $0) }
         loop.afterEachEvent { [unowned self] in
             if hasSettled {
@@ -145,11 +157,11 @@ extension Server: SourceListener {
     package func receive(_ fix: Fix) {
         locations.publish(fix)
         locationRequests.offer(fix.location)
-        headings.receive(fix)
+        compass.receive(fix)
         lookout.process(fix)
     }
 
-    package func receive(_ heading: ReceiverHeading, now: Now) { headings.receive(heading, now: now) }
+    package func receive(_ heading: ReceiverHeading, now: Now) { compass.receive(heading, now: now) }
 
     package func receive(_ inView: [Satellite]) {
         guard !satellites.isEmpty else { return }

@@ -1,3 +1,4 @@
+import Compass
 import EventLoop
 import Geofencing
 import LocationModel
@@ -9,7 +10,6 @@ import Server
 struct Configuration {
     var socket: String?
     var stateFolder: String?
-    var iioRoot = "/sys/bus/iio/devices"
     var server = ServerSettings()
 
     private typealias Reader = (inout Configuration, Value) throws(Failure) -> Void
@@ -32,7 +32,16 @@ struct Configuration {
                 },
             ],
             "compass": [
-                "iio-root": { it, value throws(Failure) in it.iioRoot = try value.text() }
+                "iio-root": { it, value throws(Failure) in it.server.sensors.root = try value.text() },
+                "device": { it, value throws(Failure) in it.server.sensors.device = try value.text() },
+                "accelerometer": { it, value throws(Failure) in it.server.sensors.accelerometer = try value.text() },
+                "mount-matrix": { it, value throws(Failure) in it.server.sensors.mountMatrix = try value.matrix() },
+                "accelerometer-matrix": { it, value throws(Failure) in
+                    it.server.sensors.accelerometerMatrix = try value.matrix()
+                },
+                "mounting-angle": { it, value throws(Failure) in
+                    it.server.mountingAngle = try value.number("degrees", in: -360...360)
+                },
             ],
         ]
     }
@@ -100,5 +109,15 @@ extension ServerSettings {
         let address = try SourceAddress(text)
         guard !sources.contains(address) else { throw Failure("the source \(address.name) is named twice; keep one") }
         sources.append(address)
+    }
+}
+
+extension Value {
+    fileprivate func matrix() throws(Failure) -> Matrix {
+        guard let matrix = Matrix(try text()) else {
+            throw Failure(
+                "\(key) must be three independent rows, as in 0, 1, 0; -1, 0, 0; 0, 0, 1 with no space before a ;")
+        }
+        return matrix
     }
 }

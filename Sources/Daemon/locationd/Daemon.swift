@@ -3,7 +3,6 @@ import CSystemd
 import EventLoop
 import Glibc
 import LocationModel
-import Sensors
 import Server
 import Storage
 
@@ -30,7 +29,7 @@ final class Daemon {
         do throws(Failure) {
             server = try Server(
                 listener: listener, store: Store(folder: stateFolder, on: loop),
-                magnetometer: Magnetometer(root: configuration.iioRoot, on: loop), on: loop)
+                on: loop)
         } catch {
             listener.removeSocket()
             throw error

@@ -64,7 +64,7 @@ struct Invocation {
         for source in options.values("source") {
             do { try configuration.server.addSource(source) } catch { throw Failure("--source: \(error)") }
         }
-        configuration.iioRoot = options.value("iio-root") ?? configuration.iioRoot
+        configuration.server.sensors.root = options.value("iio-root") ?? configuration.server.sensors.root
         configuration.socket =
             options.value("socket") ?? configuration.socket
             ?? (isSystem ? SocketPath.system : SocketPath.user(environment: environment))

@@ -34,7 +34,7 @@ extension Request {
                 + parts(region.circle?.center) + corners
         case .distance(let from, let to):
             return parts(from) + parts(to)
-        case .unsubscribe, .getStatus, .removeRegion, .listRegions, .getRegionState:
+        case .unsubscribe, .getStatus, .removeRegion, .listRegions, .getRegionState, .calibrateHeading:
             return []
         }
     }
@@ -56,6 +56,8 @@ extension Request {
             json.member("timeout", timeout)
         case .getStatus:
             start(.getStatus)
+        case .calibrateHeading:
+            start(.calibrateHeading)
         case .addRegion(let region):
             start(.addRegion)
             json.members(of: region)

@@ -1,0 +1,45 @@
+import Geodesy
+import Glibc
+import LocationModel
+
+/// What undoes the iron around one sensor. This is stored, so its fields must stay readable.
+package struct Calibration: Sendable, Equatable, Codable {
+    /// Hard iron. After a level turn it also holds the Earth's vertical field, which such a turn cannot tell from iron.
+    let offset: Vector
+    /// Undoes soft iron.
+    let matrix: Matrix
+    /// Of the corrected field: all of it, or after a level turn its horizontal part.
+    let radius: Double
+    /// The axis of a level turn; nil if the sensor was tumbled.
+    let axis: Vector?
+    /// The field that the fit may leave over, as a share of `radius`.
+    var error: Double
+    /// The model's field where it was made, in µT and degrees. Nil until a position is known.
+    package private(set) var earthStrength: Double?
+    private var earthDip: Double?
+
+    init(offset: Vector, matrix: Matrix, radius: Double, axis: Vector?, error: Double) {
+        (self.offset, self.matrix, self.radius, self.axis, self.error) = (offset, matrix, radius, axis, error)
+    }
+
+    package var isLevel: Bool { axis != nil }
+
+    package mutating func anchor(to earth: MagneticField) {
+        if earthStrength == nil { (earthStrength, earthDip) = (earth.strength, earth.dip) }
+    }
+
+    func correct(_ field: Vector) -> Vector { matrix * (field - offset) + (axis ?? .zero) * levelVertical }
+
+    /// The corrected field that is normal here. The dip is nil where nothing tells it.
+    func expected(in earth: MagneticField?) -> (strength: Double, dip: Double?) {
+        let made = hypot(radius, levelVertical)
+        guard let earth, let earthStrength else { return (made, isLevel ? atan2(-levelVertical, radius).degrees : nil) }
+        return (made * earth.strength / earthStrength, earth.dip)
+    }
+
+    /// By the model's dip or, without it, on the guess that there is no iron along the axis.
+    private var levelVertical: Double {
+        guard let axis else { return 0 }
+        return earthDip.map { -radius * tan(min(max($0, -88), 88).radians) } ?? offset.dot(axis)
+    }
+}

@@ -1,0 +1,62 @@
+import Geodesy
+import LocationModel
+
+/// Tells a disturbed field from the normal one.
+struct InterferenceWatch {
+    /// An uncalibrated sensor has no known normal, so a change that lasts this many seconds becomes it.
+    private static let timeToRelearn = 120.0
+
+    /// What an uncalibrated sensor has read. Its own iron makes the strength vary as it turns.
+    private struct Habit {
+        var strengths: ClosedRange<Double>
+        /// A turn about the vertical leaves this alone, iron or no iron.
+        var vertical: Double
+        var up: Vector
+        /// Whether it has always agreed with the model, as a sensor without iron does.
+        var isClean: Bool?
+        var confirmed: Uptime
+    }
+
+    private var habit: Habit?
+
+    /// Nil if the field is normal.
+    static func complaint(
+        about field: Attitude, strength: Double, dip: Double?, tolerance: (strength: Double, dip: Double)
+    ) -> String? {
+        if abs(field.strength / strength - 1) > tolerance.strength {
+            return "the field is too \(field.strength > strength ? "strong" : "weak")"
+        }
+        return dip.flatMap { abs(field.dip - $0) > tolerance.dip ? "the field's dip is not the Earth's" : nil }
+    }
+
+    mutating func complaint(aboutUncalibrated field: Attitude, up: Vector, earth: MagneticField?, now: Uptime)
+        -> String?
+    {
+        var known =
+            habit.flatMap { now - $0.confirmed < Self.timeToRelearn ? $0 : nil }
+            ?? Habit(strengths: field.strength...field.strength, vertical: field.vertical, up: up, confirmed: now)
+        if let earth {
+            known.isClean =
+                known.isClean
+                ?? (Self.complaint(about: field, strength: earth.strength, dip: earth.dip, tolerance: (0.08, 4)) == nil)
+            if known.isClean == true,
+                let complaint = Self.complaint(
+                    about: field, strength: earth.strength, dip: earth.dip, tolerance: (0.25, 15))
+            {
+                return complaint
+            }
+        }
+        if up.angle(to: known.up) > 8 { (known.up, known.vertical) = (up, field.vertical) }
+        if field.strength > 1.7 * known.strengths.upperBound { return "the field is too strong" }
+        if field.strength < 0.35 * known.strengths.lowerBound { return "the field is too weak" }
+        if abs(field.vertical - known.vertical) > 0.25 * known.strengths.upperBound {
+            return "the field's dip has changed"
+        }
+        known.strengths =
+            min(known.strengths.lowerBound, field.strength)...max(known.strengths.upperBound, field.strength)
+        known.vertical += (field.vertical - known.vertical) * min((now - known.confirmed) / 30, 0.05)
+        known.confirmed = now
+        habit = known
+        return nil
+    }
+}
