@@ -107,7 +107,9 @@ struct CrossingJudge {
             guard now - clearSince >= Self.timeClear,
                 now - current.firstFix >= Self.timeAcross || now - current.crossing >= 5
             else { return }
-            let isExplainedByJump = (isInside ? -scene.depthWithoutJump : scene.depthWithoutJump) < margin
+            // A jump of kilometres cannot be traced back exactly, since bearings turn along the way.
+            let isExplainedByJump =
+                step.doubt > 1000 || (isInside ? -scene.depthWithoutJump : scene.depthWithoutJump) < margin
             guard !isExplainedByJump || now - clearSince >= Self.timeToBelieve(jump: step.doubt) else { return }
         }
         confirm(current, in: scene, emit: emit)
