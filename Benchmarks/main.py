@@ -6,10 +6,18 @@ import platform
 import resource
 from pathlib import Path
 
+import crossings
 import epochs
 import logs
+import regions
 
-BENCHMARKS = {"epochs": epochs.run, "parser": logs.parser, "replay": logs.replay}
+BENCHMARKS = {
+    "epochs": epochs.run,
+    "parser": logs.parser,
+    "replay": logs.replay,
+    "crossings": crossings.run,
+    "regions": regions.run,
+}
 
 
 def count(text: str) -> int:

@@ -22,6 +22,11 @@ bool locationd_peer(int socket, uid_t *user, gid_t *group) {
     return true;
 }
 
+int locationd_peer_groups(int socket, gid_t *groups, int capacity) {
+    socklen_t size = capacity * sizeof *groups;
+    return getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, groups, &size) < 0 ? -1 : (int)(size / sizeof *groups);
+}
+
 bool locationd_is_exclusive(int terminal) {
     int exclusive = 0;
     return ioctl(terminal, TIOCGEXCL, &exclusive) == 0 && exclusive;

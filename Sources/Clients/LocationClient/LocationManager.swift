@@ -66,6 +66,13 @@ public final class LocationManager: Sendable {
         return regions
     }
 
+    /// Records why this user wants the location, for root to see in `locationctl access list`, and returns the
+    /// authorization as it stands. Nobody is asked: root decides later.
+    public func requestAuthorization(_ level: AuthorizationLevel, purpose: String) async throws -> Authorization {
+        struct Reply: Decodable { let authorization: Authorization }
+        return try await send(.requestAuthorization(level, purpose: purpose)).decode(Reply.self).authorization
+    }
+
     /// The reply as the daemon wrote it.
     package func send(_ request: Request) async throws -> Message {
         let line = try request.line(id: nil)

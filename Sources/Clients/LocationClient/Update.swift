@@ -63,7 +63,7 @@ extension Notice {
         self.init(kind: kind, message: message, line: line.dropLast())
     }
 
-    init(disconnectedBy error: any Error) {
+    package init(disconnectedBy error: any Error) {
         self.init(connection: .disconnected, "\(error)")
         self.error = error as? LocationError
         connectionError = error as? ConnectionError

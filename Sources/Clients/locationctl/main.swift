@@ -2,8 +2,8 @@ import Glibc
 
 /// In the order of the help.
 let commands: [Command] = [
-    .where, .watch, .on, .record, .status, .distance, .regionAdd, .regionList, .regionRemove, .regionImport,
-    .regionExport,
+    .where, .watch, .on, .record, .status, .distance, .calibrate, .regionAdd, .regionList, .regionRemove, .regionImport,
+    .regionExport, .accessList, .accessAllow, .accessDeny, .accessReset, .enable, .disable,
 ]
 
 // The output is UTF-8 whatever the locale, and `wcwidth` must measure it so.

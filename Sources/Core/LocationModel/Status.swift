@@ -7,6 +7,8 @@ public struct Status: Sendable, Equatable, Codable {
     public var compass: CompassStatus?
     public var locationServicesEnabled: Bool
     public var authorization: Authorization
+    /// True if this user gets only a coarse location.
+    public var approximate: Bool?
 
     package init(
         sources: [SourceStatus]?, headingAvailable: Bool, locationServicesEnabled: Bool, authorization: Authorization
@@ -74,4 +76,13 @@ public struct CompassStatus: Sendable, Equatable, Codable {
         self.calibrated = calibrated
         self.notes = notes
     }
+}
+
+/// What a program may ask to be authorized for.
+public struct AuthorizationLevel: ProtocolWord {
+    public let rawValue: String
+    public init(rawValue: String) { self.rawValue = rawValue }
+
+    public static let whenInUse = Self(rawValue: "whenInUse")
+    public static let always = Self(rawValue: "always")
 }

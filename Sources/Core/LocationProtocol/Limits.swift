@@ -12,4 +12,13 @@ package enum Limits {
     package static let unsentEventBytes = 1 << 20
     package static let waitingEvents = 1000
     package static let regionsPerPage = 10_000
+    package static let purposeBytes = 512
+
+    /// For users who are not authorized.
+    package enum Stranger {
+        package static let connections = 256
+        package static let connectionsPerUser = 16
+        package static let requestBytes = 4096
+        package static let unsentReplyBytes = 16 << 10
+    }
 }

@@ -57,6 +57,7 @@ extension JSONWriter {
         }
         member("locationServicesEnabled", status.locationServicesEnabled)
         member("authorization", status.authorization.rawValue)
+        member("approximate", status.approximate)
     }
 
     private mutating func members(of source: SourceStatus) {

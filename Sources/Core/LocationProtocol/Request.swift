@@ -12,10 +12,14 @@ package enum Request: Sendable, Equatable {
     case getRegionState(identifier: String)
     case distance(from: Coordinate?, to: Coordinate)
     case calibrateHeading
+    case requestAuthorization(AuthorizationLevel, purpose: String?)
+    case listAccess
+    case setAccess(user: UInt32, Authorization, approximate: Bool)
+    case setLocationServicesEnabled(Bool)
 
     package enum Operation: String, CaseIterable, Sendable {
         case subscribe, unsubscribe, getLocation, getStatus, addRegion, removeRegion, listRegions, getRegionState
-        case distance, calibrateHeading
+        case distance, calibrateHeading, requestAuthorization, listAccess, setAccess, setLocationServicesEnabled
     }
 
     init(_ operation: Operation, _ fields: Fields) throws(LocationError) {
@@ -46,6 +50,28 @@ package enum Request: Sendable, Equatable {
         case .calibrateHeading:
             try allow([])
             self = .calibrateHeading
+        case .requestAuthorization:
+            try allow(["level", "purpose"])
+            self = .requestAuthorization(
+                try fields.value("level", "whenInUse or always") { $0 == .whenInUse || $0 == .always } ?? .whenInUse,
+                purpose: try fields.value("purpose", "a string of up to \(Limits.purposeBytes) bytes") {
+                    $0.utf8.count <= Limits.purposeBytes
+                })
+        case .listAccess:
+            try allow([])
+            self = .listAccess
+        case .setAccess:
+            try allow(["user", "authorization", "approximate"])
+            let choices: [Authorization] = [.notDetermined, .denied, .authorizedWhenInUse, .authorizedAlways]
+            self = .setAccess(
+                user: try fields.required("user", "a uid"),
+                try fields.required(
+                    "authorization", "one of " + choices.map(\.rawValue).joined(separator: ", "),
+                    where: choices.contains),
+                approximate: try fields.flag("approximate") ?? false)
+        case .setLocationServicesEnabled:
+            try allow(["enabled"])
+            self = .setLocationServicesEnabled(try fields.required("enabled", "true or false"))
         case .addRegion:
             try allow(Region.fieldNames)
             self = .addRegion(try Region(fields))

@@ -22,7 +22,9 @@ final class Connection {
     /// Seconds that one client may hold the loop.
     private static let turn = 0.002
 
+    let credentials: Credentials
     let account: Account
+    var permission = Permission()
     var topics: Set<Topic> = []
     var awaitsTurn = false
     /// Requests that will be answered later.
@@ -53,8 +55,11 @@ final class Connection {
     private var isFlushPending = false
     private var isOverLimit = false
 
-    init(_ socket: Descriptor, account: Account, owner: any ConnectionOwner, on loop: EventLoop) throws(Failure) {
+    init(
+        _ socket: Descriptor, credentials: Credentials, account: Account, owner: any ConnectionOwner, on loop: EventLoop
+    ) throws(Failure) {
         self.socket = socket
+        self.credentials = credentials
         self.account = account
         self.owner = owner
         watch = try Watch(socket, on: loop) { [unowned self] in ready($0) }
@@ -83,7 +88,7 @@ final class Connection {
         guard !isClosed else { return }
         let end = Uptime.now + Self.turn
         hasBacklog = true
-        while !isSuspended, outbox.replyBytes <= Limits.unsentReplyBytes {
+        while !isSuspended, outbox.replyBytes <= mostReplyBytes {
             guard let line = held.take() ?? nextRequest() else { break }
             guard owner.handle(line, from: self) else {
                 held = line
@@ -94,7 +99,7 @@ final class Connection {
                 break
             }
         }
-        isPausedByReplies = outbox.replyBytes > Limits.unsentReplyBytes
+        isPausedByReplies = outbox.replyBytes > mostReplyBytes
         countInput()
         requestFlush()
     }
@@ -106,7 +111,7 @@ final class Connection {
         let hasWorkLeft = hasBacklog || isSuspended || !hasInputEnded
         let isFinished = isPeerGone || (topics.isEmpty && unanswered == 0 && outbox.isEmpty)
         guard !isOverLimit, hasWorkLeft || !isFinished else { return close() }
-        if isPausedByReplies, outbox.replyBytes <= Limits.unsentReplyBytes {
+        if isPausedByReplies, outbox.replyBytes <= mostReplyBytes {
             isPausedByReplies = false
             owner.needsTurn(self)
         }
@@ -128,6 +133,10 @@ final class Connection {
         owner.closed(self)
     }
 
+    private var mostReplyBytes: Int {
+        permission.isAuthorized ? Limits.unsentReplyBytes : Limits.Stranger.unsentReplyBytes
+    }
+
     private func requestFlush() {
         guard !isFlushPending else { return }
         isFlushPending = true
@@ -138,7 +147,8 @@ final class Connection {
         if !events.isDisjoint(with: .hangUp) { losePeer() }
         requestFlush()
         guard watch?.events.contains(.readable) == true, events != .writable else { return }
-        socket.read { result in
+        // Only a line that spans reads is measured, so a read must be no longer than the limit.
+        socket.read(upTo: permission.isAuthorized ? 16_384 : Limits.Stranger.requestBytes) { result in
             switch result {
             case .bytes(let bytes):
                 take(bytes)
@@ -156,7 +166,9 @@ final class Connection {
         let lineEnd = bytes.firstIndex(of: UInt8(ascii: "\n"))
         // Reading pauses until all whole lines are handled, so what is buffered is the start of one line.
         let length = input.count + (lineEnd ?? bytes.count)
-        if !isSkippingLine, length > Limits.requestBytes + 1 {
+        if !isSkippingLine, !permission.isAuthorized, length > Limits.Stranger.requestBytes + 1 {
+            refuseLine("the request line of a user who is not authorized may be at most 4 KiB long")
+        } else if !isSkippingLine, length > Limits.requestBytes + 1 {
             refuseLine("a request line may be at most 4 MiB long")
         } else if !isSkippingLine, length > bytes.count,
             account.unfinishedBytes + bytes.count > Limits.unfinishedRequestBytesPerUser

@@ -11,6 +11,7 @@ extension Server: SwitchboardDelegate {
     func handle(_ line: RequestLine, from connection: Connection) -> Bool {
         do throws(LocationError) {
             let request = try line.request.get()
+            try checkPermission(for: request, from: connection)
             guard !mustWait(request, from: connection) else {
                 afterNextCommit { [self] in switchboard.needsTurn(connection) }
                 return false
@@ -22,13 +23,17 @@ extension Server: SwitchboardDelegate {
         return true
     }
 
+    func permission(of peer: Credentials) -> Permission { access.policy.permission(of: peer) }
+
     func drained(_ connection: Connection) {
         for feed in journals.values { feed.drained(connection) }
     }
 
     func closed(_ connection: Connection) {
         for topic in connection.topics { unsubscribe(connection, from: topic) }
-        locationRequests.cancel(connection, with: LocationError(.locationUnknown, "the connection has ended"))
+        for outlet in [precise, approximate] {
+            outlet.requests.cancel(connection, with: LocationError(.locationUnknown, "the connection has ended"))
+        }
         regions.removeTransientRegions(of: connection)
         calibrations.cancel(connection, because: "the connection has ended")
         updateDemand()
@@ -49,12 +54,12 @@ extension Server: SwitchboardDelegate {
     private func perform(_ request: Request, address: ReplyAddress, from connection: Connection) throws(LocationError) {
         switch request {
         case .subscribe(let topic, let options):
-            let topics = topic.map { [$0] } ?? Topic.usual
+            let topics = topic.map { [$0] } ?? Topic.usual.filter(connection.permission.allows)
             connection.reply(
                 address.reply { json in
                     json.key("topics")
                     json.array(topics) { $0.string($1.rawValue) }
-                    json.member("sequence", store.newestSequence)
+                    json.member("sequence", connection.permission.isLasting ? store.newestSequence : nil)
                 })
             for each in topics { subscribe(connection, to: each, options: options, isExplicit: topic != nil) }
             updateDemand()
@@ -75,6 +80,22 @@ extension Server: SwitchboardDelegate {
             }
         case .calibrateHeading:
             try calibrations.start(for: connection, address: address)
+        case .requestAuthorization(let level, let purpose):
+            access.note(AccessWish(level: level, purpose: purpose), of: connection.account.user)
+            connection.reply(address.reply { $0.member("authorization", connection.permission.authorization.rawValue) })
+        case .listAccess:
+            let entries = access.entries(connected: switchboard.connections.values.map(\.credentials))
+            connection.reply(
+                address.reply { json in
+                    json.key("users")
+                    json.array(entries) { json, entry in json.object { $0.members(of: entry) } }
+                })
+        case .setAccess(let user, let authorization, let isApproximate):
+            try changeAccess(connection, address) { answer throws(LocationError) in
+                try access.decide(authorization, isApproximate: isApproximate, for: user, then: answer)
+            }
+        case .setLocationServicesEnabled(let isEnabled):
+            try changeAccess(connection, address) { access.setEnabled(isEnabled, then: $0) }
         case .getStatus:
             connection.reply(address.reply { $0.members(of: status(for: connection)) })
         case .addRegion(let region):
@@ -93,9 +114,10 @@ extension Server: SwitchboardDelegate {
         _ connection: Connection, _ address: ReplyAddress, accuracy: Double?, maximumAge: Double, timeout: Double,
         answer: @escaping (Location, inout JSONWriter) -> Void
     ) throws(LocationError) {
-        let recent = locations.latest.map { $0.cached(at: .now) }.flatMap { $0.age ?? 0 <= maximumAge ? $0 : nil }
-        try locationRequests.add(
-            connection, address: address, recent: recent, desiredAccuracy: accuracy, timeout: timeout, answer: answer)
+        let outlet = outlet(for: connection)
+        try outlet.requests.add(
+            connection, address: address, recent: outlet.recent(maximumAge: maximumAge), desiredAccuracy: accuracy,
+            timeout: timeout, answer: answer)
         // A client that polls is using the source even while the last fix will do.
         prolongLinger()
     }
@@ -103,7 +125,7 @@ extension Server: SwitchboardDelegate {
     private func subscribe(_ connection: Connection, to topic: Topic, options: SubscriptionOptions, isExplicit: Bool) {
         switch topic {
         case .location:
-            locations.subscribe(connection, options: options, problem: sources.problem)
+            outlet(for: connection).subscribe(connection, options: options)
         case .heading:
             headings.subscribe(connection, options: options, isExplicit: isExplicit)
         case .region:
@@ -119,9 +141,10 @@ extension Server: SwitchboardDelegate {
         }
     }
 
-    private func unsubscribe(_ connection: Connection, from topic: Topic) {
+    func unsubscribe(_ connection: Connection, from topic: Topic) {
         switch topic {
-        case .location: locations.subscribers.remove(connection)
+        case .location:
+            (precise.feed.subscribers[connection] == nil ? approximate : precise).feed.subscribers.remove(connection)
         case .heading: headings.unsubscribe(connection)
         case .region, .significantChange, .visit: journals[topic]?.subscribers.remove(connection)
         case .satellites: satellites.remove(connection)

@@ -47,8 +47,10 @@ final class JournalFeed {
         let line = entry.line(sequence: sequence)
         for subscription in subscribers.all
         where entry.owner == .everyone || entry.owner == subscription.connection.account.owner {
-            guard let sequence else {
-                subscription.connection.send(line, as: .event)
+            // Without the journal, a sequence number is of no use.
+            let isLasting = subscription.connection.permission.isLasting
+            guard let sequence, isLasting else {
+                subscription.connection.send(isLasting ? line : entry.line, as: .event)
                 continue
             }
             guard subscription.state.isLive else { continue }

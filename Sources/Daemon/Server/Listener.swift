@@ -41,8 +41,9 @@ package final class Listener {
             }
             unlink(path)
         }
+        // Anybody may connect, since permission goes by the peer's credentials.
         let (bound, code) = try Self.attach(path, with: bind)
-        guard code == 0, chmod(path, 0o660) == 0, listen(bound.number, SOMAXCONN) == 0 else {
+        guard code == 0, chmod(path, 0o666) == 0, listen(bound.number, SOMAXCONN) == 0 else {
             throw Failure(
                 "cannot listen on \(path)", code: code == 0 ? errno : code,
                 cure: "name a --socket in a folder that you may write")

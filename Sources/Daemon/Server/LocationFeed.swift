@@ -6,25 +6,22 @@ import LocationProtocol
 final class LocationFeed {
     struct State {
         var filter: LocationFilter
-        let desiredAccuracy: Double?
+        let options: SubscriptionOptions
         var isHoldingBack = false
     }
 
     var subscribers = Subscribers<State>(.location)
-    private(set) var latest: Fix?
 
-    func subscribe(_ connection: Connection, options: SubscriptionOptions, problem: String?) {
+    func subscribe(_ connection: Connection, options: SubscriptionOptions, cached: Location?, problem: String?) {
         let subscription = subscribers.add(
-            connection, state: State(filter: LocationFilter(options), desiredAccuracy: options.desiredAccuracy))
-        if let cached = latest?.cached(at: .now), subscription.state.filter.judge(cached, continuesPath: true) == .pass
-        {
+            connection, state: State(filter: LocationFilter(options), options: options))
+        if let cached, subscription.state.filter.judge(cached, continuesPath: true) == .pass {
             connection.send(Events.location(cached), as: .perishable(.location))
         }
         subscription.complain(.locationUnknown, problem)
     }
 
     func publish(_ fix: Fix) {
-        latest = fix
         var line: [UInt8]?
         for subscription in subscribers.all {
             subscription.complaint = nil
@@ -36,7 +33,8 @@ final class LocationFeed {
                 subscription.connection.send(encoded, as: .perishable(.location))
             case .inaccurate where !subscription.state.isHoldingBack:
                 subscription.state.isHoldingBack = true
-                let error = LocationError.inaccurate(fix.location, desired: subscription.state.desiredAccuracy ?? 0)
+                let error = LocationError.inaccurate(
+                    fix.location, desired: subscription.state.options.desiredAccuracy ?? 0)
                 subscription.connection.send(
                     Events.error(LocationError(error.code, error.message), topic: .location), as: .event)
             case .inaccurate, .redundant:

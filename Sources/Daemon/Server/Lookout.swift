@@ -15,6 +15,8 @@ final class Lookout {
 
     /// Why no fix comes.
     var sourceProblem: () -> String? = { nil }
+    /// The regions of a user who has lost permission leave no trace in the journal.
+    var isWatched: (Owner) -> Bool = { _ in true }
     private let loop: EventLoop
     private let store: Store
     private let regions: RegionBook
@@ -84,7 +86,7 @@ final class Lookout {
         switch change.tag {
         case .stored(let row, let owner):
             store.record(.setMemory(row: row, change.memory))
-            if let line { journal(.region, line, owner: owner) }
+            if let line, isWatched(owner) { journal(.region, line, owner: owner) }
         case .connection(let connection):
             if let line, connection.topics.contains(.region) { connection.send(line, as: .event) }
         }

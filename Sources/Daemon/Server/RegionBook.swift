@@ -43,6 +43,10 @@ final class RegionBook {
         }
     }
 
+    func hasRegions(watching isWatched: (Owner) -> Bool) -> Bool {
+        transient.values.contains { !$0.isEmpty } || stored.contains { !$0.value.isEmpty && isWatched($0.key) }
+    }
+
     var isChanging: Bool { !changing.isEmpty }
 
     func isChanging(_ identifier: String, for connection: Connection) -> Bool {

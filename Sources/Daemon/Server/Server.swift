@@ -16,6 +16,8 @@ package struct ServerSettings {
     package var journalLimit = 100_000
     package var sensors = SensorSettings()
     package var mountingAngle = 0.0
+    package var authorizedGroup: UInt32?
+    package var restrictedUsers: Set<UInt32> = []
     package var regions: [(Region, Boundary)] = []
 
     package init() {}
@@ -28,8 +30,9 @@ package final class Server {
     let switchboard: Switchboard
     let regions: RegionBook
     let lookout: Lookout
-    let locations = LocationFeed()
-    let locationRequests: LocationRequests
+    let access: AccessDesk
+    let precise: LocationOutlet
+    let approximate: LocationOutlet
     let compass: CompassService
     let headings: HeadingFeed
     let calibrations: CalibrationDesk
@@ -37,7 +40,12 @@ package final class Server {
     let journals: [Topic: JournalFeed]
     var satellites = Subscribers<Void>(.satellites)
 
+    /// Gets one line on how things stand, whenever that changes.
+    package var onSummary: (String) -> Void = { _ in }
+
     private let loop: EventLoop
+    private var sampler = ApproximateSampler()
+    private var summary = ""
     private var settings = ServerSettings()
     private var waitingForCommit: [() -> Void] = []
     private var hasSettled = false
@@ -52,7 +60,9 @@ package final class Server {
         switchboard = try Switchboard(on: loop)
         regions = RegionBook(store: store, account: switchboard.account)
         lookout = Lookout(store: store, regions: regions, on: loop)
-        locationRequests = LocationRequests(on: loop)
+        access = AccessDesk(store: store, on: loop)
+        precise = LocationOutlet(period: 0, on: loop)
+        approximate = LocationOutlet(period: ApproximateSampler.period, on: loop)
         compass = CompassService(store: store, on: loop)
         headings = HeadingFeed(compass: compass, on: loop)
         calibrations = CalibrationDesk(compass: compass, on: loop)
@@ -70,7 +80,8 @@ package final class Server {
         sources.configure(new.sources.isEmpty ? [.auto] : new.sources)
         regions.configure(new.regions)
         compass.apply(new.sensors, mountingAngle: new.mountingAngle)
-        updateDemand()
+        access.configure(group: new.authorizedGroup, restricted: new.restrictedUsers)
+        enforcePermissions()
     }
 
     /// Stores and sends what waits, then calls back.
@@ -78,15 +89,26 @@ package final class Server {
         sources.listener = nil
         lookout.isOnDuty = false
         sources.setRunning(false)
+        access.storeWishes()
         store.close(then: completion)
     }
 
     func status(for connection: Connection) -> Status {
+        let permission = connection.permission
         var status = Status(
-            sources: sources.statuses, headingAvailable: compass.magnetometer.isPresent() || compass.hasReceiverHeading,
-            locationServicesEnabled: true, authorization: .authorizedAlways)
+            sources: nil, headingAvailable: false, locationServicesEnabled: access.isEnabled,
+            authorization: permission.authorization)
+        status.approximate = permission.isAuthorized && permission.isApproximate ? true : nil
+        // Even when a fix comes and goes tells of tunnels and garages.
+        guard permission.isPrecise else { return status }
+        status.sources = sources.statuses
+        status.headingAvailable = compass.magnetometer.isPresent() || compass.hasReceiverHeading
         status.compass = compass.status
         return status
+    }
+
+    func outlet(for connection: Connection) -> LocationOutlet {
+        connection.permission.isApproximate ? approximate : precise
     }
 
     func afterNextCommit(_ work: @escaping () -> Void) { waitingForCommit.append(work) }
@@ -94,18 +116,30 @@ package final class Server {
     func updateDemand() {
         guard sources.listener != nil else { return }
         sources.context.wantsSatellites = !satellites.isEmpty
-        lookout.isOnDuty = !regions.monitor.isEmpty || journals[.region]?.subscribers.isEmpty == false
+        lookout.isOnDuty =
+            access.isEnabled
+            && (journals[.region]?.subscribers.isEmpty == false || regions.hasRegions(watching: isWatched))
         let isNeeded =
-            settings.keepsSourcesOn || lookout.isOnDuty || !locations.subscribers.isEmpty || !locationRequests.isEmpty
+            settings.keepsSourcesOn || lookout.isOnDuty || precise.isWanted || approximate.isWanted
             || !headings.subscribers.isEmpty || !satellites.isEmpty
             || journals.values.contains { !$0.subscribers.isEmpty }
-        if isNeeded {
+        if isNeeded || !access.isEnabled {
             linger.cancel()
-            sources.setRunning(true)
+            sources.setRunning(access.isEnabled)
         } else if sources.isRunning, linger.deadline == nil {
             linger.start(after: settings.linger)
         }
     }
+
+    func summarize() {
+        let states = sources.statuses.map { "\($0.source) is \($0.state)" }.joined(separator: ", ")
+        let line = access.isEnabled ? store.problem ?? sources.problem ?? states : "location services are switched off"
+        guard line != summary else { return }
+        summary = line
+        onSummary(line)
+    }
+
+    private func isWatched(_ owner: Owner) -> Bool { owner.user.map(access.policy.watchesStoredRegions) ?? true }
 
     func prolongLinger() {
         linger.deadline = nil
@@ -122,11 +156,19 @@ package final class Server {
             lookout.noteAnnounced(entry, sequence: sequence)
             journals[entry.topic]?.announce(entry, sequence: sequence)
         }
-        store.problemChanged = { [unowned self] in for feed in journals.values { feed.explainStore() } }
+        store.problemChanged = { [unowned self] in
+            for feed in journals.values { feed.explainStore() }
+            summarize()
+        }
         regions.onSettled = { [unowned self] in hasSettled = true }
         lookout.sourceProblem = { [unowned self] in sources.problem }
-        locationRequests.problem = { [unowned self] in sources.problem }
-        locationRequests.onEmpty = { [unowned self] in updateDemand() }
+        lookout.isWatched = { [unowned self] in isWatched($0) }
+        precise.problem = { [unowned self] in sources.problem }
+        approximate.problem = { [unowned self] in
+            sources.problem != nil && approximate.recent(maximumAge: 0) == nil
+                ? "there has been no fix in this quarter of an hour" : nil
+        }
+        for outlet in [precise, approximate] { outlet.requests.onEmpty = { [unowned self] in updateDemand() } }
         compass.onChange = { [unowned self] in
             headings.explain()
             statuses.publishChanges()
@@ -155,8 +197,8 @@ package final class Server {
 
 extension Server: SourceListener {
     package func receive(_ fix: Fix) {
-        locations.publish(fix)
-        locationRequests.offer(fix.location)
+        precise.publish(fix)
+        sampler.sample(fix).map(approximate.publish)
         compass.receive(fix)
         lookout.process(fix)
     }
@@ -173,7 +215,9 @@ extension Server: SourceListener {
     }
 
     package func sourcesChanged() {
-        locations.explain(sources.problem)
+        precise.explain()
+        approximate.explain()
+        summarize()
         if !satellites.isEmpty, sources.statuses.allSatisfy({ $0.state == .unavailable }) {
             for subscription in satellites.all { subscription.complain(.locationUnknown, sources.problem) }
         }

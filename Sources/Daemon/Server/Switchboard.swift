@@ -6,6 +6,7 @@ import LocationProtocol
 
 protocol SwitchboardDelegate: AnyObject {
     func handle(_ line: RequestLine, from connection: Connection) -> Bool
+    func permission(of peer: Credentials) -> Permission
     func drained(_ connection: Connection)
     func closed(_ connection: Connection)
 }
@@ -21,6 +22,8 @@ final class Switchboard: ConnectionOwner {
     private let loop: EventLoop
     private let mostConnections: Int
     private var accounts: [UInt32: Account] = [:]
+    /// Connections that were not authorized when they came.
+    private var strangers: Set<ObjectIdentifier> = []
     private var unflushed: [Connection] = []
     private var flushing: [Connection] = []
     private var waitingForTurn: [Connection] = []
@@ -44,20 +47,34 @@ final class Switchboard: ConnectionOwner {
     }
 
     func admit(_ socket: Descriptor) {
-        var (user, group) = (uid_t(0), gid_t(0))
-        guard locationd_peer(socket.number, &user, &group) else { return }
-        guard connections.count < mostConnections else {
-            let cure = mostConnections < Limits.connections ? "; raise its limit of open files" : ""
-            return refuse(socket, "locationd takes at most \(mostConnections) connections\(cure)")
-        }
-        let account = account(of: user)
-        guard account.connections < Limits.connectionsPerUser else {
-            return refuse(socket, "one user may have at most \(Limits.connectionsPerUser) connections")
-        }
-        guard let connection = try? Connection(socket, account: account, owner: self, on: loop) else { return }
+        guard let peer = Credentials(socket), let permission = delegate?.permission(of: peer) else { return }
+        if let limit = exceededLimit(user: peer.user, permission: permission) { return refuse(socket, limit) }
+        let account = account(of: peer.user)
+        guard let connection = try? Connection(socket, credentials: peer, account: account, owner: self, on: loop)
+        else { return }
+        connection.permission = permission
         account.connections += 1
         connections[ObjectIdentifier(connection)] = connection
+        if !permission.isAuthorized { strangers.insert(ObjectIdentifier(connection)) }
         connection.send(Events.hello, as: .reply)
+    }
+
+    private func exceededLimit(user: UInt32, permission: Permission) -> String? {
+        let own = accounts[user]?.connections ?? 0
+        if connections.count >= mostConnections {
+            return "locationd takes at most \(mostConnections) connections"
+                + (mostConnections < Limits.connections ? "; raise its limit of open files" : "")
+        }
+        guard !permission.isAuthorized else {
+            return own < Limits.connectionsPerUser
+                ? nil : "one user may have at most \(Limits.connectionsPerUser) connections"
+        }
+        if own >= Limits.Stranger.connectionsPerUser {
+            return "a user who is not authorized may have at most \(Limits.Stranger.connectionsPerUser) connections"
+        }
+        let most = min(Limits.Stranger.connections, mostConnections / 4)
+        return strangers.count < most
+            ? nil : "users who are not authorized may have at most \(most) connections together"
     }
 
     func flush() {
@@ -83,6 +100,7 @@ final class Switchboard: ConnectionOwner {
 
     func closed(_ connection: Connection) {
         connections[ObjectIdentifier(connection)] = nil
+        strangers.remove(ObjectIdentifier(connection))
         delegate?.closed(connection)
         connection.account.connections -= 1
         if connection.account.isUnused { accounts[connection.account.user] = nil }
@@ -99,5 +117,15 @@ final class Switchboard: ConnectionOwner {
     private func refuse(_ socket: Descriptor, _ limit: String) {
         let lines = Events.hello + ReplyAddress.none.error(LocationError(.limitExceeded, limit))
         _ = send(socket.number, lines, lines.count, Int32(MSG_NOSIGNAL))
+    }
+}
+
+extension Credentials {
+    fileprivate init?(_ socket: Descriptor) {
+        var (user, group) = (uid_t(0), gid_t(0))
+        guard locationd_peer(socket.number, &user, &group) else { return nil }
+        var others = [gid_t](repeating: 0, count: 1024)
+        let count = locationd_peer_groups(socket.number, &others, Int32(others.count))
+        self.init(user: user, groups: [group] + others.prefix(max(Int(count), 0)))
     }
 }

@@ -31,6 +31,18 @@ struct Configuration {
                     it.server.localGPSD = try HostAndPort(value.text()[...], defaultPort: 2947)
                 },
             ],
+            "access": [
+                "group": { it, value throws(Failure) in
+                    let name = try value.text()
+                    it.server.authorizedGroup = Accounts.group(name)
+                    guard it.server.authorizedGroup != nil || ["none", Self.usualGroup].contains(name) else {
+                        throw Failure("there is no group \(name.quoted); create it, or write none")
+                    }
+                },
+                "restricted": { it, value throws(Failure) in
+                    it.server.restrictedUsers.formUnion(try Accounts.users(value.text()))
+                },
+            ],
             "compass": [
                 "iio-root": { it, value throws(Failure) in it.server.sensors.root = try value.text() },
                 "device": { it, value throws(Failure) in it.server.sensors.device = try value.text() },
@@ -46,11 +58,13 @@ struct Configuration {
         ]
     }
 
-    private static let repeatable = ["source"]
+    private static let repeatable = ["source", "restricted"]
+    private static let usualGroup = "location"
 
-    init() {}
+    init() { server.authorizedGroup = Accounts.group(Self.usualGroup) }
 
     init(path: String) throws(Failure) {
+        self.init()
         var regions = ConfiguredRegions()
         var seen: [String: Int] = [:]
         let file = try INIFile(path: path)

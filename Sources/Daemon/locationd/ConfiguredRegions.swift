@@ -55,7 +55,10 @@ struct ConfiguredRegions {
             default:
                 throw Failure("\(place) needs latitude, longitude and a radius above 0, or else geometry")
             }
-            do { return (region, try Boundary(region.shape)) } catch { throw Failure("\(place): \(error)") }
+            do { return (region, try Boundary(region.shape)) } catch {
+                throw Failure(
+                    "\(place): geometry is not a valid polygon; `locationctl region import` mends rings that cross")
+            }
         }
     }
 
@@ -63,6 +66,9 @@ struct ConfiguredRegions {
         guard let fields = try? JSONDecoder().decode(Fields.self, from: Data(text.utf8)) else {
             throw Failure("geometry is not JSON; write a GeoJSON Polygon or MultiPolygon on one line")
         }
-        do { return try fields.polygons() } catch { throw Failure("geometry: \(error)") }
+        do { return try fields.polygons() } catch {
+            throw Failure(
+                "geometry must be a Polygon or MultiPolygon whose rings have three or more [longitude, latitude]")
+        }
     }
 }

@@ -50,8 +50,10 @@ struct Value {
 
     func number(_ unit: String, in range: ClosedRange<Double>) throws(Failure) -> Double {
         guard !written.lowercased().contains("x"), let value = Double(written), range.contains(value) else {
+            // The message may reach the log, which holds no coordinates.
+            let shown = ["latitude", "longitude"].contains(key) ? "not valid" : written.quoted
             throw Failure(
-                "\(key) is \(written.quoted); write a number of \(unit) from \(Int(range.lowerBound)) to \(Int(range.upperBound)), "
+                "\(key) is \(shown); write a number of \(unit) from \(Int(range.lowerBound)) to \(Int(range.upperBound)), "
                     + "with a decimal point and no unit")
         }
         return value

@@ -32,7 +32,7 @@ if invocation.options.has("check-config") {
 }
 
 do {
-    let daemon = try Daemon(configuration)
+    let daemon = try Daemon(configuration, from: invocation)
     try daemon.run()
     // Threads may still be in a stuck read, so nothing is taken apart.
     withExtendedLifetime(daemon) { _exit(0) }

@@ -7,6 +7,8 @@
 
 int locationd_accept(int listener);
 bool locationd_peer(int socket, uid_t *user, gid_t *group);
+// Returns how many supplementary groups the peer has, or -1 if there are more than `capacity`.
+int locationd_peer_groups(int socket, gid_t *groups, int capacity);
 bool locationd_is_exclusive(int terminal);
 bool locationd_is_pseudo_terminal(dev_t device);
 int locationd_pipe(int *ends);

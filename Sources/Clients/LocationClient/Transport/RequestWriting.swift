@@ -34,7 +34,8 @@ extension Request {
                 + parts(region.circle?.center) + corners
         case .distance(let from, let to):
             return parts(from) + parts(to)
-        case .unsubscribe, .getStatus, .removeRegion, .listRegions, .getRegionState, .calibrateHeading:
+        case .unsubscribe, .getStatus, .removeRegion, .listRegions, .getRegionState, .calibrateHeading,
+            .requestAuthorization, .listAccess, .setAccess, .setLocationServicesEnabled:
             return []
         }
     }
@@ -58,6 +59,20 @@ extension Request {
             start(.getStatus)
         case .calibrateHeading:
             start(.calibrateHeading)
+        case .requestAuthorization(let level, let purpose):
+            start(.requestAuthorization)
+            json.member("level", level.rawValue)
+            json.member("purpose", purpose)
+        case .listAccess:
+            start(.listAccess)
+        case .setAccess(let user, let authorization, let approximate):
+            start(.setAccess)
+            json.member("user", Int64(user))
+            json.member("authorization", authorization.rawValue)
+            json.member("approximate", approximate)
+        case .setLocationServicesEnabled(let isEnabled):
+            start(.setLocationServicesEnabled)
+            json.member("enabled", isEnabled)
         case .addRegion(let region):
             start(.addRegion)
             json.members(of: region)

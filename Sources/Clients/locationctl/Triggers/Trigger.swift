@@ -44,7 +44,19 @@ struct Trigger {
     func runJournal(from bookmark: Bookmark) async throws {
         let gate = SequenceGate(topics: selection.topics.count)
         try await withThrowingTaskGroup(of: Void.self) { group in
-            for topic in selection.topics { group.addTask { try await follow(topic, from: bookmark, through: gate) } }
+            for topic in selection.topics {
+                group.addTask {
+                    while !Task.isCancelled {
+                        do { try await follow(topic, from: bookmark, through: gate) } catch let error as LocationError
+                            where error.code == .denied
+                        {
+                            // The journal keeps the events until location services are back.
+                            guard try await !daemon.status().locationServicesEnabled else { throw error }
+                            try await Task.sleep(for: .seconds(1))
+                        }
+                    }
+                }
+            }
             try await group.next()
             group.cancelAll()
         }
@@ -84,13 +96,21 @@ struct Trigger {
 
     /// The library would catch up after an outage, so each outage starts a new subscription.
     private func listenLive(to topics: [Topic], handle: (Update<Message>) async throws -> Void) async throws {
+        var hasListened = false
         while true {
             try Task.checkCancellation()
-            var wasConnected = false
-            for try await update in daemon.messages(topics, options: SubscriptionOptions()) {
-                try await handle(update)
-                wasConnected = wasConnected || update.notice?.kind == .connected
-                if wasConnected, update.notice?.kind == .disconnected { break }
+            var isConnected = false
+            do {
+                for try await update in daemon.messages(topics, options: SubscriptionOptions()) {
+                    try await handle(update)
+                    if update.notice?.kind == .connected { (isConnected, hasListened) = (true, true) }
+                    if isConnected, update.notice?.kind == .disconnected { break }
+                }
+            } catch let error as LocationError where error.code == .denied && (hasListened || selection.wantsBlindness)
+            {
+                // To an alarm, being shut out is one more way of being blind.
+                try await handle(.notice(Notice(disconnectedBy: error)))
+                try await Task.sleep(for: .seconds(1))
             }
         }
     }
@@ -134,7 +154,7 @@ struct Trigger {
     }
 
     private func warnOfUnknownRegions() async {
-        let user = getpwuid(geteuid()).map { String(cString: $0.pointee.pw_name) } ?? "\(geteuid())"
+        let user = userName(geteuid())
         for region in selection.regions {
             do { _ = try await daemon.regionState(region) } catch {
                 guard (error as? LocationError)?.code == .notFound else { continue }
