@@ -57,12 +57,22 @@ let tests: [Target] = [
     .executableTarget(name: "ParserBenchmark", dependencies: ["NMEA"], path: "Benchmarks/ParserBenchmark"),
 ]
 
+// scripts/fuzz asks for these. libFuzzer brings its own main, so the daemon becomes a library.
+let fuzzing: [Target] = [
+    .target(
+        name: "locationd", dependencies: ["Server", "CommandOptions", "CInih"], path: "Sources/Daemon/locationd",
+        exclude: ["main.swift"]),
+    .executableTarget(
+        name: "Fuzz", dependencies: ["locationd", "FeatureFiles"], path: "Tests/Fuzz", exclude: ["Seeds"]),
+]
+let all = core + daemon + clients + libraries + tests
+
 let package = Package(
     name: "locationd",
     products: [
         .library(name: "LocationClient", targets: ["LocationClient"]),
         .executable(name: "locationctl", targets: ["locationctl"]),
     ],
-    targets: core + daemon + clients + libraries + tests,
+    targets: Context.environment["LOCATIOND_FUZZ"] == nil ? all : all.filter { $0.name != "locationd" } + fuzzing,
     cxxLanguageStandard: .cxx17
 )
