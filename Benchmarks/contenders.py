@@ -30,7 +30,16 @@ def gpsd(receiver: Receiver, folder: Path, stack: contextlib.ExitStack) -> Conte
 
 
 def locationd(receiver: Receiver, folder: Path, stack: contextlib.ExitStack) -> Contender:
-    daemon = stack.enter_context(contextlib.closing(Daemon(folder, [receiver.path]))).start()
+    return _locationd_on(receiver.uri, folder, stack)
+
+
+def locationd_behind_gpsd(receiver: Receiver, folder: Path, stack: contextlib.ExitStack) -> Contender:
+    """Its latency is that of both programs; its CPU and memory are locationd's alone."""
+    return _locationd_on(stack.enter_context(contextlib.closing(Gpsd([receiver]))).start().uri, folder, stack)
+
+
+def _locationd_on(source: str, folder: Path, stack: contextlib.ExitStack) -> Contender:
+    daemon = stack.enter_context(contextlib.closing(Daemon(folder, [source]))).start()
     assert daemon.process
 
     def subscribe() -> socket.socket:
@@ -58,4 +67,9 @@ def floor(receiver: Receiver, folder: Path, stack: contextlib.ExitStack) -> Cont
 
 
 Start = Callable[[Receiver, Path, contextlib.ExitStack], Contender]
-CONTENDERS: dict[str, Start] = {"gpsd": gpsd, "locationd": locationd, "floor": floor}
+CONTENDERS: dict[str, Start] = {
+    "gpsd": gpsd,
+    "locationd": locationd,
+    "locationd behind gpsd": locationd_behind_gpsd,
+    "floor": floor,
+}

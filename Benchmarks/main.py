@@ -40,7 +40,7 @@ def machine() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(BENCHMARKS)} (default: all)")
-    parser.add_argument("--clients", type=counts, default="1,50", help="numbers of clients (default: %(default)s)")
+    parser.add_argument("--clients", type=counts, default="1,50,1000", help="numbers of clients (default: %(default)s)")
     parser.add_argument("--epochs", type=count, default=1000, help="epochs in a round (default: %(default)s)")
     parser.add_argument("--rounds", type=count, default=3, help="turns for each program (default: %(default)s)")
     parser.add_argument("--log-size", type=count, default=1000, help="megabytes to replay (default: %(default)s)")

@@ -51,3 +51,14 @@ func declinationMatchesEveryTestValueOfTheModel() throws {
     #expect(abs(path.distance - 10_001_965.729) < 0.001)
     #expect(path.bearing == 0)
 }
+
+@Test func shortPathsAgreeWithTheLibrarysDirectSolution() {
+    var random = Seeded(8)
+    for _ in 0..<5000 {
+        let start = Coordinate(latitude: random.uniform(-89...89), longitude: random.uniform(-180...180))
+        let (distance, bearing) = (random.uniform(1...300), random.uniform(0...360))
+        let path = Geodesic(from: start, to: start.moved(distance, toward: bearing))
+        #expect(abs(path.distance - distance) < 1e-6)
+        #expect(abs((path.bearing - bearing).signedDegrees) < 1e-6)
+    }
+}

@@ -12,7 +12,17 @@ package struct Geodesic: Sendable {
     package init(from start: Coordinate, to end: Coordinate) {
         self.start = start
         guard start != end else { return }
-        locationd_geodesic_inverse(start.latitude, start.longitude, end.latitude, end.longitude, &distance, &bearing)
+        let step = SIMD2(end.longitude - start.longitude, end.latitude - start.latitude)
+        if abs(step.x) < 0.002, abs(step.y) < 0.002, abs(start.latitude) < 85 {
+            // From one fix to the next, the plane at the midpoint is right to a micrometre and far cheaper.
+            let middle = Coordinate(latitude: start.latitude + step.y / 2, longitude: 0)
+            let metres = step * middle.metresPerDegree
+            distance = metres.length
+            bearing = atan2(metres.x, metres.y).degrees - step.x / 2 * sin(middle.latitude.radians)
+        } else {
+            locationd_geodesic_inverse(
+                start.latitude, start.longitude, end.latitude, end.longitude, &distance, &bearing)
+        }
         bearing = bearing.compassDegrees
     }
 

@@ -8,7 +8,7 @@ package struct MagneticField: Sendable {
     private let vector: SIMD3<Double>
 
     /// The five years that the model is made for.
-    package static var validYears: ClosedRange<Double> { locationd_magnetic_epoch()...locationd_magnetic_epoch() + 5 }
+    package static let validYears = locationd_magnetic_epoch()...locationd_magnetic_epoch() + 5
 
     /// The model's trend is followed for a further ten years either way. Beyond that the clock is more likely wrong.
     package init(at place: Coordinate, height: Double = 0, year: Double) {

@@ -4,6 +4,7 @@ extension Double {
 
     /// The same direction in 0..<360.
     package var compassDegrees: Double {
+        if self > 0, self < 360 { return self }
         let turned = truncatingRemainder(dividingBy: 360)
         let positive = turned < 0 ? turned + 360 : turned
         return positive >= 360 ? 0 : positive + 0

@@ -30,8 +30,14 @@ package struct NMEADecoder {
             || framer.isHolding
     }
 
-    package mutating func consume(_ bytes: UnsafeBufferPointer<UInt8>, now: Now, to reports: inout [ReceiverReport]) {
+    /// Says whether a sentence came, and whether `pause` has anything to do.
+    @discardableResult
+    package mutating func consume(_ bytes: UnsafeBufferPointer<UInt8>, now: Now, to reports: inout [ReceiverReport])
+        -> (hadSentence: Bool, awaitsSilence: Bool)
+    {
+        let before = framer.counts.sentences
         framer.consume(bytes) { Self.read($0, isChecked: $1, now: now, with: &assemblers, to: &reports) }
+        return (framer.counts.sentences != before, awaitsSilence)
     }
 
     /// Call after `silence`, and with `isFinal` when the stream ends.

@@ -12,6 +12,10 @@ package final class Watch {
         package static let writable = Events(rawValue: EPOLLOUT.rawValue)
         /// Always reported.
         package static let hangUp = Events(rawValue: EPOLLHUP.rawValue | EPOLLERR.rawValue)
+
+        // The protocol's generic defaults, called from another module, cost 2% of an epoch.
+        package init(arrayLiteral elements: Events...) { rawValue = elements.reduce(0) { $0 | $1.rawValue } }
+        package func union(_ other: Events) -> Events { Events(rawValue: rawValue | other.rawValue) }
     }
 
     package let descriptor: Descriptor

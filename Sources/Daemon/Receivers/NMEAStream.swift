@@ -14,14 +14,16 @@ final class NMEAStream {
 
     var counts: StreamCounts { decoder.counts }
 
-    func consume(_ bytes: UnsafeBufferPointer<UInt8>) {
+    /// Whether a sentence came.
+    @discardableResult
+    func consume(_ bytes: UnsafeBufferPointer<UInt8>) -> Bool {
         let now = Now.current
-        let sentencesBefore = decoder.counts.sentences
         decoder.readsSatellites = owner.context.wantsSatellites
-        decoder.consume(bytes, now: now, to: &reports)
-        health.note(bytes: bytes.count, hadSentence: decoder.counts.sentences != sentencesBefore, at: now.uptime)
-        silence.deadline = decoder.awaitsSilence ? now.uptime + NMEADecoder.silence : nil
+        let (hadSentence, awaitsSilence) = decoder.consume(bytes, now: now, to: &reports)
+        health.note(bytes: bytes.count, hadSentence: hadSentence, at: now.uptime)
+        silence.deadline = awaitsSilence ? now.uptime + NMEADecoder.silence : nil
         deliver(now)
+        return hadSentence
     }
 
     /// Gives out what the stream ended on.

@@ -56,9 +56,7 @@ final class SerialDriver: Driver {
         port.descriptor.read(upTo: 1024) { result in
             switch result {
             case .bytes(let bytes):
-                let sentences = stream.counts.sentences
-                stream.consume(bytes)
-                if stream.counts.sentences != sentences { return heardSentence() }
+                if stream.consume(bytes) { return heardSentence() }
                 search?.heard(noise: bytes.count, now: .now)
                 if let deadline = search?.deadline, deadline <= .now { check() }
             case .nothingYet:
