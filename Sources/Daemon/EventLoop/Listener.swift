@@ -1,6 +1,5 @@
 import CLinux
 import CSystemd
-import EventLoop
 import Glibc
 
 /// The socket on which clients connect.
@@ -36,7 +35,7 @@ package final class Listener {
             let code = try Self.attach(path, with: connect).code
             guard code == ECONNREFUSED else {
                 throw code == 0 || code == EAGAIN
-                    ? Failure("another locationd is already running on \(path); stop it, or name another --socket")
+                    ? Failure("another daemon is already running on \(path); stop it, or name another --socket")
                     : Failure("cannot use \(path)", code: code, cure: "name another --socket")
             }
             unlink(path)
@@ -53,7 +52,7 @@ package final class Listener {
 
     package func removeSocket() { if let path { unlink(path) } }
 
-    func start(on loop: EventLoop, accept: @escaping (Descriptor) -> Void) throws(Failure) {
+    package func start(on loop: EventLoop, accept: @escaping (Descriptor) -> Void) throws(Failure) {
         rest = Timer(on: loop) { [unowned self] in watch?.isEnabled = true }
         watch = try Watch(socket, on: loop) { [unowned self] _ in
             for _ in 0..<16 {
