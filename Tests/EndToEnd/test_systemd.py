@@ -1,6 +1,6 @@
 """The units, readiness and socket activation, with systemd's own tools."""
 
-import configparser
+import re
 import socket
 
 from harness.programs import PROJECT, program, run
@@ -9,11 +9,16 @@ from harness.waiting import PATIENCE
 UNITS = PROJECT / "systemd"
 
 
+def setting(key):
+    (value,) = re.findall(f"^{key}=(.*)", (UNITS / "locationd.service").read_text(), re.MULTILINE)
+    return value
+
+
 def test_the_units_verify(folder):
-    for name in ("locationd.service", "locationd.socket"):
-        text = (UNITS / name).read_text()
-        (folder / name).write_text(text.replace("=/usr/bin/locationd", f'="{program("locationd")}"'))
-    result = run("systemd-analyze", "verify", *folder.iterdir())
+    for unit in [*UNITS.glob("*.service"), *UNITS.glob("*.socket")]:
+        text = re.sub(r"=/usr/bin/(location\S+)", lambda found: f'="{program(found[1])}"', unit.read_text())
+        (folder / unit.name).write_text(text)
+    result = run("systemd-analyze", "verify", "--man=no", *folder.iterdir())
     # Unknown keys are only warnings, and this machine's own units may have theirs.
     assert "locationd" not in result.stdout + result.stderr
     assert result.returncode == 0, result.stderr
@@ -27,24 +32,34 @@ def test_sysusers_makes_the_accounts_that_the_units_name(folder):
         {line.split(":")[0] for line in (folder / "etc" / name).read_text().splitlines()}
         for name in ("passwd", "group")
     )
-    units = configparser.ConfigParser()
-    units.read([UNITS / "locationd.service", UNITS / "locationd.socket"])
-    assert {units["Service"]["User"], units["Socket"]["SocketUser"]} == users
-    assert {units["Service"]["Group"], units["Socket"]["SocketGroup"]} == groups
+    assert users == {setting("User")}
+    assert groups == {setting("Group"), "location"}
 
 
-def test_socket_activation_and_readiness(make_daemon, folder, cleanup):
+def test_the_sandbox_scores_one_and_a_half_or_better():
+    result = run("systemd-analyze", "security", "--offline=true", "--threshold=15", UNITS / "locationd.service")
+    assert result.returncode == 0, result.stdout
+
+
+def test_a_bad_configuration_has_the_status_that_prevents_restarts(make_daemon):
+    result = make_daemon("fixed:1,2", config="[location]\nsorce = auto\n").run()
+    assert result.returncode == int(setting("RestartPreventExitStatus"))
+
+
+def test_socket_activation_readiness_status_and_watchdog(make_daemon, folder, cleanup):
     manager = cleanup.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
     manager.bind(str(folder / "notify"))
     manager.settimeout(PATIENCE)
     daemon = make_daemon("fixed:1,2")
     unused, daemon.socket = daemon.socket, folder / "activated.sock"
     activate = ["systemd-socket-activate", "--listen", daemon.socket, "--setenv", f"NOTIFY_SOCKET={folder}/notify"]
-    daemon.command = activate + daemon.command
+    daemon.command = [*activate, "--setenv", "WATCHDOG_USEC=400000", *daemon.command]
 
     assert daemon.start().connect().call("getLocation")["location"]["latitude"] == 1
-    while b"READY=1" not in manager.recv(4096).split(b"\n"):
-        pass
+    said = []
+    while "READY=1" not in said or said.count("WATCHDOG=1") < 3 or not any(line.startswith("STATUS=") for line in said):
+        assert len(said) < 100, said
+        said += manager.recv(4096).decode().splitlines()
     assert not unused.exists()
     daemon.stop()
     # The socket is systemd's, and must start the daemon again.
