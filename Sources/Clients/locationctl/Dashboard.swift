@@ -10,6 +10,7 @@ struct Dashboard {
     private static let narrowestBarCell = 24
 
     private var sources: [SourceStatus] = []
+    private var compassNotes: [String] = []
     private var fix: (location: Location, arrival: Uptime)?
     private var sky: (satellites: [Satellite], arrival: Uptime)?
     private var outage: String?
@@ -21,7 +22,9 @@ struct Dashboard {
             if notice.kind == .disconnected { (outage, sources, fix, sky) = (notice.message, [], nil, nil) }
         case .value(let message):
             switch message.type {
-            case "status": sources = try message.decode(Status.self).sources ?? []
+            case "status":
+                let status: Status = try message.decode()
+                (sources, compassNotes) = (status.sources ?? [], status.compass?.notes ?? [])
             case "satellites": sky = (try message.satellites(), now)
             case "location":
                 let location: Location = try message.decode()
@@ -63,6 +66,7 @@ struct Dashboard {
         }
         let all = [("Fix", state), ("Daemon", outage)] + (isTracking ? ofFix + ofSources : ofSources + ofFix)
         return all.compactMap { label, value in value.map { (label, $0) } }
+            + (outage == nil ? compassNotes : []).map { ("Compass", $0) }
     }
 
     /// In as few columns as the height allows. If some must go, the weakest do.

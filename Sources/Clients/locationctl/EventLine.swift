@@ -32,7 +32,7 @@ enum EventLine {
         case "status":
             let status: Status = try message.decode()
             let sources = status.sources?.map { "\($0.source) \($0.state)" + ($0.reason.map { " (\($0))" } ?? "") }
-            return line(nil, "status", sources ?? [status.authorization.rawValue])
+            return line(nil, "status", (sources ?? [status.authorization.rawValue]) + (status.compass?.notes ?? []))
         default:
             return nil
         }
@@ -58,6 +58,7 @@ enum EventLine {
             heading.trueHeading.map { "\($0.directionText) true" },
             heading.magneticHeading.map { "\($0.directionText) magnetic" },
             heading.headingAccuracy.map { "±\($0.fixed(0))°" }, "from \(heading.source)",
+            heading.calibrated == false ? "(uncalibrated)" : nil,
         ]
     }
 

@@ -13,13 +13,16 @@ package struct Calibration: Sendable, Equatable, Codable {
     /// The axis of a level turn; nil if the sensor was tumbled.
     let axis: Vector?
     /// The field that the fit may leave over, as a share of `radius`.
-    var error: Double
+    let error: Double
+    /// In degrees, if the motion showed it.
+    let dip: Double?
     /// The model's field where it was made, in µT and degrees. Nil until a position is known.
     package private(set) var earthStrength: Double?
     private var earthDip: Double?
 
-    init(offset: Vector, matrix: Matrix, radius: Double, axis: Vector?, error: Double) {
+    init(offset: Vector, matrix: Matrix, radius: Double, axis: Vector?, error: Double, dip: Double?) {
         (self.offset, self.matrix, self.radius, self.axis, self.error) = (offset, matrix, radius, axis, error)
+        self.dip = dip
     }
 
     package var isLevel: Bool { axis != nil }
@@ -33,13 +36,16 @@ package struct Calibration: Sendable, Equatable, Codable {
     /// The corrected field that is normal here. The dip is nil where nothing tells it.
     func expected(in earth: MagneticField?) -> (strength: Double, dip: Double?) {
         let made = hypot(radius, levelVertical)
-        guard let earth, let earthStrength else { return (made, isLevel ? atan2(-levelVertical, radius).degrees : nil) }
+        guard let earth, let earthStrength else { return (made, isLevel ? atan2(-levelVertical, radius).degrees : dip) }
         return (made * earth.strength / earthStrength, earth.dip)
     }
 
-    /// By the model's dip or, without it, on the guess that there is no iron along the axis.
+    /// How much steeper than the model's the field was where it was made, as it may be near steel.
+    var localDip: Double { dip.flatMap { dip in earthDip.map { dip - $0 } } ?? 0 }
+
+    /// By the measured dip, else by the model's, else on the guess that there is no iron along the axis.
     private var levelVertical: Double {
         guard let axis else { return 0 }
-        return earthDip.map { -radius * tan(min(max($0, -88), 88).radians) } ?? offset.dot(axis)
+        return (dip ?? earthDip).map { -radius * tan(min(max($0, -88), 88).radians) } ?? offset.dot(axis)
     }
 }

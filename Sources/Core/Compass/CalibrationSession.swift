@@ -2,33 +2,38 @@ import Glibc
 import LocationModel
 
 /// Collects samples while the sensor is tumbled or taken round a level circle, until they give a good fit.
-package struct CalibrationSession {
-    package enum Outcome: Equatable {
+package struct CalibrationSession: Sendable {
+    package enum Outcome: Equatable, Sendable {
         /// 1 is as much as is needed.
         case collecting(coverage: Double)
         case done(Calibration)
         case failed(reason: String)
     }
 
-    /// Seconds without new directions after which it gives up, and seconds allowed for a fit once there are enough.
-    package static let patience = 30.0
-    private static let timeToFit = 15.0
-    private static let mostSamples = 4000
-    private static let sectors = 12
-    /// Evenly spread over the sphere, of which `neededDirections` must be visited.
-    private static let directions = (0..<48).map { index -> Vector in
-        let (height, turn) = (1 - (2 * Double(index) + 1) / 48, Double(index) * 2.399_963)
-        return Vector(
-            (1 - height * height).squareRoot() * cos(turn), (1 - height * height).squareRoot() * sin(turn), height)
+    private enum Finding {
+        case misfit(String)
+        /// `seen` is the share of the directions needed, and `certainty` the share of the precision.
+        case fit(Calibration, seen: Double, certainty: Double)
     }
-    private static let neededDirections = 26.0
+
+    /// Seconds without progress after which it gives up.
+    package static let patience = 30.0
+    /// Seconds that a level circle waits, in case it is only the start of a tumble.
+    private static let levelDelay = 2.0
+    private static let mostSamples = 1000
+    /// Degrees of a level circle that may lie between two samples.
+    private static let widestGap = 50.0
+    private static let changingField =
+        "the field changed while the sensor turned; move it away from magnets, motors and loose iron, and try again"
 
     private var samples: [CompassSample] = []
-    private var cells: [SIMD3<Int>: Int] = [:]
-    private var cellSize: Double?
-    private var assessed: (count: Int, at: Uptime)
-    private var coverage = 0.0
+    /// Where the sensor last came to, and how many samples it has given there.
+    private var stop: (field: Vector, count: Int)?
+    private var thinning = (every: 1, offered: 0)
+    private var assessed: (offered: Int, at: Uptime)
+    private var finding: Finding?
     private var best: (coverage: Double, at: Uptime)
+    private var levelSince: Uptime?
 
     package init(now: Uptime) {
         assessed = (0, now)
@@ -37,84 +42,101 @@ package struct CalibrationSession {
 
     /// Nil while there is no news.
     package mutating func add(_ sample: CompassSample, now: Uptime) -> Outcome? {
-        // Sizes are relative, since some drivers misstate their scale. Holding still adds nothing.
-        let size = cellSize ?? max(sample.field.length / 100, 1e-6)
-        cellSize = size
-        let cell = SIMD3<Int>(
-            (sample.field / size).clamped(lowerBound: Vector(repeating: -1e9), upperBound: Vector(repeating: 1e9)),
-            rounding: .down)
-        if cells[cell, default: 0] < 2, samples.count < Self.mostSamples {
-            cells[cell, default: 0] += 1
-            samples.append(sample)
+        keep(sample)
+        guard now - assessed.at >= 0.5 else { return nil }
+        if thinning.offered > assessed.offered { finding = assess() }
+        assessed = (thinning.offered, now)
+        var isLevelGood = false
+        if case .fit(let calibration, let seen, let certainty) = finding {
+            let coverage = seen < 1 ? 0.9 * seen : 0.9 + 0.1 * min(certainty, 1)
+            if coverage >= best.coverage + 0.005 { best = (coverage, now) }
+            if seen >= 1, certainty >= 1 {
+                if !calibration.isLevel || now - (levelSince ?? now) >= Self.levelDelay { return .done(calibration) }
+                isLevelGood = true
+            }
         }
-        guard now - assessed.at >= 0.25 else { return nil }
-        if samples.count > assessed.count, let calibration = assess() { return .done(calibration) }
-        assessed = (samples.count, now)
-        if coverage > best.coverage { best = (coverage, now) }
-        guard now - best.at >= (best.coverage >= 1 ? Self.timeToFit : Self.patience) else {
-            return .collecting(coverage: best.coverage)
-        }
-        return .failed(
-            reason: best.coverage >= 1
-                ? "poor fit: the field changed while the sensor turned; move it away from magnets, motors and loose iron, and try again"
-                : "poor coverage: only \(Int(best.coverage * 100))% of the directions needed were seen; tumble the sensor in a figure of eight, or take it round a whole level circle"
-        )
+        levelSince = isLevelGood ? levelSince ?? now : nil
+        guard now - best.at >= Self.patience, !isLevelGood else { return .collecting(coverage: best.coverage) }
+        return .failed(reason: refusal)
     }
 
-    private mutating func assess() -> Calibration? {
-        let all = samples.map(\.field)
-        let mean = all.mean
-        // Noise around one direction is a little sphere of its own.
-        guard all.count >= 12, all.map({ ($0 - mean).length }).rootMeanSquare > 0.04 * mean.length else { return nil }
-        let (fields, axis) = levelTurn ?? (all, nil)
-        guard let center = IronFit.center(of: fields, axis: axis) else { return nil }
-        coverage = min(
-            axis.map { Self.circleCoverage(fields, center: center, axis: $0) }
-                ?? Self.sphereCoverage(fields, center: center), 1)
-        guard coverage >= 1, fields.count >= (axis == nil ? 80 : 24), let fit = IronFit(fields, axis: axis) else {
-            return nil
+    private var refusal: String {
+        switch finding {
+        case .misfit(let reason):
+            "poor fit: \(reason)"
+        case .fit(_, let seen, _) where seen >= 1:
+            "poor fit: the readings scatter too much for the coverage reached; turn the sensor further and more "
+                + "steadily, away from magnets, motors and loose iron"
+        default:
+            "poor coverage: only \(Int(best.coverage * 100))% of the directions needed were seen; tumble the sensor "
+                + "in a figure of eight, or take it round a whole level circle"
         }
-        // A level turn's radius is only the horizontal field, so the same noise is a larger share of it.
-        let isGood =
-            axis == nil
-            ? fit.scatter <= 0.035 && fit.calibration.error <= 0.02
-            : fit.scatter <= 0.06 && fit.calibration.error <= 0.035
-        return isGood ? fit.calibration : nil
     }
 
-    /// Nil if the sensor has been tilted far from one plane.
-    private var levelTurn: (fields: [Vector], axis: Vector?)? {
-        let axis = samples.map(\.up).mean.unit
+    /// A change of field that is more than noise. It is relative too, since some drivers misstate their scale.
+    private static func movement(near field: Vector) -> Double { min(0.05 * field.length, 3) }
+
+    /// Holding still adds little, and a long session keeps an even share of its samples.
+    private mutating func keep(_ sample: CompassSample) {
+        let here = stop.flatMap { (sample.field - $0.field).length < Self.movement(near: $0.field) ? $0 : nil }
+        stop = (here?.field ?? sample.field, (here?.count ?? 0) + 1)
+        guard here?.count ?? 0 < 8 else { return }
+        thinning.offered += 1
+        if thinning.offered % thinning.every == 0 { samples.append(sample) }
+        guard samples.count == Self.mostSamples else { return }
+        samples = stride(from: 1, to: samples.count, by: 2).map { samples[$0] }
+        thinning.every *= 2
+    }
+
+    /// Nil while the sensor has moved too little to tell anything.
+    private func assess() -> Finding? {
+        let mean = samples.map(\.field).mean
+        let spread = samples.map { ($0.field - mean).length }.rootMeanSquare / Self.movement(near: mean)
+        guard samples.count >= 16, spread > 1.5 else { return nil }
+        let axis = levelAxis
+        guard let fit = IronFit(samples, axis: axis),
+            fit.strengthScatter(isLevel: axis != nil) <= (axis == nil ? 0.04 : 0.12)
+        else { return spread > 4 ? .misfit(Self.changingField) : nil }
+        guard let axis else {
+            guard fit.dipScatter < 15 else {
+                return .misfit(
+                    "the accelerometer disagrees with the magnetometer; move more gently, or check mount-matrix and "
+                        + "accelerometer-matrix under [compass]")
+            }
+            // Gravity doubles what each direction tells.
+            let (calibration, needed) = (fit.tumbled, samples[0].acceleration == nil ? 16.0 : 10)
+            let seen = min(Self.directions(in: fit) / needed, Double(samples.count) / 80)
+            return .fit(calibration, seen: seen, certainty: 0.008 / calibration.error)
+        }
+        let calibration = fit.level(about: axis, hasRocked: samples.map { $0.up.angle(to: axis) }.rootMeanSquare > 4)
+        return .fit(calibration, seen: Self.circleCoverage(of: fit, axis: axis), certainty: 0.016 / calibration.error)
+    }
+
+    /// Nil if the sensor has been tilted further than a boat rolls.
+    private var levelAxis: Vector? {
         guard samples[0].acceleration == nil else {
-            guard samples.count(where: { $0.up.angle(to: axis) < 15 }) * 10 >= samples.count * 9 else { return nil }
-            // A boat rolls as it turns, and only its upright moments lie on the circle.
-            return (samples.filter { $0.up.angle(to: axis) < 3 }.map(\.field), axis)
+            let axis = samples.map(\.up).mean.unit
+            let isLevel = samples.count { $0.up.angle(to: axis) < 25 } * 50 >= samples.count * 49
+            return isLevel && axis.angle(to: .up) < 25 ? axis : nil
         }
-        let fields = samples.map(\.field)
-        let mean = fields.mean
-        let offsets = fields.map { $0 - mean }
-        let size = offsets.map(\.length).rootMeanSquare
-        guard let plane = leastSquares(offsets.map { [$0.x, $0.y, $0.z] }), hypot(plane[0], plane[1]) < 0.5 else {
-            return nil
-        }
-        return offsets.map { $0.z - plane[0] * $0.x - plane[1] * $0.y }.rootMeanSquare < 0.12 * size
-            ? (fields, axis) : nil
+        let mean = samples.map(\.field).mean
+        let offsets = samples.map { $0.field - mean }
+        guard let plane = leastSquares(offsets.flatMap { [$0.x, $0.y, $0.z] }, unknowns: 2)?.solution,
+            hypot(plane[0], plane[1]) < 0.27
+        else { return nil }
+        let thickness = offsets.map { $0.z - plane[0] * $0.x - plane[1] * $0.y }.rootMeanSquare
+        return thickness < 0.15 * offsets.map(\.length).rootMeanSquare ? .up : nil
     }
 
-    private static func circleCoverage(_ fields: [Vector], center: Vector, axis: Vector) -> Double {
-        let rotation = Matrix(zAlong: axis)
-        let visited = Set(
-            fields.map { rotation * ($0 - center) }.map {
-                (atan2($0.x, $0.y).degrees.compassDegrees / 360 * Double(sectors)).rounded(.down)
-            })
-        return Double(visited.count) / Double(sectors)
+    private static func circleCoverage(of fit: IronFit, axis: Vector) -> Double {
+        let headings = fit.kept.map { Attitude(field: $0.field, up: $0.up ?? axis).magneticHeading }.sorted()
+        let gaps = zip(headings, headings.dropFirst() + [headings[0] + 360]).map { $1 - $0 }
+        return 1 - gaps.reduce(0) { $0 + max($1 - widestGap, 0) } / (360 - widestGap)
     }
 
-    private static func sphereCoverage(_ fields: [Vector], center: Vector) -> Double {
-        let visited = Set(
-            fields.compactMap { field in
-                directions.indices.max { directions[$0].dot(field - center) < directions[$1].dot(field - center) }
-            })
-        return Double(visited.count) / neededDirections
+    private static func directions(in fit: IronFit) -> Double {
+        let all = Vector.evenlySpread
+        let nearest = fit.kept.map { field, _ in all.indices.max { all[$0].dot(field) < all[$1].dot(field) } }
+        return Double(Set(nearest).count)
     }
 }

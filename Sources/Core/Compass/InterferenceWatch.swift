@@ -12,9 +12,13 @@ struct InterferenceWatch {
         /// A turn about the vertical leaves this alone, iron or no iron.
         var vertical: Double
         var up: Vector
-        /// Whether it has always agreed with the model, as a sensor without iron does.
-        var isClean: Bool?
         var confirmed: Uptime
+        /// The 30° sectors in which it has agreed with the model. Iron can do so by chance, but only at two headings.
+        var agreements: Set<Int> = []
+        /// Samples that were a little off, as iron makes them on the way round. A passing magnet skips that.
+        var doubts = 0
+
+        var isClean: Bool { agreements.count >= 6 || (!agreements.isEmpty && doubts < 3) }
     }
 
     private var habit: Habit?
@@ -36,22 +40,23 @@ struct InterferenceWatch {
             habit.flatMap { now - $0.confirmed < Self.timeToRelearn ? $0 : nil }
             ?? Habit(strengths: field.strength...field.strength, vertical: field.vertical, up: up, confirmed: now)
         if let earth {
-            known.isClean =
-                known.isClean
-                ?? (Self.complaint(about: field, strength: earth.strength, dip: earth.dip, tolerance: (0.08, 4)) == nil)
-            if known.isClean == true,
-                let complaint = Self.complaint(
-                    about: field, strength: earth.strength, dip: earth.dip, tolerance: (0.25, 15))
-            {
-                return complaint
+            func departure(_ tolerance: (Double, Double)) -> String? {
+                Self.complaint(about: field, strength: earth.strength, dip: earth.dip, tolerance: tolerance)
+            }
+            if known.isClean, let complaint = departure((0.25, 15)) { return complaint }
+            if departure((0.08, 4)) != nil {
+                known.doubts += 1
+            } else if known.doubts < 3 {
+                known.agreements.insert(Int(field.magneticHeading / 30))
+                known.doubts = 0
             }
         }
         if up.angle(to: known.up) > 8 { (known.up, known.vertical) = (up, field.vertical) }
-        if field.strength > 1.7 * known.strengths.upperBound { return "the field is too strong" }
-        if field.strength < 0.35 * known.strengths.lowerBound { return "the field is too weak" }
-        if abs(field.vertical - known.vertical) > 0.25 * known.strengths.upperBound {
-            return "the field's dip has changed"
-        }
+        // Iron may have cancelled much of the field so far. Far less than any on Earth is a misstated scale.
+        let usual = max(known.strengths.upperBound, known.strengths.upperBound > 5 ? 50 : 0)
+        if field.strength > 1.7 * usual { return "the field is too strong" }
+        if field.strength < 0.3 * known.strengths.lowerBound { return "the field is too weak" }
+        if abs(field.vertical - known.vertical) > 0.25 * usual { return "the field's dip has changed" }
         known.strengths =
             min(known.strengths.lowerBound, field.strength)...max(known.strengths.upperBound, field.strength)
         known.vertical += (field.vertical - known.vertical) * min((now - known.confirmed) / 30, 0.05)

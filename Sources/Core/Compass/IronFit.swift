@@ -1,130 +1,158 @@
 import Glibc
 import LocationModel
 
-/// Finds the iron that bends the Earth's field, which is round, into what a turning sensor reads.
+/// Finds the iron that bends the Earth's field into what a turning sensor reads.
+///
+/// The corrected field must keep its strength and, where "up" is known, its dip. Gauss-Newton steps minimise both
+/// misses, each weighted by its own scatter, so a swaying accelerometer counts for little. The fit's covariance says
+/// how wrong it may be in directions that were never seen.
 struct IronFit {
-    /// No mounting that is fit for a compass stretches the field more than this.
-    private static let mostStretch = 2.0
+    /// Lengths are measured from the samples' mean, in units of their spread.
+    private struct Model {
+        /// Hard iron (3), soft iron (5), and the field's horizontal and vertical parts.
+        let terms: [Double]
+        let offset: Vector
+        let matrix: Matrix
+        let horizontal, vertical: Double
 
-    private(set) var calibration: Calibration
-    /// How far the corrected samples scatter about the sphere or circle, as a share of its radius.
-    let scatter: Double
+        init(_ terms: [Double]) {
+            self.terms = terms
+            offset = Vector(terms[0..<3])
+            matrix = Matrix(
+                rows: Vector(1 + terms[3] - terms[4] / 2, terms[5], terms[6]),
+                Vector(terms[5], 1 - terms[3] - terms[4] / 2, terms[7]), Vector(terms[6], terms[7], 1 + terms[4]))
+            (horizontal, vertical) = (terms[8], terms[9])
+        }
 
-    /// An ellipsoid through `fields` or, given the `axis` of a level turn, an ellipse.
-    init?(_ fields: [Vector], axis: Vector?) {
-        func fit(_ fields: [Vector]) -> Calibration? {
-            axis.map { Self.ellipse(fields, axis: $0) } ?? Self.ellipsoid(fields)
+        var strength: Double { (horizontal * horizontal + vertical * vertical).squareRoot() }
+        func moved(by change: [Double]) -> Model { Model(zip(terms, change).map(+)) }
+        func correct(_ point: Vector) -> Vector { matrix * (point - offset) }
+
+        /// Of strength and of dip, measured before the correction, which could otherwise gain by squashing the noise.
+        func misses(_ point: Vector, up: Vector?) -> SIMD2<Double> {
+            let field = correct(point)
+            let outward = field.unit
+            let ofStrength = (field.length - strength) / (matrix * outward).length
+            guard let up else { return SIMD2(ofStrength, 0) }
+            let across = (field - up * field.dot(up)).unit
+            let meridian = up * outward.dot(across) - across * outward.dot(up)
+            return SIMD2(ofStrength, -(across * horizontal + up * vertical).dot(meridian) / (matrix * meridian).length)
         }
-        func misses(_ fields: [Vector], _ fitted: Calibration) -> [Double] {
-            fields.map { abs(fitted.plain($0).length / fitted.radius - 1) }
-        }
-        // The axes are read one after another, so a quick turn leaves a few samples that belong nowhere.
-        var kept = fields
-        for _ in 0..<2 {
-            guard let rough = fit(kept) else { return nil }
-            let all = misses(fields, rough)
-            let limit = 4.5 * all.sorted()[all.count / 2] + 1e-3
-            kept = zip(fields, all).filter { $1 <= limit }.map(\.0)
-        }
-        let halves = [0, 1].compactMap { half in fit(kept.indices.filter { $0 / 2 % 2 == half }.map { kept[$0] }) }
-        guard kept.count * 10 >= fields.count * 8, let whole = fit(kept), halves.count == 2 else { return nil }
-        calibration = whole
-        scatter = misses(kept, whole).rootMeanSquare
-        // Two halves of the samples disagree by twice the error of the whole.
-        let disagreement = kept.map { halves[0].plain($0).angle(to: halves[1].plain($0)).radians }.rootMeanSquare
-        calibration.error = hypot(disagreement / 2, scatter / 2)
     }
 
-    /// The centre of the best sphere or circle, which needs far less coverage than the full fit.
-    static func center(of fields: [Vector], axis: Vector?) -> Vector? {
-        guard let frame = Frame(fields, axis: axis) else { return nil }
-        let rows = frame.points.map {
-            axis == nil ? [$0.x, $0.y, $0.z, 1, $0.dot($0)] : [$0.x, $0.y, 1, $0.x * $0.x + $0.y * $0.y]
+    private static let steps = 8
+    /// What is expected of each soft iron term before any sample is seen.
+    private static let usualSoftIron = 0.12
+
+    private let model: Model
+    /// The model moved by one standard deviation, in each independent way.
+    private let rivals: [Model]
+    private let mean: Vector
+    private let scale: Double
+    private let scatter: SIMD2<Double>
+    /// The corrected samples that agree with the fit.
+    let kept: [(field: Vector, up: Vector?)]
+
+    /// `axis` is that of a level turn, which stands for "up" where there is no accelerometer.
+    init?(_ samples: [CompassSample], axis: Vector?) {
+        let mean = samples.map(\.field).mean
+        let scale = samples.map { ($0.field - mean).length }.rootMeanSquare
+        let points = samples.map { (point: ($0.field - mean) / scale, up: $0.acceleration?.unit ?? axis) }
+        guard var model = Self.sphere(through: points) else { return nil }
+        var (rivals, kept, scatter) = ([Model](), points, SIMD2<Double>.zero)
+        for step in 0..<Self.steps {
+            // The axes are read one after another, so a quick turn leaves a few samples that belong nowhere.
+            let all = points.map { model.misses($0.point, up: $0.up) }
+            guard all.allSatisfy({ $0.sum().isFinite }) else { return nil }
+            let limit = SIMD2([0, 1].map { kind in 6 * all.map { abs($0[kind]) }.sorted()[all.count / 2] + 0.01 })
+            let agreeing = all.indices.filter { abs(all[$0].x) <= limit.x && abs(all[$0].y) <= limit.y }
+            kept = agreeing.map { points[$0] }
+            let misses = agreeing.map { all[$0] }
+            scatter = SIMD2(misses.map(\.x).rootMeanSquare, misses.map(\.y).rootMeanSquare)
+            // Until the fit has settled, its misses say nothing of the noise.
+            let noise =
+                step < 3
+                ? SIMD2(scatter.x, max(scatter.x, scatter.y)) + 0.002
+                : SIMD2(Self.noise(in: misses.map(\.x)), Self.noise(in: misses.map(\.y)))
+            let nudged = (0..<10).map { term in model.moved(by: (0..<10).map { $0 == term ? 1e-6 : 0 }) }
+            var rows: [Double] = []
+            for (sample, miss) in zip(kept, misses) {
+                let slopes = nudged.map { ($0.misses(sample.point, up: sample.up) - miss) / 1e-6 / noise }
+                for kind in 0..<2 {
+                    for slope in slopes { rows.append(slope[kind]) }
+                    rows.append(-miss[kind] / noise[kind])
+                }
+            }
+            // What the motion leaves open stays as it is, and soft iron stays small.
+            for term in 0..<10 {
+                let isSoft = (3..<8).contains(term)
+                let weight = isSoft ? 1 / Self.usualSoftIron : 1
+                rows += (0..<10).map { $0 == term ? weight : 0 } + [isSoft ? -model.terms[term] * weight : 0]
+            }
+            guard let (change, doubts) = leastSquares(rows, unknowns: 10) else { return nil }
+            model = model.moved(by: change)
+            rivals = doubts.map(model.moved)
         }
-        return leastSquares(rows).map { frame.restore(Vector($0[0], $0[1], axis == nil ? $0[2] : 0) / 2) }
+        // No mounting that is fit for a compass has this much soft iron.
+        guard kept.count * 10 >= points.count * 8, model.terms[3..<8].allSatisfy({ abs($0) < 0.45 }),
+            model.horizontal > 0
+        else { return nil }
+        (self.model, self.rivals, self.mean, self.scale, self.scatter) = (model, rivals, mean, scale, scatter)
+        self.kept = kept.map { (model.correct($0.point), $0.up) }
     }
 
-    /// The samples centred, scaled to about 1 and with z along the axis, which keeps the equations well-conditioned.
-    private struct Frame {
-        let rotation: Matrix
-        let mean: Vector
-        let scale: Double
-        let points: [Vector]
+    /// How far the corrected strength scatters, as a share of the field or, after a level turn, of its horizontal part.
+    func strengthScatter(isLevel: Bool) -> Double { scatter.x / (isLevel ? model.horizontal : model.strength) }
+    /// In degrees.
+    var dipScatter: Double { (scatter.y / model.strength).degrees }
 
-        init?(_ fields: [Vector], axis: Vector?) {
-            let (rotation, mean) = (axis.map(Matrix.init(zAlong:)) ?? .identity, fields.mean)
-            let scale = fields.map { ($0 - mean).length }.rootMeanSquare
-            guard scale > 0 else { return nil }
-            (self.rotation, self.mean, self.scale) = (rotation, mean, scale)
-            points = fields.map { rotation * ($0 - mean) / scale }
+    /// For every attitude.
+    var tumbled: Calibration {
+        let inverse = model.matrix.inverse
+        let doubts = Vector.evenlySpread.map { direction in
+            let point = inverse * (direction * model.strength) + model.offset
+            return rivals.map { $0.correct(point).angle(to: direction).radians }.rootSumSquare
         }
-
-        func restore(_ point: Vector) -> Vector { rotation.transposed * point * scale + mean }
-    }
-
-    /// Fixing the quadric's trace, and not its constant, makes the fit the same wherever the origin lies.
-    private static func ellipsoid(_ fields: [Vector]) -> Calibration? {
-        guard let frame = Frame(fields, axis: nil) else { return nil }
-        let rows = frame.points.map { point -> [Double] in
-            let (square, twice) = (point * point, point * 2)
-            return [
-                square.z - square.x, square.z - square.y, -twice.x * point.y, -twice.x * point.z, -twice.y * point.z,
-                twice.x, twice.y, twice.z, 1, square.sum(),
-            ]
-        }
-        guard let terms = leastSquares(rows) else { return nil }
-        let quadric = Matrix(
-            rows: Vector(1 + terms[0], terms[2], terms[3]), Vector(terms[2], 1 + terms[1], terms[4]),
-            Vector(terms[3], terms[4], 1 - terms[0] - terms[1]))
-        let center = quadric.inverse * Vector(terms[5..<8])
-        let level = terms[8] + center.dot(quadric * center)
-        guard let (root, stretch) = quadric.squareRoot, stretch <= mostStretch, level > 0 else { return nil }
-        let gain = cbrt(root.determinant)
         return Calibration(
-            offset: frame.restore(center), matrix: root * (1 / gain), radius: level.squareRoot() / gain * frame.scale,
-            axis: nil, error: 0)
+            offset: model.offset * scale + mean, matrix: model.matrix, radius: model.strength * scale, axis: nil,
+            // Only one of the two ways across the field turns the heading.
+            error: doubts.rootMeanSquare / 2.squareRoot(), dip: kept[0].up == nil ? nil : dip)
     }
 
-    private static func ellipse(_ fields: [Vector], axis: Vector) -> Calibration? {
-        guard let frame = Frame(fields, axis: axis) else { return nil }
-        let rows = frame.points.map { point -> [Double] in
-            let (square, twice) = (point * point, point * 2)
-            return [square.y - square.x, -twice.x * point.y, twice.x, twice.y, 1, square.x + square.y]
+    /// For attitudes near that of the turn. Only a sensor that was seen to rock shows the dip.
+    func level(about axis: Vector, hasRocked: Bool) -> Calibration {
+        let (inverse, toBoard) = (model.matrix.inverse, Matrix(zAlong: axis).transposed)
+        let doubts = stride(from: 0.0, to: 360, by: 30).map { heading in
+            let across = toBoard * Vector(sin(heading.radians), cos(heading.radians), 0)
+            let point = inverse * (across * model.horizontal + axis * model.vertical) + model.offset
+            return rivals.map { $0.correct(point).dot(across.cross(axis)) / model.horizontal }.rootSumSquare
         }
-        guard let terms = leastSquares(rows) else { return nil }
-        var quadric = Matrix(rows: Vector(1 + terms[0], terms[1], 0), Vector(terms[1], 1 - terms[0], 0), .up)
-        var center = quadric.inverse * Vector(terms[2], terms[3], 0)
-        let level = terms[4] + center.dot(quadric * center)
-        let gain = quadric.determinant.squareRoot()
-        (quadric.x, quadric.y) = (quadric.x / gain, quadric.y / gain)
-        guard let (root, stretch) = quadric.squareRoot, stretch <= mostStretch, level > 0 else { return nil }
-        // How z follows the turn gives the soft iron between it and the plane, which is taken to be symmetric.
-        let slopes = frame.points.map { point -> [Double] in
-            let round = root * (point - center)
-            return [round.x, round.y, 1, point.z]
-        }
-        guard let slope = leastSquares(slopes), hypot(slope[0], slope[1]) < 0.5 else { return nil }
-        center.z = slope[2]
-        var distortion = root.inverse
-        (distortion.x.z, distortion.y.z, distortion.z) = (slope[0], slope[1], Vector(slope[0], slope[1], 1))
         return Calibration(
-            offset: frame.restore(center), matrix: frame.rotation.transposed * (distortion.inverse * frame.rotation),
-            radius: (level / gain).squareRoot() * frame.scale, axis: axis, error: 0)
+            offset: (model.offset + inverse * (axis * model.vertical)) * scale + mean, matrix: model.matrix,
+            radius: model.horizontal * scale, axis: axis, error: doubts.rootMeanSquare, dip: hasRocked ? dip : nil)
     }
-}
 
-extension Calibration {
-    /// The corrected field, without the vertical part that a level turn leaves open.
-    fileprivate func plain(_ field: Vector) -> Vector {
-        let corrected = matrix * (field - offset)
-        return axis.map { corrected - $0 * corrected.dot($0) } ?? corrected
+    private var dip: Double { atan2(-model.vertical, model.horizontal).degrees }
+
+    /// Misses that drift together, as when the field changes, do not average out as their number would suggest.
+    private static func noise(in misses: [Double]) -> Double {
+        let length = max(misses.count / 24, 1)
+        let runs = stride(from: 0, through: misses.count - length, by: length).map {
+            misses[$0..<$0 + length].reduce(0, +) / Double(length).squareRoot()
+        }
+        return max(misses.rootMeanSquare, runs.rootMeanSquare, 0.002)
     }
-}
 
-extension Matrix {
-    /// A rotation that takes `axis` to z.
-    init(zAlong axis: Vector) {
-        let right = (abs(axis.y) < 0.9 ? Vector(0, 1, 0) : Vector(1, 0, 0)).cross(axis).unit
-        self.init(rows: right, axis.cross(right), axis)
+    /// The first guess, with no soft iron, for which the equations are linear.
+    private static func sphere(through points: [(point: Vector, up: Vector?)]) -> Model? {
+        var rows = (0..<5).flatMap { term in (0...5).map { $0 == term ? 0.01 : 0 } }
+        for (point, up) in points {
+            rows += [point.x, point.y, point.z, 1, 0, point.dot(point) / 2]
+            if let up { rows += [up.x, up.y, up.z, 0, 1, point.dot(up)] }
+        }
+        guard let terms = leastSquares(rows, unknowns: 5)?.solution else { return nil }
+        let center = Vector(terms[0..<3])
+        let horizontal = points.map { point, up in (up.map((point - center).cross) ?? point - center).length }
+        return Model(terms[0..<3] + [0, 0, 0, 0, 0, horizontal.rootMeanSquare, terms[4]])
     }
 }

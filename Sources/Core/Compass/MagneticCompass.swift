@@ -44,8 +44,11 @@ package struct MagneticCompass {
         }
         disturbance = nil
         var heading = Heading(timestamp: now.wall, source: .magnetometer)
-        heading.magneticHeading = smoother.smooth(attitude.magneticHeading, now: now.uptime)
-        heading.headingAccuracy = accuracy(of: attitude, sample, up: up, earth: earth)
+        let smoothed = smoother.smooth(attitude.magneticHeading, now: now.uptime)
+        heading.magneticHeading = smoothed
+        // In a turn the smoothed heading lags behind.
+        let lag = abs((smoothed - attitude.magneticHeading).signedDegrees)
+        heading.headingAccuracy = max(accuracy(of: attitude, sample, up: up, earth: earth), lag)
         heading.calibrated = calibration != nil
         (heading.x, heading.y, heading.z) = (field.x, field.y, field.z)
         return .heading(heading)
@@ -73,8 +76,12 @@ package struct MagneticCompass {
         // A level turn says little of the field at other tilts, and acceleration or unmeasured tilt looks like dip.
         let slack = 1 + (calibration.axis.map { sample.up.angle(to: $0) / 20 } ?? 0)
         let dipTolerance = sample.acceleration == nil ? 15 : 8 * slack + Self.swayAngle(sample)
-        return InterferenceWatch.complaint(
-            about: attitude, strength: expected.strength, dip: expected.dip, tolerance: (0.15 * slack, dipTolerance))
+        let complaints = [0, earth == nil ? 0 : calibration.localDip].map { anomaly in
+            InterferenceWatch.complaint(
+                about: attitude, strength: expected.strength, dip: expected.dip.map { $0 + anomaly },
+                tolerance: (0.15 * slack, dipTolerance))
+        }
+        return complaints.contains(nil) ? nil : complaints[0]
     }
 
     /// The 68% bound, from each error as a field across the horizontal one. docs/compass.md explains it.
@@ -91,10 +98,8 @@ package struct MagneticCompass {
                 / attitude.horizontal
             if sample.acceleration == nil, let dip = expected.dip { tilt = max(tilt, abs(attitude.dip - dip)) }
             if let axis = calibration.axis {
-                iron = hypot(
-                    iron,
-                    steepness * sin(sample.up.angle(to: axis).radians) * (calibration.earthStrength == nil ? 0.7 : 0.12)
-                )
+                let doubt = calibration.earthStrength == nil && calibration.dip == nil ? 0.7 : 0.15
+                iron = hypot(iron, max(steepness, 1) * sin(sample.up.angle(to: axis).radians) * doubt)
             }
         } else if let earth {
             // A driver whose scale is far off is compared by direction alone.

@@ -7,6 +7,12 @@ package typealias Vector = SIMD3<Double>
 
 extension Vector {
     package static let up = Vector(0, 0, 1)
+    /// Directions about 30° apart, on a golden-angle spiral.
+    static let evenlySpread = (0..<48).map { index -> Vector in
+        let (height, turn) = (1 - (2 * Double(index) + 1) / 48, Double(index) * 2.399_963)
+        let radius = (1 - height * height).squareRoot()
+        return Vector(radius * cos(turn), radius * sin(turn), height)
+    }
 
     package var length: Double { dot(self).squareRoot() }
     var unit: Vector { self / length }
@@ -26,7 +32,8 @@ extension [Vector] {
 }
 
 extension [Double] {
-    var rootMeanSquare: Double { (reduce(0) { $0 + $1 * $1 } / Double(count)).squareRoot() }
+    var rootSumSquare: Double { reduce(0) { $0 + $1 * $1 }.squareRoot() }
+    var rootMeanSquare: Double { rootSumSquare / Double(count).squareRoot() }
 }
 
 package struct Matrix: Sendable, Equatable, Codable {
@@ -52,6 +59,12 @@ package struct Matrix: Sendable, Equatable, Codable {
         self.init(rows: Vector(cosine, -sine, 0), Vector(sine, cosine, 0), .up)
     }
 
+    /// A rotation that takes `axis` to z.
+    init(zAlong axis: Vector) {
+        let right = (abs(axis.y) < 0.9 ? Vector(0, 1, 0) : Vector(1, 0, 0)).cross(axis).unit
+        self.init(rows: right, axis.cross(right), axis)
+    }
+
     private init(_ numbers: [Double]) {
         self.init(rows: Vector(numbers[0..<3]), Vector(numbers[3..<6]), Vector(numbers[6..<9]))
     }
@@ -59,13 +72,6 @@ package struct Matrix: Sendable, Equatable, Codable {
     var determinant: Double { x.dot(y.cross(z)) }
     var transposed: Matrix { Matrix(rows: Vector(x.x, y.x, z.x), Vector(x.y, y.y, z.y), Vector(x.z, y.z, z.z)) }
     var inverse: Matrix { Matrix(rows: y.cross(z), z.cross(x), x.cross(y)).transposed * (1 / determinant) }
-
-    /// Of a symmetric matrix, with how unequally it stretches. Nil unless it is positive definite.
-    var squareRoot: (root: Matrix, stretch: Double)? {
-        var (root, stretch) = ([Double](repeating: 0, count: 9), 0.0)
-        return locationd_square_root([x, y, z].flatMap { [$0.x, $0.y, $0.z] }, &root, &stretch)
-            ? (Matrix(root), stretch) : nil
-    }
 
     package static func * (matrix: Matrix, vector: Vector) -> Vector {
         Vector(matrix.x.dot(vector), matrix.y.dot(vector), matrix.z.dot(vector))
@@ -79,9 +85,11 @@ package struct Matrix: Sendable, Equatable, Codable {
     }
 }
 
-/// Each row is its coefficients and then its target.
-func leastSquares(_ rows: [[Double]]) -> [Double]? {
-    guard let unknowns = rows.first.map({ $0.count - 1 }), rows.count >= unknowns else { return nil }
+/// Each row is its coefficients and then its target. `doubts` are as in CEigen.h.
+func leastSquares(_ rows: [Double], unknowns: Int) -> (solution: [Double], doubts: [[Double]])? {
     var solution = [Double](repeating: 0, count: unknowns)
-    return locationd_least_squares(Array(rows.joined()), Int32(rows.count), Int32(unknowns), &solution) ? solution : nil
+    var doubts = [Double](repeating: 0, count: unknowns * unknowns)
+    guard locationd_least_squares(rows, Int32(rows.count / (unknowns + 1)), Int32(unknowns), &solution, &doubts)
+    else { return nil }
+    return (solution, (0..<unknowns).map { Array(doubts[$0 * unknowns..<($0 + 1) * unknowns]) })
 }

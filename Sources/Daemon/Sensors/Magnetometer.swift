@@ -19,7 +19,9 @@ package final class Magnetometer {
     }
 
     private static let period = 0.05
-    private static let mostStuckThreads = 3
+    private static let mostStuckThreads = 12
+    /// A bus loses a transfer now and then, which is not worth an alarm.
+    private static let retries = 2
 
     package var onReading: (Reading) -> Void = { _ in }
     /// `sensor` or `problem` has changed.
@@ -31,6 +33,8 @@ package final class Magnetometer {
     private var worker: Worker?
     /// Threads in a read that has not returned. Nothing can interrupt one.
     private var stuck: [Worker] = []
+    private var lastStuck = Uptime.now
+    private var failedReads = 0
     private var rig: SensorRig?
     private var surveyed: (at: Uptime, devices: [IIODevice])?
     private lazy var timer = Timer(on: loop) { [unowned self] in if isWanted { work(reading: true) } }
@@ -46,6 +50,8 @@ package final class Magnetometer {
         didSet {
             guard isWanted != oldValue else { return }
             rig = nil
+            // What was wrong for the last listener may have been mended since.
+            if isWanted, stuck.isEmpty { problem = nil }
             if isWanted { timer.start(after: 0) } else { timer.cancel() }
         }
     }
@@ -71,7 +77,9 @@ package final class Magnetometer {
             if devices != rig?.devices { rig = nil }
             surveyed = (started, devices.filter(\.isCompass))
         }
+        // Each try may cost another thread, so they become rarer.
         if worker == nil, stuck.count < Self.mostStuckThreads,
+            stuck.count < 3 || started - lastStuck >= Double(1 << (stuck.count - 2)),
             surveyed?.devices.isEmpty == false || settings.device != nil
         {
             worker = try? Worker(on: loop)
@@ -105,7 +113,11 @@ package final class Magnetometer {
             // Finding a sensor again does not show that it can be read again.
             report(sensor: found?.description, problem: reading == nil && found != nil && isKept ? problem : nil)
             if isWanted { timer.deadline = started + (found == nil ? 1 : reading == nil ? 0 : Self.period) }
+            if reading != nil { failedReads = 0 }
             if isWanted, let reading { onReading(reading) }
+        case .failure where rig != nil && failedReads < Self.retries:
+            failedReads += 1
+            timer.start(after: Self.period / 5)
         case .failure(let failure):
             report(
                 sensor: rig.take()?.description,
@@ -116,6 +128,7 @@ package final class Magnetometer {
 
     private func abandonRead() {
         if let busy = worker.take() { stuck.append(busy) }
+        lastStuck = .now
         rig = nil
         report(
             sensor: sensor,

@@ -2,13 +2,20 @@ import Compass
 import EventLoop
 import LocationModel
 import LocationProtocol
+import Synchronization
 
 /// Runs `calibrateHeading` for one client at a time.
 final class CalibrationDesk {
+    /// Fitting takes long enough on a small board to delay a fix, so it has a thread.
+    private final class Fitter: Sendable {
+        let session = Mutex(CalibrationSession(now: .now))
+    }
+
     private let loop: EventLoop
     private let compass: CompassService
     private var client: Connection?
-    private var session: CalibrationSession?
+    private var session: Fitter?
+    private var worker: Worker?
     private var toldCoverage = 0.0
     private lazy var silence = Timer(on: loop) { [unowned self] in
         fail(compass.magnetometer.problem ?? "the magnetometer gives no samples; see `locationctl status`")
@@ -32,9 +39,14 @@ final class CalibrationDesk {
             throw LocationError(
                 .headingFailure, "this sensor hub calibrates itself; just move the device in a figure of eight")
         }
+        do {
+            worker = try worker ?? Worker(on: loop)
+        } catch {
+            throw LocationError(.headingFailure, "\(error)")
+        }
         connection.reply(address.reply())
         connection.unanswered += 1
-        (client, session) = (connection, CalibrationSession(now: .now))
+        (client, session) = (connection, Fitter())
         tell(coverage: 0)
         silence.start(after: 10)
         compass.calibrator = { [unowned self] in add($0) }
@@ -47,7 +59,16 @@ final class CalibrationDesk {
 
     private func add(_ sample: CompassSample) {
         silence.start(after: 10)
-        switch session?.add(sample, now: .now) {
+        guard let fitter = session else { return }
+        worker?.run { [now = Uptime.now] in
+            fitter.session.withLock { $0.add(sample, now: now) }
+        } then: { [unowned self] outcome in
+            if fitter === session { act(on: outcome) }
+        }
+    }
+
+    private func act(on outcome: CalibrationSession.Outcome?) {
+        switch outcome {
         case .collecting(let coverage):
             if coverage != toldCoverage { tell(coverage: coverage) }
         case .failed(let reason):

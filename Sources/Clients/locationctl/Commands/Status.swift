@@ -29,7 +29,7 @@ extension Command {
             ["Authorization", status.authorization.rawValue],
             ["Heading", status.headingAvailable ? "available" : "not available"],
         ]
-        Output.print(aligned(general + (status.sources ?? []).flatMap(rows)))
+        Output.print(aligned(general + (status.sources ?? []).flatMap(rows) + (status.compass?.rows ?? [])))
     }
 }
 
@@ -38,6 +38,17 @@ extension SourceStatus {
     fileprivate var isWorthWaking: Bool { state != .tracking && !source.hasPrefix("replay:") }
     fileprivate var hasVerdict: Bool { state == .tracking || (reason != nil && reason != "connecting") }
     var stateText: String { state.rawValue + (active == true ? ", in use" : "") }
+}
+
+extension CompassStatus {
+    fileprivate var rows: [[String]] {
+        let details: KeyValuePairs<String, String?> = [
+            "Calibrated": calibrated.map { $0 ? "yes" : "no; run `locationctl calibrate`" },
+            "Tilt": accelerometer.map { "from \($0)" } ?? calibrated.map { _ in "no accelerometer, so keep it level" },
+        ]
+        return [[], ["Compass", sensor ?? "no sensor"]]
+            + details.compactMap { label, value in value.map { ["  " + label, $0] } } + notes.map { ["  Note", $0] }
+    }
 }
 
 /// Holds the sources open until each has a fix or a reason for having none. The daemon needs 3.3 s to be sure.
