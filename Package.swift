@@ -28,11 +28,12 @@ let core: [Target] = [
 
 let daemon: [Target] = [
     module("Daemon", "EventLoop", ["LocationModel", "CSystemd", "CLinux"]),
+    module("Daemon", "Settings", ["EventLoop", "LocationProtocol", "CInih"]),
     module("Daemon", "Sensors", ["EventLoop", "Compass"]),
     module("Daemon", "Storage", ["EventLoop", "Geofencing", "LocationProtocol", "CSQLite"]),
     module("Daemon", "Receivers", ["EventLoop", "NMEA", "GeoFiles", "LocationProtocol", "CGPS"]),
     module("Daemon", "Server", ["Receivers", "Sensors", "Storage"]),
-    program("Daemon", "locationd", ["Server", "CommandOptions", "CInih"]),
+    program("Daemon", "locationd", ["Server", "CommandOptions", "Settings"]),
 ]
 
 let clients: [Target] = [
@@ -60,7 +61,7 @@ let tests: [Target] = [
 // scripts/fuzz asks for these. libFuzzer brings its own main, so the daemon becomes a library.
 let fuzzing: [Target] = [
     .target(
-        name: "locationd", dependencies: ["Server", "CommandOptions", "CInih"], path: "Sources/Daemon/locationd",
+        name: "locationd", dependencies: ["Server", "CommandOptions", "Settings"], path: "Sources/Daemon/locationd",
         exclude: ["main.swift"]),
     .executableTarget(
         name: "Fuzz", dependencies: ["locationd", "FeatureFiles"], path: "Tests/Fuzz", exclude: ["Seeds"]),

@@ -5,6 +5,7 @@ import LocationModel
 import LocationProtocol
 import Receivers
 import Server
+import Settings
 
 /// What locationd.conf says.
 struct Configuration {

@@ -3,6 +3,7 @@ import FoundationEssentials
 import Geofencing
 import LocationModel
 import LocationProtocol
+import Settings
 
 /// Gathers the `[region NAME]` sections.
 struct ConfiguredRegions {

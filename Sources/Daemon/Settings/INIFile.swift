@@ -4,26 +4,26 @@ import Glibc
 import LocationModel
 
 /// The settings of an INI file, each with its line.
-final class INIFile {
-    struct Setting {
-        let section: String
-        let key: String
-        let value: String
-        let line: Int
+package final class INIFile {
+    package struct Setting {
+        package let section: String
+        package let key: String
+        package let value: String
+        package let line: Int
     }
 
     static let longestLine = 65_536
 
-    private(set) var settings: [Setting] = []
+    package private(set) var settings: [Setting] = []
     /// Every heading, since one with no settings under it may be a mistake.
-    private(set) var headings: [(section: String, line: Int)] = []
+    package private(set) var headings: [(section: String, line: Int)] = []
     private var lines: ArraySlice<Substring.UTF8View>
     private var line = 0
     private var section = ""
     /// What is wrong with the current line that inih would let pass.
     private var fault: String?
 
-    init(path: String) throws(Failure) {
+    package init(path: String) throws(Failure) {
         let text: String
         do { text = try Files.text(at: path, limit: 16 << 20) } catch {
             throw Failure("cannot read the configuration \(error)")

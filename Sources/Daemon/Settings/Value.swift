@@ -3,15 +3,15 @@ import LocationModel
 import LocationProtocol
 
 /// One setting's text, read with errors that name the cure.
-struct Value {
-    let key: String
+package struct Value {
+    package let key: String
     private let written: String
     private var hasStrayQuote = false
 
     static let notUTF8 = "this is not UTF-8 text; save it as UTF-8"
 
     /// A comment after the value, and quotes around it, are not part of it.
-    init(key: String, written: String) {
+    package init(key: String, written: String) {
         self.key = key
         if let quote = written.first, quote == "\"" || quote == "'",
             let end = written.dropFirst().firstIndex(of: quote), written[end...].dropFirst().isBlankOrComment
@@ -27,11 +27,11 @@ struct Value {
     }
 
     /// `keep-on`, `keep_on` and `KeepOn` are one key.
-    static func isSame(_ known: String, _ key: String) -> Bool {
+    package static func isSame(_ known: String, _ key: String) -> Bool {
         known.filter { $0 != "-" } == key.filter { $0 != "-" }
     }
 
-    func text() throws(Failure) -> String {
+    package func text() throws(Failure) -> String {
         guard !written.isEmpty else { throw Failure("\(key) has no value; give one, or remove the line") }
         guard !written.contains("\u{FFFD}") else { throw Failure(Self.notUTF8) }
         guard !hasStrayQuote else {
@@ -40,7 +40,7 @@ struct Value {
         return written
     }
 
-    func flag() throws(Failure) -> Bool {
+    package func flag() throws(Failure) -> Bool {
         switch written.lowercased() {
         case "true", "yes", "on", "1": return true
         case "false", "no", "off", "0": return false
@@ -48,7 +48,7 @@ struct Value {
         }
     }
 
-    func number(_ unit: String, in range: ClosedRange<Double>) throws(Failure) -> Double {
+    package func number(_ unit: String, in range: ClosedRange<Double>) throws(Failure) -> Double {
         guard !written.lowercased().contains("x"), let value = Double(written), range.contains(value) else {
             // The message may reach the log, which holds no coordinates.
             let shown = ["latitude", "longitude"].contains(key) ? "not valid" : written.quoted
@@ -59,7 +59,7 @@ struct Value {
         return value
     }
 
-    func unknown(among keys: [String]) -> Failure {
+    package func unknown(among keys: [String]) -> Failure {
         let cure =
             Spelling.nearest(to: key, among: keys).map { "did you mean \($0)?" }
             ?? "the keys here are \(keys.joined(separator: ", "))"
