@@ -5,10 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from harness import client, schema
 from harness.daemon import Daemon
 from harness.gpsd import Gpsd
 from harness.programs import PROJECT
 from harness.receiver import Receiver
+
+client.inspectors.append(schema.check)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import select
 import socket
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,9 @@ from .programs import stop
 from .waiting import PATIENCE
 
 Message = dict[str, Any]
+
+# These see each message from a daemon, and each request that `ask` got a reply to. The benchmarks add none.
+inspectors: list[Callable[[Message], None]] = []
 
 
 def _reject_constant(name: str) -> None:
@@ -24,7 +27,8 @@ def _reject_constant(name: str) -> None:
 class MessageReader:
     """Reads JSON lines from a descriptor. What a wait passes over stays in `pending`, in order."""
 
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, inspectors: Sequence[Callable[[Message], None]] = ()) -> None:
+        self._inspectors = inspectors
         self.pending: list[Message] = []
         self._descriptor = descriptor
         self._unfinished = b""
@@ -73,15 +77,25 @@ class MessageReader:
         except ConnectionResetError:
             return False
         *lines, self._unfinished = (self._unfinished + data).split(b"\n")
-        self.pending += [json.loads(line.decode(), parse_constant=_reject_constant) for line in lines]
+        messages = [json.loads(line.decode(), parse_constant=_reject_constant) for line in lines]
+        self._inspect(messages)
+        self.pending += messages
         return bool(data)
+
+    def _inspect(self, lines: list[Message]) -> None:
+        for inspect in self._inspectors:
+            for line in lines:
+                inspect(line)
 
 
 class Client(MessageReader):
-    def __init__(self, path: Path) -> None:
-        self.socket = socket.socket(socket.AF_UNIX)
-        self.socket.connect(str(path))
-        super().__init__(self.socket.fileno())
+    def __init__(self, to: Path | socket.socket) -> None:
+        if isinstance(to, socket.socket):
+            self.socket = to
+        else:
+            self.socket = socket.socket(socket.AF_UNIX)
+            self.socket.connect(str(to))
+        super().__init__(self.socket.fileno(), inspectors)
         self._ids = itertools.count(1_000_000)
         self.hello = self.next()
 
@@ -98,9 +112,12 @@ class Client(MessageReader):
 
     def ask(self, op: str, **fields: Any) -> Message:
         """Returns the request's reply or error."""
-        request_id = next(self._ids)
-        self.send({"op": op, "id": request_id, **fields})
-        return self.next(id=request_id)
+        request = {"op": op, "id": next(self._ids), **fields}
+        self.send(request)
+        answer = self.next(id=request["id"])
+        if answer["type"] == "reply" and self._inspectors:
+            self._inspect([json.loads(json.dumps(request))])
+        return answer
 
     def call(self, op: str, **fields: Any) -> Message:
         """Returns the request's reply, and fails on an error."""
@@ -132,7 +149,7 @@ class Netcat(MessageReader):
         assert self.process.stdout
         with self.process.stdin as stdin:
             stdin.writelines(json.dumps(request).encode() + b"\n" for request in requests)
-        super().__init__(self.process.stdout.fileno())
+        super().__init__(self.process.stdout.fileno(), inspectors)
 
     def close(self) -> None:
         stop(self.process)
