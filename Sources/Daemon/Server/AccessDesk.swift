@@ -21,6 +21,7 @@ final class AccessDesk {
         self.loop = loop
         self.store = store
         policy.records = store.value("access") ?? AccessRecords()
+        policy.members = store.value("accessMembers") ?? []
         wishes = store.value("accessWishes") ?? [:]
     }
 
@@ -28,6 +29,15 @@ final class AccessDesk {
 
     func configure(group: UInt32?, restricted: Set<UInt32>) {
         (policy.group, policy.restricted, names) = (group, restricted, [:])
+    }
+
+    /// True if this is news.
+    func noteMembership(of peer: Credentials) -> Bool {
+        guard let group = policy.group, peer.groups.contains(group), policy.members.insert(peer.user).inserted else {
+            return false
+        }
+        store.set("accessMembers", to: policy.members)
+        return true
     }
 
     func note(_ wish: AccessWish, of user: UInt32) {
@@ -53,6 +63,7 @@ final class AccessDesk {
                 .denied,
                 "\(name(of: user)) is restricted by locationd.conf; take the name out of [access] there, and reload")
         }
+        let isApproximate = isApproximate && authorization != .denied
         policy.records.decisions[user] =
             authorization == .notDetermined ? nil : .init(authorization: authorization, isApproximate: isApproximate)
         if authorization == .notDetermined, wishes.removeValue(forKey: user) != nil { storeWishes() }
@@ -64,12 +75,12 @@ final class AccessDesk {
         commit(then: answer)
     }
 
-    /// Everybody who has been decided on, has asked, or is `connected`.
+    /// Everybody who has been decided on, has asked, has come with the group, or is `connected`.
     func entries(connected: [Credentials]) -> [AccessEntry] {
-        let known = Dictionary(connected.map { ($0.user, $0) }) { first, _ in first }
-        return Set(policy.records.decisions.keys).union(wishes.keys).union(policy.restricted).union(known.keys).sorted()
+        policy.members.union(policy.records.decisions.keys).union(wishes.keys).union(policy.restricted)
+            .union(connected.map(\.user)).sorted()
             .map { user in
-                let permission = policy.permission(of: known[user] ?? Credentials(user: user, groups: []))
+                let permission = policy.permission(ofUser: user)
                 return AccessEntry(
                     user: user, authorization: permission.authorization, approximate: permission.isApproximate,
                     requested: wishes[user]?.level,

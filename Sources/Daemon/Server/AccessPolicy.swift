@@ -50,6 +50,8 @@ struct AccessPolicy {
     var group: UInt32?
     var restricted: Set<UInt32> = []
     var records = AccessRecords()
+    /// Users who have come with the group. The kernel tells a user's groups only while they are connected.
+    var members: Set<UInt32> = []
 
     func isAdministrator(_ user: UInt32) -> Bool { user == 0 || user == daemonUser }
 
@@ -63,8 +65,10 @@ struct AccessPolicy {
         return Permission(authorization: group.map(peer.groups.contains) == true ? .authorizedAlways : .notDetermined)
     }
 
-    /// Groups are known only while a user is connected, so one who was once let in through the group keeps theirs.
-    func watchesStoredRegions(of user: UInt32) -> Bool {
-        permission(of: Credentials(user: user, groups: group.map { [$0] } ?? [])).isLasting
+    /// For a user who need not be connected.
+    func permission(ofUser user: UInt32) -> Permission {
+        permission(of: Credentials(user: user, groups: members.contains(user) ? group.map { [$0] } ?? [] : []))
     }
+
+    func watchesStoredRegions(of user: UInt32) -> Bool { permission(ofUser: user).isLasting }
 }

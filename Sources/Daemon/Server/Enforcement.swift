@@ -8,6 +8,7 @@ extension Server {
     }
 
     func checkPermission(for request: Request, from connection: Connection) throws(LocationError) {
+        if access.noteMembership(of: connection.credentials) { updateDemand() }
         let permission = connection.permission
         func require(_ isAllowed: Bool, _ what: @autoclosure () -> String, code: LocationError.Code = .denied)
             throws(LocationError)
@@ -28,10 +29,10 @@ extension Server {
                 isAllowed && access.isEnabled,
                 permission.isPrecise ? "stored regions (\"persistent\":false would do)" : "regions",
                 code: .regionMonitoringDenied)
-        case .removeRegion:
-            try require(permission.isAuthorized, "regions")
-        case .listRegions, .getRegionState:
+        case .removeRegion, .listRegions:
             try require(permission.isPrecise, "regions", code: .regionMonitoringDenied)
+        case .getRegionState:
+            try require(permission.isPrecise && access.isEnabled, "regions", code: .regionMonitoringDenied)
         case .calibrateHeading:
             try require(permission.isLasting && access.isEnabled, "calibration")
         case .listAccess, .setAccess, .setLocationServicesEnabled:

@@ -11,7 +11,9 @@ enum Accounts {
             guard let user = getpwnam(name)?.pointee.pw_uid ?? UInt32(name) else {
                 throw Failure("there is no user \(name.quoted); give login names or uids")
             }
-            guard user != 0 else { throw Failure("root cannot be restricted; `locationctl disable` stops everybody") }
+            guard user != 0, user != geteuid() else {
+                throw Failure("\(name.quoted) is always authorized; `locationctl disable` stops everybody")
+            }
             return user
         }
     }

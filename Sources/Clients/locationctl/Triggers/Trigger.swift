@@ -50,8 +50,7 @@ struct Trigger {
                         do { try await follow(topic, from: bookmark, through: gate) } catch let error as LocationError
                             where error.code == .denied
                         {
-                            // The journal keeps the events until location services are back.
-                            guard try await !daemon.status().locationServicesEnabled else { throw error }
+                            guard await outwaitsRefusal() else { throw error }
                             try await Task.sleep(for: .seconds(1))
                         }
                     }
@@ -77,7 +76,11 @@ struct Trigger {
             guard let notice = update.notice else { return }
             switch notice.kind {
             case .connected:
-                if isLost { Output.warn(notice.message) }
+                if isLost {
+                    Output.warn(notice.message)
+                    // A daemon that is blind says so next.
+                    alarm?.cancel()
+                }
                 isLost = false
                 await warnOfUnknownRegions()
             case .disconnected where !isLost:
@@ -92,6 +95,14 @@ struct Trigger {
                 break
             }
         }
+    }
+
+    /// Being switched off passes, and an alarm that is shut out must stay to say so. The rest needs root.
+    private func outwaitsRefusal() async -> Bool {
+        guard let status = try? await daemon.status(), status.locationServicesEnabled else { return true }
+        let isPrecise = status.approximate != true
+        if status.authorization == .authorizedWhenInUse, isPrecise { return false }
+        return selection.wantsBlindness || (status.authorization == .authorizedAlways && isPrecise)
     }
 
     /// The library would catch up after an outage, so each outage starts a new subscription.
@@ -143,10 +154,14 @@ struct Trigger {
 
     /// A new name starts with the next event, however long the daemon takes to appear.
     private func newestSequence(_ topic: Topic) async throws -> Int64 {
-        struct Reply: Decodable { let sequence: Int64 }
+        struct Reply: Decodable { let sequence: Int64? }
+        var options = SubscriptionOptions()
         while true {
             do {
-                return try await daemon.send(.subscribe(topic, SubscriptionOptions())).decode(Reply.self).sequence
+                let reply: Reply = try await daemon.send(.subscribe(topic, options)).decode()
+                if let sequence = reply.sequence { return sequence }
+                // This user has no journal. Asking for it gets the refusal that names the cure.
+                options.since = 0
             } catch is ConnectionError {
                 try await Task.sleep(for: .milliseconds(250))
             }
