@@ -20,7 +20,7 @@ package struct CalibrationSession: Sendable {
     package static let patience = 30.0
     /// Seconds that a level circle waits, in case it is only the start of a tumble.
     private static let levelDelay = 2.0
-    private static let mostSamples = 1000
+    private static let mostSamples = 600
     /// Degrees of a level circle that may lie between two samples.
     private static let widestGap = 50.0
     private static let changingField =
@@ -29,11 +29,15 @@ package struct CalibrationSession: Sendable {
     private var samples: [CompassSample] = []
     /// Where the sensor last came to, and how many samples it has given there.
     private var stop: (field: Vector, count: Int)?
+    /// "Up" before the sensor first moved.
+    private var rest: [Vector] = []
     private var thinning = (every: 1, offered: 0)
     private var assessed: (offered: Int, at: Uptime)
     private var finding: Finding?
     private var best: (coverage: Double, at: Uptime)
     private var levelSince: Uptime?
+    /// A short arc gives no fit to measure progress by, but its box grows.
+    private var box: (low: Vector, high: Vector)?
 
     package init(now: Uptime) {
         assessed = (0, now)
@@ -43,7 +47,12 @@ package struct CalibrationSession: Sendable {
     /// Nil while there is no news.
     package mutating func add(_ sample: CompassSample, now: Uptime) -> Outcome? {
         keep(sample)
-        guard now - assessed.at >= 0.5 else { return nil }
+        let (low, high) = box ?? (sample.field, sample.field)
+        let excess = (sample.field - sample.field.clamped(lowerBound: low, upperBound: high)).length
+        if box == nil || excess > Self.movement(near: sample.field) {
+            (box, best.at) = ((pointwiseMin(low, sample.field), pointwiseMax(high, sample.field)), now)
+        }
+        guard now - assessed.at >= min(0.5 * Double(thinning.every), 2) else { return nil }
         if thinning.offered > assessed.offered { finding = assess() }
         assessed = (thinning.offered, now)
         var isLevelGood = false
@@ -65,8 +74,8 @@ package struct CalibrationSession: Sendable {
         case .misfit(let reason):
             "poor fit: \(reason)"
         case .fit(_, let seen, _) where seen >= 1:
-            "poor fit: the readings scatter too much for the coverage reached; turn the sensor further and more "
-                + "steadily, away from magnets, motors and loose iron"
+            "poor coverage or a poor fit: the result would be too uncertain; turn the sensor further, all the way "
+                + "round, and keep it away from magnets, motors and loose iron"
         default:
             "poor coverage: only \(Int(best.coverage * 100))% of the directions needed were seen; tumble the sensor "
                 + "in a figure of eight, or take it round a whole level circle"
@@ -80,6 +89,7 @@ package struct CalibrationSession: Sendable {
     private mutating func keep(_ sample: CompassSample) {
         let here = stop.flatMap { (sample.field - $0.field).length < Self.movement(near: $0.field) ? $0 : nil }
         stop = (here?.field ?? sample.field, (here?.count ?? 0) + 1)
+        if stop?.count == rest.count + 1, thinning.offered <= 8, rest.count < 100 { rest.append(sample.up) }
         guard here?.count ?? 0 < 8 else { return }
         thinning.offered += 1
         if thinning.offered % thinning.every == 0 { samples.append(sample) }
@@ -93,23 +103,46 @@ package struct CalibrationSession: Sendable {
         let mean = samples.map(\.field).mean
         let spread = samples.map { ($0.field - mean).length }.rootMeanSquare / Self.movement(near: mean)
         guard samples.count >= 16, spread > 1.5 else { return nil }
-        let axis = levelAxis
-        guard let fit = IronFit(samples, axis: axis),
-            fit.strengthScatter(isLevel: axis != nil) <= (axis == nil ? 0.04 : 0.12)
-        else { return spread > 4 ? .misfit(Self.changingField) : nil }
-        guard let axis else {
-            guard fit.dipScatter < 15 else {
-                return .misfit(
-                    "the accelerometer disagrees with the magnetometer; move more gently, or check mount-matrix and "
-                        + "accelerometer-matrix under [compass]")
-            }
-            // Gravity doubles what each direction tells.
-            let (calibration, needed) = (fit.tumbled, samples[0].acceleration == nil ? 16.0 : 10)
-            let seen = min(Self.directions(in: fit) / needed, Double(samples.count) / 80)
-            return .fit(calibration, seen: seen, certainty: 0.008 / calibration.error)
+        guard let axis = levelAxis else { return tumbledFinding ?? (spread > 4 ? .misfit(Self.changingField) : nil) }
+        // A boat's accelerometer shows how it rolls, but a car's shows mostly how it steers and brakes.
+        let tilt = samples.map { $0.up.angle(to: axis) }.rootMeanSquare
+        if samples[0].acceleration != nil, tilt > 1, let fit = IronFit(samples, axis: axis), tilt > 2 * fit.dipScatter,
+            let finding = Self.levelFinding(fit, axis: axis, hasRocked: tilt > 4)
+        {
+            return finding
         }
-        let calibration = fit.level(about: axis, hasRocked: samples.map { $0.up.angle(to: axis) }.rootMeanSquare > 4)
-        return .fit(calibration, seen: Self.circleCoverage(of: fit, axis: axis), certainty: 0.016 / calibration.error)
+        return flatFinding(meanUp: axis) ?? (spread > 4 ? .misfit(Self.changingField) : nil)
+    }
+
+    private func flatFinding(meanUp: Vector) -> Finding? {
+        // Turning pushes "up" outward, so a rest before the turn shows it best.
+        let rested = rest.count >= 20 && rest.map { $0.angle(to: rest.mean) }.rootMeanSquare < 1
+        let axis = rested ? rest.mean.unit : meanUp
+        let parts = (0..<6).map { samples[$0 * samples.count / 6..<($0 + 1) * samples.count / 6].map(\.up).mean }
+        let axisDoubt = rested ? 0 : parts.map { $0.angle(to: axis) }.rootMeanSquare / 6.squareRoot()
+        guard let fit = IronFit(samples.map { CompassSample(field: $0.field) }, axis: axis),
+            case .fit(let calibration, let seen, let certainty) = Self.levelFinding(fit, axis: axis, hasRocked: false)
+        else { return nil }
+        return .fit(calibration, seen: seen, certainty: min(certainty, 0.4 / axisDoubt))
+    }
+
+    private var tumbledFinding: Finding? {
+        guard let fit = IronFit(samples, axis: nil), fit.strengthScatter(isLevel: false) <= 0.04 else { return nil }
+        guard fit.dipScatter < 15 else {
+            return .misfit(
+                "the accelerometer disagrees with the magnetometer; move more gently, or check mount-matrix and "
+                    + "accelerometer-matrix under [compass]")
+        }
+        // Gravity adds to what each direction tells.
+        let (calibration, needed) = (fit.tumbled, samples[0].acceleration == nil ? 16.0 : 10)
+        let seen = min(Self.directions(in: fit) / needed, Double(samples.count) / 80)
+        return .fit(calibration, seen: seen, certainty: 0.008 / calibration.error)
+    }
+
+    private static func levelFinding(_ fit: IronFit, axis: Vector, hasRocked: Bool) -> Finding? {
+        guard fit.strengthScatter(isLevel: true) <= 0.12 else { return nil }
+        let calibration = fit.level(about: axis, hasRocked: hasRocked)
+        return .fit(calibration, seen: circleCoverage(of: fit, axis: axis), certainty: 0.016 / calibration.error)
     }
 
     /// Nil if the sensor has been tilted further than a boat rolls.
@@ -125,7 +158,7 @@ package struct CalibrationSession: Sendable {
             hypot(plane[0], plane[1]) < 0.27
         else { return nil }
         let thickness = offsets.map { $0.z - plane[0] * $0.x - plane[1] * $0.y }.rootMeanSquare
-        return thickness < 0.15 * offsets.map(\.length).rootMeanSquare ? .up : nil
+        return thickness < 0.2 * offsets.map(\.length).rootMeanSquare ? .up : nil
     }
 
     private static func circleCoverage(of fit: IronFit, axis: Vector) -> Double {

@@ -59,6 +59,8 @@ struct IronFit {
         let scale = samples.map { ($0.field - mean).length }.rootMeanSquare
         let points = samples.map { (point: ($0.field - mean) / scale, up: $0.acceleration?.unit ?? axis) }
         guard var model = Self.sphere(through: points) else { return nil }
+        // A turn that is taken to be flat says nothing of the gain along its axis.
+        let isFlat = axis != nil && samples[0].acceleration == nil
         var (rivals, kept, scatter) = ([Model](), points, SIMD2<Double>.zero)
         for step in 0..<Self.steps {
             // The axes are read one after another, so a quick turn leaves a few samples that belong nowhere.
@@ -86,7 +88,7 @@ struct IronFit {
             // What the motion leaves open stays as it is, and soft iron stays small.
             for term in 0..<10 {
                 let isSoft = (3..<8).contains(term)
-                let weight = isSoft ? 1 / Self.usualSoftIron : 1
+                let weight = term == 4 && isFlat ? 1e4 : isSoft ? 1 / Self.usualSoftIron : 1
                 rows += (0..<10).map { $0 == term ? weight : 0 } + [isSoft ? -model.terms[term] * weight : 0]
             }
             guard let (change, doubts) = leastSquares(rows, unknowns: 10) else { return nil }
