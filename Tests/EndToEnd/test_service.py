@@ -173,24 +173,20 @@ def test_a_journey_leaves_no_coordinate_in_the_log(make_daemon, receiver):
     assert not re.search(r"47\.2|8\.5|4715\.|00830\.", daemon.log)
 
 
-def echoed(text):
-    return pytest.param(text, marks=pytest.mark.xfail(strict=True, reason="the error repeats the value"))
-
-
 @pytest.mark.parametrize(
     "text",
     [
         "source = fixed:47.2511;8.5011",
         "source = fixed:147.2511,8.5011",
-        echoed("source = fixd:47.2511,8.5011"),
-        echoed("source = 47.2511,8.5011"),
-        echoed('source = "fixed:47.2511,8.5011'),
+        "source = fixd:47.2511,8.5011",
+        "source = 47.2511,8.5011",
+        'source = "fixed:47.2511,8.5011',
         "source = fixed:47.2511,8.5011\nsource = fixed:47.2511,8.5011",
         "[region a]\nlatitude = 47.2511N",
         "[region a]\nlatitude = 47.2511, 8.5011",
         "[region a]\nlatitude 47.2511",
         "[region a]\ncentre = 47.2511, 8.5011",
-        echoed("""[region a]\ngeometry = '{"type":"Polygon","coordinates":[[[8.5011,47.2511]]]}"""),
+        """[region a]\ngeometry = '{"type":"Polygon","coordinates":[[[8.5011,47.2511]]]}""",
         '[region a]\ngeometry = {"type":"Polygon","coordinates":[[[8.5011,147.2511]]]}',
     ],
 )

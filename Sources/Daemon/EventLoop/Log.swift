@@ -13,7 +13,11 @@ package enum Log {
     }
 
     private static let budget = Mutex(Budget())
-    private static let isJournal = getenv("JOURNAL_STREAM") != nil && isatty(STDERR_FILENO) == 0
+    private static let isJournal: Bool = {
+        var output = stat()
+        guard let stream = getenv("JOURNAL_STREAM"), fstat(STDERR_FILENO, &output) == 0 else { return false }
+        return String(cString: stream) == "\(output.st_dev):\(output.st_ino)"
+    }()
 
     package static func error(_ message: String) { write(priority: 3, message) }
     package static func warning(_ message: String) { write(priority: 4, message) }

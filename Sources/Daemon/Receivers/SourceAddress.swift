@@ -88,7 +88,10 @@ extension SourceAddress {
                 throw Failure("not a kind of source; \(Self.forms)")
             }
         } catch {
-            throw Failure("source \((scheme == "fixed" ? scheme : text).quoted): \(error)")
+            // This may reach the log, and a comma is the sign of coordinates behind a mistyped "fixed:".
+            let shown =
+                scheme == "fixed" ? scheme : text.contains(",") ? String(text.prefix { !$0.isNumber }) + "…" : text
+            throw Failure("source \(shown.quoted): \(error)")
         }
         name = scheme == "fixed" || scheme == "auto" ? scheme : uri
     }

@@ -35,7 +35,7 @@ package struct Value {
         guard !written.isEmpty else { throw Failure("\(key) has no value; give one, or remove the line") }
         guard !written.contains("\u{FFFD}") else { throw Failure(Self.notUTF8) }
         guard !hasStrayQuote else {
-            throw Failure("\(key) is \(written.quoted); put a plain \" at both ends of the value, or at neither")
+            throw Failure("\(key) has a stray quote; put a plain \" at both ends of the value, or at neither")
         }
         return written
     }
