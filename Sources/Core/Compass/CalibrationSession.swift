@@ -31,6 +31,7 @@ package struct CalibrationSession: Sendable {
     private var stop: (field: Vector, count: Int)?
     /// "Up" before the sensor first moved.
     private var rest: [Vector] = []
+    private var hasMoved = false
     private var thinning = (every: 1, offered: 0)
     private var assessed: (offered: Int, at: Uptime)
     private var finding: Finding?
@@ -89,7 +90,9 @@ package struct CalibrationSession: Sendable {
     private mutating func keep(_ sample: CompassSample) {
         let here = stop.flatMap { (sample.field - $0.field).length < Self.movement(near: $0.field) ? $0 : nil }
         stop = (here?.field ?? sample.field, (here?.count ?? 0) + 1)
-        if stop?.count == rest.count + 1, thinning.offered <= 8, rest.count < 100 { rest.append(sample.up) }
+        let first = samples.first?.field ?? sample.field
+        if (sample.field - first).length > 2.5 * Self.movement(near: first) { hasMoved = true }
+        if !hasMoved, rest.count < 30 { rest.append(sample.up) }
         guard here?.count ?? 0 < 8 else { return }
         thinning.offered += 1
         if thinning.offered % thinning.every == 0 { samples.append(sample) }
@@ -105,8 +108,10 @@ package struct CalibrationSession: Sendable {
         guard samples.count >= 16, spread > 1.5 else { return nil }
         guard let axis = levelAxis else { return tumbledFinding ?? (spread > 4 ? .misfit(Self.changingField) : nil) }
         // A boat's accelerometer shows how it rolls, but a car's shows mostly how it steers and brakes.
-        let tilt = samples.map { $0.up.angle(to: axis) }.rootMeanSquare
-        if samples[0].acceleration != nil, tilt > 1, let fit = IronFit(samples, axis: axis), tilt > 2 * fit.dipScatter,
+        let usualUp = Vector((0..<3).map { index in samples.map { $0.up[index] }.median })
+        let tilt = samples.map { $0.up.angle(to: usualUp) }.median
+        if samples[0].acceleration != nil, tilt > 1.5, let fit = IronFit(samples, axis: axis),
+            tilt > 2 * fit.dipScatter,
             let finding = Self.levelFinding(fit, axis: axis, hasRocked: tilt > 4)
         {
             return finding

@@ -66,7 +66,7 @@ struct IronFit {
             // The axes are read one after another, so a quick turn leaves a few samples that belong nowhere.
             let all = points.map { model.misses($0.point, up: $0.up) }
             guard all.allSatisfy({ $0.sum().isFinite }) else { return nil }
-            let limit = SIMD2([0, 1].map { kind in 6 * all.map { abs($0[kind]) }.sorted()[all.count / 2] + 0.01 })
+            let limit = SIMD2([0, 1].map { kind in 6 * all.map { abs($0[kind]) }.median + 0.01 })
             let agreeing = all.indices.filter { abs(all[$0].x) <= limit.x && abs(all[$0].y) <= limit.y }
             kept = agreeing.map { points[$0] }
             let misses = agreeing.map { all[$0] }

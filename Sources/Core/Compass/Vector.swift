@@ -32,6 +32,7 @@ extension [Vector] {
 }
 
 extension [Double] {
+    var median: Double { sorted()[count / 2] }
     var rootSumSquare: Double { reduce(0) { $0 + $1 * $1 }.squareRoot() }
     var rootMeanSquare: Double { rootSumSquare / Double(count).squareRoot() }
 }
