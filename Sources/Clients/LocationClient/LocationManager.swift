@@ -7,15 +7,16 @@ import LocationProtocol
 /// `CancellationError`. One manager may be shared by any number of tasks.
 public final class LocationManager: Sendable {
     let endpoint: Endpoint
-    /// Each call has a connection of its own, and a large task group must not use up the descriptors.
-    private let calls = Turnstile(places: 64)
+    let places: Endpoint
 
     /// Connects only when it is used.
     ///
     /// - Parameters:
     ///   - socketPath: If nil, `$LOCATIOND_SOCKET`, else the user's own daemon if it runs, else the system's.
+    ///   - placesSocketPath: If nil, `$LOCATIOND_PLACES_SOCKET`, else `places.sock` beside the other socket.
     ///   - responseTimeout: Seconds after which a daemon that gives no sign of life counts as lost.
-    public init(socketPath: String? = nil, responseTimeout: Double = 10) {
+    public init(socketPath: String? = nil, placesSocketPath: String? = nil, responseTimeout: Double = 10) {
+        places = Endpoint(placesPath: placesSocketPath, beside: socketPath, responseTimeout: responseTimeout)
         endpoint = Endpoint(path: socketPath, responseTimeout: responseTimeout)
     }
 
@@ -75,8 +76,11 @@ public final class LocationManager: Sendable {
 
     /// The reply as the daemon wrote it.
     package func send(_ request: Request) async throws -> Message {
-        let line = try request.line(id: nil)
-        return try await withConnection { connection in
+        try await exchange(request.line(id: nil), with: endpoint)
+    }
+
+    func exchange(_ line: [UInt8], with endpoint: Endpoint) async throws -> Message {
+        try await withConnection(to: endpoint) { connection in
             connection.send(line)
             var answer = try await connection.receive()
             while !answer.isAnswer { answer = try await connection.receive() }
@@ -89,7 +93,7 @@ public final class LocationManager: Sendable {
     package func send(_ requests: [Request], answered: (_ index: Int, Result<Message, LocationError>) throws -> Void)
         async throws
     {
-        try await withConnection { connection in
+        try await withConnection(to: endpoint) { connection in
             var unsent = requests.indices[...]
             var unanswered: Set<Int> = []
             while !unsent.isEmpty || !unanswered.isEmpty {
@@ -110,15 +114,17 @@ public final class LocationManager: Sendable {
         }
     }
 
-    private func withConnection<Value>(_ body: (Connection) async throws -> Value) async throws -> Value {
-        try await calls.enter()
+    private func withConnection<Value>(to endpoint: Endpoint, _ body: (Connection) async throws -> Value) async throws
+        -> Value
+    {
+        try await endpoint.calls.enter()
         do {
             let value = try await body(endpoint.connect())
-            await calls.leave()
+            await endpoint.calls.leave()
             return value
         } catch {
-            await calls.leave()
-            throw (error as? Connection.TurnedAway)?.error ?? error
+            await endpoint.calls.leave()
+            throw endpoint.explain(error)
         }
     }
 }

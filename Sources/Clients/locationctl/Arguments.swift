@@ -60,9 +60,11 @@ extension ParsedOptions {
 }
 
 /// Reads `LAT,LON`, `LAT LON`, and the `LAT, LON` that maps put on the clipboard, however the shell has split them.
+/// A single point may also be in degrees and minutes.
 func coordinates(in operands: some Sequence<String>) throws(UsageError) -> [Coordinate] {
     let text = operands.joined(separator: " ")
-    let form = "give LAT,LON in degrees with a decimal point, such as -33.857,151.215"
+    let form = "give LAT,LON in degrees with a decimal point, such as -33.857,151.215, or 33°51.4'S 151°12.9'E"
+    if let point = Coordinate(written: text), point.isValid { return [point] }
     var rest = text[...]
     func skipSpaces() { rest = rest.drop(while: \.isWhitespace) }
     func degrees(_ name: String, within limit: Double) throws(UsageError) -> Double {

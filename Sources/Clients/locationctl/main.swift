@@ -2,7 +2,8 @@ import Glibc
 
 /// In the order of the help.
 let commands: [Command] = [
-    .where, .watch, .on, .record, .status, .distance, .calibrate, .regionAdd, .regionList, .regionRemove, .regionImport,
+    .where, .watch, .on, .record, .status, .distance, .geocode, .directions, .calibrate, .regionAdd, .regionList,
+    .regionRemove, .regionImport,
     .regionExport, .accessList, .accessAllow, .accessDeny, .accessReset, .enable, .disable,
 ]
 

@@ -3,12 +3,12 @@ import LocationModel
 
 /// Turns fixes into the text of one GPX 1.1 track: `opening`, any number of points, `closing`.
 package struct GPXWriter {
-    package static let opening = """
+    package static let opening = root + trackOpening
+    private static let trackOpening = "<trk>\n<trkseg>\n"
+    private static let root = """
         <?xml version="1.0" encoding="UTF-8"?>
         <gpx version="1.1" creator="locationd \(productVersion)" xmlns="http://www.topografix.com/GPX/1/1" \
         xmlns:gpxtpx="http://www.garmin.com/xmlschemas/TrackPointExtension/v2">
-        <trk>
-        <trkseg>
 
         """
     package static let closing = "</trkseg>\n</trk>\n</gpx>\n"
@@ -23,6 +23,13 @@ package struct GPXWriter {
     package init(distanceFilter: Double, minimumInterval: Double) {
         self.distanceFilter = distanceFilter
         self.minimumInterval = minimumInterval
+    }
+
+    /// A whole file that plays the route at its expected pace, with the credit for its data.
+    package static func document(of route: Route, leavingAt start: Timestamp) -> String {
+        let credit = route.attribution.replacing("&", with: "&amp;").replacing("<", with: "&lt;")
+        return root + "<metadata><desc>\(credit)</desc></metadata>\n" + trackOpening
+            + route.fixes(leavingAt: start).map(point).joined() + closing
     }
 
     /// The next point starts a segment.

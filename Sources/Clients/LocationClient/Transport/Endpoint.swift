@@ -4,17 +4,30 @@ import Synchronization
 
 /// Finds the daemon, and then stays with it: another one would have other regions and another journal.
 final class Endpoint: Sendable {
-    private let paths: Mutex<(preferred: String?, last: String)>
-    private let responseTimeout: Duration
+    private typealias Paths = (preferred: String?, last: String)
 
-    init(path: String?, responseTimeout: Double) {
-        let environment = ProcessInfo.processInfo.environment
-        if let path = path ?? environment["LOCATIOND_SOCKET"].flatMap({ $0.isEmpty ? nil : $0 }) {
-            paths = Mutex((nil, path))
-        } else {
-            paths = Mutex((SocketPath.user(environment: environment), SocketPath.system))
-        }
+    /// Each call has a connection of its own, and a large task group must not use up the descriptors.
+    let calls = Turnstile(places: 64)
+    private let paths: Mutex<Paths>
+    private let responseTimeout: Duration
+    private let isPlaces: Bool
+
+    convenience init(path: String?, responseTimeout: Double) {
+        self.init(Self.locationPaths(path), responseTimeout: responseTimeout, isPlaces: false)
+    }
+
+    convenience init(placesPath: String?, beside path: String?, responseTimeout: Double) {
+        let (preferred, last) = Self.locationPaths(path)
+        let named = placesPath ?? Self.variable("LOCATIOND_PLACES_SOCKET")
+        self.init(
+            named.map { (nil, $0) } ?? (preferred.map(SocketPath.places), SocketPath.places(beside: last)),
+            responseTimeout: responseTimeout, isPlaces: true)
+    }
+
+    private init(_ paths: Paths, responseTimeout: Double, isPlaces: Bool) {
+        self.paths = Mutex(paths)
         self.responseTimeout = .seconds(responseTimeout >= 0.1 ? min(responseTimeout, 1e9) : 0.1)
+        self.isPlaces = isPlaces
     }
 
     func connect() async throws -> Connection {
@@ -31,9 +44,33 @@ final class Endpoint: Sendable {
         return try await connect(to: last)
     }
 
+    /// The error as the caller should see it, naming the right program.
+    func explain(_ error: any Error) -> any Error {
+        guard isPlaces, let lost = error as? ConnectionError else {
+            return (error as? Connection.TurnedAway)?.error ?? error
+        }
+        guard lost.cause == .notRunning else {
+            return ConnectionError(lost.cause, lost.message.replacing("locationd at ", with: "locationd-places at "))
+        }
+        return ConnectionError(
+            .notRunning,
+            "locationd-places is not running at \(paths.withLock { $0.last }); start it (sudo systemctl start "
+                + "locationd-places.socket, or just locationd-places &), or set LOCATIOND_PLACES_SOCKET to where it listens"
+        )
+    }
+
     private func connect(to path: String) async throws -> Connection {
         let connection = try await Connection(path: path, responseTimeout: responseTimeout)
         paths.withLock { $0 = (nil, path) }
         return connection
+    }
+
+    private static func locationPaths(_ path: String?) -> Paths {
+        if let path = path ?? variable("LOCATIOND_SOCKET") { return (nil, path) }
+        return (SocketPath.user(environment: ProcessInfo.processInfo.environment), SocketPath.system)
+    }
+
+    private static func variable(_ name: String) -> String? {
+        ProcessInfo.processInfo.environment[name].flatMap { $0.isEmpty ? nil : $0 }
     }
 }

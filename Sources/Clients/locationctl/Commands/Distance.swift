@@ -4,14 +4,16 @@ import LocationProtocol
 
 extension Command {
     static let distance = Command(
-        name: "distance", operands: "[FROM] TO", summary: "Print distance and bearing between points, or from here.",
-        options: OptionSpec.fixOptions, examples: ["48.8584,2.2945", "51.4779,-0.0015 -33.857,151.215"]
+        name: "distance", operands: "[FROM] TO", summary: "Print distance and bearing between places, or from here.",
+        options: [.from, .placesSocket] + OptionSpec.fixOptions,
+        examples: ["48.8584,2.2945", "London 'New York'", "51.4779,-0.0015 -33.857,151.215"]
     ) { invocation in
-        let points = try coordinates(in: invocation.options.operands)
-        guard let end = points.last, points.count <= 2 else {
-            throw UsageError(message: "distance takes one or two points; give [LAT,LON] LAT,LON")
+        let places = try places(in: invocation.options)
+        guard let last = places.last, places.count <= 2 else {
+            throw UsageError(
+                message: "distance takes one or two points, each a name or LAT,LON; quote a name that has spaces")
         }
-        let start = points.count == 2 ? points[0] : try await invocation.currentLocation().coordinate
+        let (start, end) = try await invocation.locate(from: places.dropLast().first, to: last)
         let reply = try await invocation.daemon.send(.distance(from: start, to: end))
         guard !invocation.wantsJSON else { return Output.print(json: reply.line) }
         let way: Geodesic = try reply.decode()
@@ -23,4 +25,15 @@ extension Command {
                 "Bearing": way.bearing?.directionText,
             ]))
     }
+}
+
+private func places(in options: ParsedOptions) throws(UsageError) -> [Place] {
+    let text = options.operands.joined(separator: " ")
+    if let start = options.value("from") { return [try Place(start), try Place(text)] }
+    // Two points in degrees and minutes can only be told apart by their quotes.
+    let quoted = options.operands.compactMap(Coordinate.init(written:)).filter(\.isValid)
+    if quoted.count == options.operands.count { return quoted.map(Place.point) }
+    let isNumeric =
+        Place.isMeantAsCoordinates(text) || (options.operands.count > 2 && !text.contains(where: \.isLetter))
+    return isNumeric ? try coordinates(in: options.operands).map(Place.point) : try options.operands.map(Place.init)
 }

@@ -4,7 +4,7 @@ import LocationProtocol
 
 extension Command {
     static let regionAdd = Command(
-        name: "region add", operands: "NAME LAT,LON", summary: "Watch a circle, replacing any region of that name.",
+        name: "region add", operands: "NAME PLACE", summary: "Watch a circle, replacing any region of that name.",
         options: [
             OptionSpec("radius", value: "METRES", help: "the circle's radius (required)"),
             OptionSpec(
@@ -14,9 +14,14 @@ extension Command {
             OptionSpec("dwell-time", value: "SECONDS", help: "report a dwell this long after entry"),
             OptionSpec("no-entry", help: "do not report entries"),
             OptionSpec("no-exit", help: "do not report exits"),
+            OptionSpec("at", value: "PLACE", help: "centre it on this place: a name, an address or coordinates"),
+            .placesSocket,
             OptionSpec("here", help: "centre it on the current fix, which the next three options choose"),
         ] + OptionSpec.fixOptions,
-        examples: ["home 48.1173,11.5167 --radius 100", "anchor --here --radius 40 --accuracy 10"]
+        examples: [
+            "home 48.1173,11.5167 --radius 100", "town --at 'Perth, Scotland' --radius 3000",
+            "anchor --here --radius 40 --accuracy 10",
+        ]
     ) { invocation in
         let options = invocation.options
         guard let name = options.operands.first else {
@@ -31,7 +36,8 @@ extension Command {
         let confirmTime = try options.amount("confirm-time", of: "seconds")
         let dwellTime = try options.amount("dwell-time", of: "seconds")
 
-        let center = if let given { given } else { try await here(invocation, radius: radius) }
+        let center =
+            if let given { try await invocation.locate(given) } else { try await here(invocation, radius: radius) }
         var region = Region(identifier: name, center: center, radius: radius)
         region.margin = margin
         region.confirmTime = confirmTime
@@ -68,10 +74,10 @@ private func firstState(of identifier: String, from daemon: LocationManager) asy
 }
 
 /// Nil for `--here`.
-private func givenCenter(_ options: ParsedOptions) throws(UsageError) -> Coordinate? {
+private func givenCenter(_ options: ParsedOptions) throws(UsageError) -> Place? {
     let place = options.operands.dropFirst()
     if options.has("here") {
-        guard place.isEmpty else {
+        guard place.isEmpty, !options.has("at") else {
             throw UsageError(message: "--here takes only the name; drop the point, and quote a name that has spaces")
         }
         return nil
@@ -79,11 +85,20 @@ private func givenCenter(_ options: ParsedOptions) throws(UsageError) -> Coordin
     if let stray = OptionSpec.fixOptions.first(where: { options.has($0.name) }) {
         throw UsageError(message: "--\(stray.name) only applies with --here; add that, or drop the option")
     }
+    if let text = options.value("at") {
+        guard place.isEmpty else {
+            throw UsageError(message: "--at takes one place, and the region one name; quote those that have spaces")
+        }
+        return try Place(text)
+    }
+    if let text = place.first, place.count == 1 { return try Place(text) }
+    // More words could be the rest of the region's name, so they are never looked up.
     let points = try coordinates(in: place)
     guard points.count == 1 else {
-        throw UsageError(message: "a region has one centre; after its name give LAT,LON with decimal points, or --here")
+        throw UsageError(
+            message: "a region has one centre; after its name give LAT,LON with decimal points, --at PLACE or --here")
     }
-    return points.first
+    return .point(points[0])
 }
 
 private func here(_ invocation: Invocation, radius: Double) async throws -> Coordinate {

@@ -4,20 +4,33 @@ import LocationProtocol
 
 extension Command {
     static let `where` = Command(
-        name: "where", summary: "Print the current position.", options: OptionSpec.fixOptions,
-        examples: ["--accuracy 10 --timeout 120", "--json"]
+        name: "where", summary: "Print the current position.",
+        options: OptionSpec.fixOptions + [
+            OptionSpec("address", help: "also print the address, or the nearest town"), .language, .placesSocket,
+        ],
+        examples: ["--accuracy 10 --timeout 120", "--address", "--json"]
     ) { invocation in
         let location = try await invocation.currentLocation()
+        var place: Placemark?
+        if invocation.options.has("address") {
+            let request = PlacesRequest.reverseGeocode(
+                location.coordinate, language: invocation.options.value("language"))
+            place = try await invocation.lookUp(request).placemarks.first
+            if place == nil { Output.warn("no known place is near here") }
+        }
         guard !invocation.wantsJSON else {
             return Output.printJSON { json in
                 json.member("type", "location")
                 json.members(of: location)
+                if let place { json.member("placemark") { $0.members(of: place) } }
             }
         }
         let verticalAccuracy = location.verticalAccuracy.map { " ±\($0.metersText)" } ?? ""
         Output.print(
             labelled([
                 "Position": location.coordinate.text,
+                "Address": place.map { $0.text + ($0.offset.map { " (\($0))" } ?? "") },
+                "Time zone": place?.timeZone,
                 "Accuracy": location.horizontalAccuracy.map { "±\($0.metersText)" },
                 "Altitude": location.altitude.map { $0.metersText + verticalAccuracy },
                 "Speed": location.speed?.speedText,
@@ -27,6 +40,7 @@ extension Command {
                 "Quality": location.quality?.rawValue,
                 "Satellites": location.satellites?.description,
                 "Source": location.source,
+                "Map data": place?.attribution,
             ]))
     }
 }

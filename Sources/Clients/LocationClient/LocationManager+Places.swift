@@ -1,0 +1,47 @@
+import LocationModel
+import LocationProtocol
+
+/// These calls go to locationd-places, and work whether or not locationd runs.
+extension LocationManager {
+    /// The places with this name or address, best first. Empty if there is none.
+    ///
+    /// - Parameters:
+    ///   - near: Places near this point rank higher.
+    ///   - language: A tag such as `de`. Only a Nominatim server translates.
+    public func geocode(_ query: String, near: Coordinate? = nil, language: String? = nil, limit: Int = 10)
+        async throws -> [Placemark]
+    {
+        try await askPlaces(.geocode(query: query, near: near, language: language, limit: limit))
+            .decode(PlacemarksReply.self).placemarks
+    }
+
+    /// What lies at a point. Empty if nothing is known of it.
+    public func reverseGeocode(_ point: Coordinate, language: String? = nil) async throws -> [Placemark] {
+        try await askPlaces(.reverseGeocode(point, language: language)).decode(PlacemarksReply.self).placemarks
+    }
+
+    /// The ways between two points, best first. Empty if no road joins them.
+    ///
+    /// Throws `notFound` for a point far from any road, and `network` if no server is configured or it fails.
+    public func directions(
+        from start: Coordinate, to end: Coordinate, mode: TravelMode = .driving, alternatives: Bool = false
+    ) async throws -> [Route] {
+        try await askPlaces(.directions(from: start, to: end, mode: mode, alternatives: alternatives))
+            .decode(RoutesReply.self).routes
+    }
+
+    /// The reply as locationd-places wrote it.
+    package func askPlaces(_ request: PlacesRequest) async throws -> Message {
+        try await exchange(request.line(), with: places)
+    }
+}
+
+package struct PlacemarksReply: Decodable {
+    package let placemarks: [Placemark]
+    /// Why the configured server did not give this answer.
+    package let warning: String?
+}
+
+package struct RoutesReply: Decodable {
+    package let routes: [Route]
+}

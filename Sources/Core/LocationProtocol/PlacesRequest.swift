@@ -1,0 +1,89 @@
+import LocationModel
+
+/// What a client asks of locationd-places, validated.
+package enum PlacesRequest: Sendable, Equatable {
+    case geocode(query: String, near: Coordinate?, language: String?, limit: Int)
+    case reverseGeocode(Coordinate, language: String?)
+    case directions(from: Coordinate, to: Coordinate, mode: TravelMode, alternatives: Bool)
+
+    private enum Operation: String, CaseIterable { case geocode, reverseGeocode, directions }
+
+    package static let queryBytes = 1024
+    package static let usualLimit = 10
+    /// As many as Nominatim gives.
+    package static let mostPlacemarks = 40
+
+    /// `address` is filled in as far as the line can be read.
+    package init(line: [UInt8], address: inout ReplyAddress) throws(LocationError) {
+        let (operation, fields): (Operation, Fields) = try address.open(
+            line, example: #"{"op":"geocode","query":"Perth, Scotland"}"#)
+        switch operation {
+        case .geocode:
+            try fields.allow(only: ["op", "id", "query", "near", "language", "limit"])
+            let query: String = try fields.required("query", "a place's name or address") { !$0.trimmed.isEmpty }
+            guard query.utf8.count <= Self.queryBytes else {
+                throw LocationError(.limitExceeded, "a query may have at most \(Self.queryBytes) bytes")
+            }
+            let limit: Int? = try fields.value("limit", "a whole number above 0") { $0 > 0 }
+            self = .geocode(
+                query: query, near: fields.has("near") ? try fields.place("near") : nil,
+                language: try fields.language(), limit: min(limit ?? Self.usualLimit, Self.mostPlacemarks))
+        case .reverseGeocode:
+            try fields.allow(only: ["op", "id", "latitude", "longitude", "language"])
+            self = .reverseGeocode(try fields.coordinate(), language: try fields.language())
+        case .directions:
+            try fields.allow(only: ["op", "id", "from", "to", "mode", "alternatives"])
+            self = .directions(
+                from: try fields.place("from"), to: try fields.place("to"),
+                mode: try fields.value("mode", "one of \(TravelMode.choices)", where: TravelMode.all.contains)
+                    ?? .driving,
+                alternatives: try fields.flag("alternatives") ?? false)
+        }
+    }
+
+    package func line() throws(LocationError) -> [UInt8] {
+        var isValid = true
+        func write(_ point: Coordinate, to json: inout JSONWriter) {
+            isValid = isValid && point.isValid
+            json.member("latitude", point.latitude)
+            json.member("longitude", point.longitude)
+        }
+        let line = JSONWriter.line { json in
+            switch self {
+            case .geocode(let query, let near, let language, let limit):
+                json.member("op", Operation.geocode.rawValue)
+                json.member("query", query)
+                if let near { json.member("near") { write(near, to: &$0) } }
+                json.member("language", language)
+                json.member("limit", limit)
+            case .reverseGeocode(let point, let language):
+                json.member("op", Operation.reverseGeocode.rawValue)
+                write(point, to: &json)
+                json.member("language", language)
+            case .directions(let start, let end, let mode, let alternatives):
+                json.member("op", Operation.directions.rawValue)
+                json.member("from") { write(start, to: &$0) }
+                json.member("to") { write(end, to: &$0) }
+                json.member("mode", mode.rawValue)
+                json.member("alternatives", alternatives)
+            }
+        }
+        guard isValid else { throw .invalid("a latitude must lie within ±90, and a longitude within ±180") }
+        return line
+    }
+}
+
+extension Fields {
+    fileprivate func place(_ name: String) throws(LocationError) -> Coordinate {
+        let point = try object(name, #"an object with "latitude" and "longitude""#)
+        try point.allow(only: ["latitude", "longitude"])
+        return try point.coordinate()
+    }
+
+    fileprivate func language() throws(LocationError) -> String? {
+        try value("language", #"a language tag, such as "de" or "pt-BR""#) { (tag: String) in
+            (1...64).contains(tag.utf8.count)
+                && tag.allSatisfy { $0.isASCII && ($0.isLetter || $0.isNumber || "-_,".contains($0)) }
+        }
+    }
+}
