@@ -1,0 +1,266 @@
+"""The package under a real systemd. The tests share one guest and run in order, as a machine's life does."""
+
+import contextlib
+import os
+import tarfile
+import tempfile
+from pathlib import Path
+
+import pytest
+from guest import RECEIVER_PORT, Guest, Receiver
+from pytest import approx
+
+from harness.nmea import Fix
+from harness.programs import PROJECT
+
+HOME = Fix(latitude=47.3127, longitude=9.6841)
+INSIDE, OUTSIDE = HOME.moved(95, 0), HOME.moved(105, 0)
+REGION = {"identifier": "home", **HOME.coordinate, "radius": 100, "margin": 0, "confirmTime": 0}
+CONFIGURATION = "/etc/locationd/locationd.conf"
+SERIAL = f"serial:{RECEIVER_PORT}?baud=115200"
+STEP = "sudo locationctl access allow $USER"
+APT = "DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes"
+
+
+@pytest.fixture(scope="module")
+def machine():
+    with tempfile.TemporaryDirectory(prefix="locationd-vm-") as path:
+        folder = Path(path)
+        with tarfile.open(folder / "files.tar", "w") as archive:
+            archive.add(os.environ["LOCATIOND_PACKAGE"], "locationd.deb")
+            for name in ("README.md", "config", "docs", "packaging", "scripts", "systemd", "udev"):
+                archive.add(PROJECT / name, f"clone/{name}")
+        guest = Guest(Path(os.environ["LOCATIOND_IMAGE"]), folder / "files.tar", folder)
+        try:
+            guest.boot()
+            guest.run("tar -xf /dev/vdb -C /srv; useradd alice; useradd bob; useradd carol")
+            yield guest
+        finally:
+            guest.kill()
+
+
+@pytest.fixture
+def guest(machine):
+    yield machine
+    # pytest shows this if the test has failed.
+    print(machine.run("journalctl --quiet --unit 'locationd*' --lines 25"))
+
+
+@pytest.fixture
+def send(guest):
+    with contextlib.ExitStack() as stack:
+
+        def start(*route, port="receiver", **options):
+            return stack.enter_context(contextlib.closing(Receiver(guest.connect(port), *route, **options)))
+
+        yield start
+
+
+def configure(guest, source, then="systemctl restart locationd"):
+    guest.run(f"printf '[location]\\nsource = %s\\n' '{source}' >{CONFIGURATION}; {then}")
+
+
+def is_at(fix):
+    return lambda message: message.get("latitude") == approx(fix.latitude, abs=1e-6)
+
+
+def test_installing_starts_the_service_and_prints_the_one_step(guest):
+    assert STEP in guest.run(f"{APT} install /srv/locationd.deb")
+    assert guest.service("ActiveState") == "active"
+    assert guest.run("systemctl is-enabled locationd.service locationd.socket").split() == ["enabled"] * 2
+    assert guest.run("ls /sys/class/net") == "lo"
+
+
+def test_only_that_step_lets_a_user_hear_the_serial_port(guest, send):
+    send(HOME)
+    configure(guest, SERIAL)
+    refusal = guest.ask("getLocation", "alice")
+    assert refusal["code"] == "denied"
+    assert "locationctl access allow alice" in refusal["message"]
+    assert guest.attempt("locationctl access allow alice", "alice")[0] == 4
+
+    guest.run("locationctl access allow alice")
+    with guest.subscribe("alice") as client:
+        client.wait(is_at(HOME), "a location")
+        assert RECEIVER_PORT in guest.service("StatusText")
+    assert guest.ask("getLocation", "bob")["code"] == "denied"
+    guest.run("usermod --append --groups location carol")
+    assert is_at(HOME)(guest.ask("getLocation", "carol")["location"])
+
+
+def test_the_sandbox_holds(guest):
+    process = guest.service("MainPID")
+    status = dict(line.split(":\t") for line in guest.run(f"cat /proc/{process}/status").splitlines() if ":\t" in line)
+    assert status["Uid"].split()[0] == guest.run("id -u locationd")
+    assert (int(status["CapBnd"], 16), status["NoNewPrivs"], status["Seccomp"]) == (0, "1", "2")
+    assert "Read-only" in guest.attempt(f"nsenter --target {process} --mount touch /etc/file")[1]
+    assert "Permission denied" in guest.attempt("ls /var/lib/locationd", "alice")[1]
+    # Root in the service's control group meets its device policy, and nothing else.
+    joined = "echo $$ >/sys/fs/cgroup/system.slice/locationd.service/cgroup.procs"
+    for access in (": </dev/vda", f": >{RECEIVER_PORT}"):
+        assert "not permitted" in guest.attempt(f"{joined}; {access}")[1]
+    guest.run("systemd-analyze security --threshold=15 locationd.service")
+
+
+def test_a_connection_starts_the_stopped_service(guest):
+    guest.run("systemctl stop locationd.service")
+    assert (guest.service("ActiveState"), guest.service("Result")) == ("inactive", "success")
+    assert guest.ask("getStatus")["type"] == "reply"
+    assert guest.service("ActiveState") == "active"
+
+
+def test_reloading_keeps_clients_and_refuses_a_bad_file(guest, send):
+    send(HOME)
+    process = guest.service("MainPID")
+    with guest.subscribe("alice", topic="location") as client:
+        client.wait(is_at(HOME), "a location")
+        configure(guest, "fixed:12,34", then="systemctl reload locationd")
+        client.next("location", latitude=12)
+        assert guest.attempt(f"echo 'sorce = auto' >>{CONFIGURATION}; systemctl reload locationd")[0] != 0
+        guest.until("journalctl --unit locationd --priority err | grep -q sorce")
+        assert guest.ask("getLocation")["location"]["latitude"] == 12
+        configure(guest, "fixed:13,34", then="systemctl reload locationd")
+        client.next("location", latitude=13)
+    assert guest.service("MainPID") == process
+
+
+def test_a_bad_file_does_not_start_it_again_and_again(guest):
+    assert guest.attempt(f"echo 'sorce = auto' >{CONFIGURATION}; systemctl restart locationd")[0] != 0
+    assert (guest.service("ActiveState"), guest.service("ExecMainStatus")) == ("failed", "2")
+    assert guest.attempt("locationctl status")[0] == 3
+    guest.until("systemctl is-failed --quiet locationd.socket")
+    configure(guest, SERIAL)
+    assert guest.ask("getStatus")["type"] == "reply"
+
+
+@pytest.mark.parametrize(("signal", "result"), [("STOP", "watchdog"), ("KILL", "signal")])
+def test_a_hung_or_killed_daemon_is_replaced(guest, signal, result):
+    process = guest.service("MainPID")
+    guest.run(f"kill -{signal} {process}")
+    guest.until(f"journalctl --unit locationd | grep -q \"Failed with result '{result}'\"")
+    guest.until("systemctl is-active --quiet locationd")
+    assert guest.service("MainPID") != process
+
+
+def test_auto_opens_a_usb_receiver_that_is_plugged_in_later(guest, send):
+    # qemu's adapter is a generic one, which our own rules must not mark.
+    rule = 'SUBSYSTEM=="tty", ATTRS{idVendor}=="0403", ENV{LOCATIOND_GNSS}="1"'
+    guest.run(f"echo '{rule}' >/etc/udev/rules.d/69-test.rules; udevadm control --reload")
+    configure(guest, "auto")
+    with guest.subscribe(topic="location") as client:
+        client.next("error", code="locationUnknown")
+        send(HOME, port="usb")
+        client.wait(is_at(HOME), "a location", timeout=90)
+        assert "/dev/serial/by-id/usb-QEMU" in guest.run("locationctl status")
+
+
+def test_it_reaches_gpsd(guest, send):
+    send(OUTSIDE)
+    configure(guest, "gpsd://localhost")
+    guest.run(f"systemd-run --unit test-gpsd gpsd -N -n -b -s 115200 {RECEIVER_PORT}")
+    try:
+        with guest.subscribe(topic="location") as client:
+            client.wait(is_at(OUTSIDE), "a location", timeout=90)
+    finally:
+        guest.run("systemctl stop test-gpsd")
+
+
+def test_a_kernel_driver_gives_true_heading_at_a_raised_rate(guest):
+    # A LIS3MDL's identity, and a field of (-1438, 0, -2980) counts: its y axis points to magnetic east.
+    registers = {0x0F: 0x3D, 0x28: 0x62, 0x29: 0xFA, 0x2C: 0x5C, 0x2D: 0xF4}
+    guest.run("modprobe i2c-dev; modprobe i2c-stub chip_addr=0x1c; modprobe st_magn_i2c")
+    bus = guest.run("grep -l stub /sys/bus/i2c/devices/*/name").split("/")[-2].removeprefix("i2c-")
+    # The driver sets an address's top bit when it reads.
+    guest.run("\n".join(f"i2cset -y {bus} 0x1c {address | 0x80} {value}" for address, value in registers.items()))
+    guest.run(f"echo lis3mdl 0x1c >/sys/bus/i2c/devices/i2c-{bus}/new_device; udevadm settle")
+    sensor = "/sys/bus/iio/devices/iio:device0"
+    assert guest.run(f"cat {sensor}/sampling_frequency") == "1"
+    assert guest.run(f"find {sensor}/ -group locationd") == f"{sensor}/sampling_frequency"
+
+    configure(guest, "fixed:-33.87,151.21")
+    with guest.subscribe(topic="heading") as client:
+        heading = client.wait(lambda message: "trueHeading" in message, "a true heading")
+        assert guest.run(f"cat {sensor}/sampling_frequency") == "80"
+    assert heading["magneticHeading"] == approx(90, abs=0.5)
+    assert heading["trueHeading"] == approx(90 + 12.8, abs=1)
+
+
+def test_regions_are_watched_from_boot_with_no_client(guest, send):
+    configure(guest, SERIAL)
+    receiver = send(INSIDE)
+    with guest.subscribe("alice", topic="region") as client:
+        guest.ask("addRegion", "alice", **REGION)
+        entry = client.next("region", event="enter")
+    receiver.close()
+    guest.reboot()
+    receiver = send(INSIDE)
+    # Nothing connects to the socket until the exit is on disk.
+    guest.until("systemctl show locationd --property StatusText | grep -qi tracking")
+    receiver.route = (OUTSIDE,)
+    guest.until("grep -qs exit /var/lib/locationd/*-wal")
+    with guest.subscribe("alice", topic="region", since=0) as client:
+        assert client.next("region") == entry
+        assert client.next("region")["event"] == "exit"
+
+
+@pytest.mark.parametrize("count", [20, 33])
+def test_every_delivered_event_survives_a_power_cut(guest, send, count):
+    receiver = send(INSIDE, OUTSIDE, period=0.05)
+    with guest.subscribe("alice", topic="region") as client:
+        delivered = client.take("region", count)
+        guest.kill()
+        delivered += [message for message in client.until_closed() if message["type"] == "region"]
+    receiver.close()
+    durable = [event for event in delivered if "sequence" in event]
+    assert len(durable) > count / 2
+
+    guest.boot()
+    with guest.subscribe("alice", topic="region", since=durable[0]["sequence"] - 1) as client:
+        stored = client.through("region", sequence=durable[-1]["sequence"])
+    assert [event for event in stored if event in durable] == durable
+    check = "sqlite3 /var/lib/locationd/*.db 'pragma integrity_check'"
+    assert guest.run(f"systemctl stop locationd; runuser -u locationd -- {check}; systemctl start locationd").endswith(
+        "ok"
+    )
+
+
+def test_the_log_has_priorities_and_no_coordinates(guest):
+    log = "journalctl --quiet --merge --output cat _COMM=locationd"
+    everything = guest.run(log)
+    assert 0 < len(guest.run(f"{log} --priority warning")) < len(everything)
+    assert not [digits for digits in ("47.31", "9.684", "4718.", "33.87", "151.2") if digits in everything]
+
+
+def test_an_upgrade_keeps_regions_journal_permissions_and_settings(guest):
+    def first_event():
+        with guest.subscribe("alice", topic="region", since=0) as client:
+            return client.next("region")
+
+    before, process = first_event(), guest.service("MainPID")
+    guest.run(
+        "cd /srv; dpkg-deb --raw-extract locationd.deb next; sed -i '/^Version:/s/$/.1/' next/DEBIAN/control\n"
+        "dpkg-deb -Znone --build next next.deb"
+    )
+    assert STEP not in guest.run(f"{APT} install /srv/next.deb")
+    assert guest.service("MainPID") not in ("0", process)
+    assert first_event() == before
+    assert [region["identifier"] for region in guest.ask("listRegions", "alice")["regions"]] == ["home"]
+    assert guest.ask("listRegions", "bob")["code"] == "denied"
+    assert SERIAL in guest.run(f"cat {CONFIGURATION}")
+
+
+def test_removing_keeps_the_state_and_purging_erases_it(guest):
+    guest.run(f"{APT} remove locationd; ls /var/lib/locationd/*.db {CONFIGURATION}")
+    assert guest.service("ActiveState") == "inactive"
+    guest.run(f"{APT} purge locationd; [[ ! -e /var/lib/locationd && ! -e /etc/locationd ]]")
+
+
+def test_installing_from_a_clone_that_is_then_deleted(guest, send):
+    send(HOME)
+    guest.run("userdel locationd; groupdel location")
+    assert STEP in guest.run("LOCATIOND_BIN=/srv/next/usr/bin /srv/clone/scripts/install; rm -r /srv/*")
+    assert "path=/usr/local/bin/locationd" in guest.service("ExecStart")
+    configure(guest, SERIAL, then="systemctl reload locationd")
+    assert guest.ask("getLocation", "alice")["code"] == "denied"
+    guest.run("locationctl access allow alice")
+    assert is_at(HOME)(guest.ask("getLocation", "alice")["location"])
