@@ -44,6 +44,13 @@ let clients: [Target] = [
         ["CLinux", "FeatureFiles", "CommandOptions", "CWideChar", "GeoFiles", "LocationClient", "LocationProtocol"]),
 ]
 
+let places: [Target] = [
+    debianLibrary("CCurl"),
+    debianLibrary("CUTF8Proc"),
+    module("Places", "Places", ["FeatureFiles", "CUTF8Proc"]),
+    program("Places", "locationd-places", ["Places", "CommandOptions", "Settings", "CCurl"]),
+]
+
 let libraries: [Target] =
     ["CCSV", "CExpat", "CGEOS", "CGPS", "CInih", "CSQLite", "CSystemd", "CZip"].map(debianLibrary) + [
         module("CLibraries", "CEigen"),
@@ -54,7 +61,7 @@ let libraries: [Target] =
     ]
 
 let tests: [Target] = [
-    .testTarget(name: "UnitTests", dependencies: ["Server"], path: "Tests/Unit"),
+    .testTarget(name: "UnitTests", dependencies: ["Places", "Server"], path: "Tests/Unit"),
     .executableTarget(name: "ParserBenchmark", dependencies: ["NMEA"], path: "Benchmarks/ParserBenchmark"),
 ]
 
@@ -66,7 +73,7 @@ let fuzzing: [Target] = [
     .executableTarget(
         name: "Fuzz", dependencies: ["locationd", "FeatureFiles"], path: "Tests/Fuzz", exclude: ["Seeds"]),
 ]
-let all = core + daemon + clients + libraries + tests
+let all = core + daemon + clients + places + libraries + tests
 
 let package = Package(
     name: "locationd",

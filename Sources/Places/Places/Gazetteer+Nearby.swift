@@ -1,0 +1,30 @@
+import Glibc
+import LocationModel
+
+extension Gazetteer {
+    /// Metres from a town's centre beyond which a point is not said to be in it.
+    static let localityRange = 30_000.0
+
+    /// The town that a point most likely belongs to. A city reaches farther than its suburbs do.
+    func town(at point: Coordinate, in country: Int? = nil) -> Town? {
+        towns(within: Self.localityRange, of: point)
+            .filter { !$0.town.isDistrict && (country == nil || $0.town.country == country) }
+            .map { (town: $0.town, remoteness: $0.distance / pow($0.town.population, 0.3)) }
+            .min { $0.remoteness < $1.remoteness }?.town
+    }
+
+    func nearestTown(to point: Coordinate, within range: Double, where isWanted: (Town) -> Bool) -> Town? {
+        towns(within: range, of: point).filter { isWanted($0.town) }.min { $0.distance < $1.distance }?.town
+    }
+
+    /// Nil unless all the area's towns keep the same time.
+    func onlyTimeZone(of area: Int) -> String? {
+        areas[area].hasOneTimeZone
+            ? areas[area].towns.first.flatMap { timeZones[towns[Int($0)].timeZone].nonEmpty } : nil
+    }
+
+    func timeZone(at point: Coordinate, in country: Int) -> String? {
+        nearestTown(to: point, within: Self.localityRange) { $0.country == country }
+            .flatMap { timeZones[$0.timeZone].nonEmpty } ?? onlyTimeZone(of: country)
+    }
+}

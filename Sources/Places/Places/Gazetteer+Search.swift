@@ -1,0 +1,109 @@
+import Geodesy
+import Glibc
+import LocationModel
+
+extension Gazetteer {
+    static let attribution = "Data from GeoNames (geonames.org), CC BY 4.0"
+
+    private enum Hit: Hashable, Comparable {
+        case town(Int)
+        case area(Int)
+    }
+
+    /// Reads the query as a name and then up to two areas that hold it, wherever its commas are.
+    ///
+    /// A score is in powers of ten of population. A word that is left over rules a town out: "Paris, Narnia" is
+    /// not Paris.
+    func search(_ query: String, near: Coordinate?, limit: Int) -> [Placemark] {
+        let words = FoldedName.words(of: query)
+        guard (1...24).contains(words.count) else { return [] }
+        var scores: [Hit: Double] = [:]
+        func note(_ hit: Hit, at town: Town, population: Double, bonus: Double) {
+            let remoteness = near.map { 1.5 * log10($0.distance(to: town.point) + 20_000) } ?? 0
+            scores[hit] = max(scores[hit] ?? -.infinity, log10(population) + bonus - remoteness)
+        }
+        for count in 1...words.count {
+            let name = FoldedName(words: words[..<count])
+            let (called, areasCalled) = (names.towns(called: name), areasByName[name] ?? [])
+            guard !called.isEmpty || !areasCalled.isEmpty else { continue }
+            let readings = readings(of: words[count...])
+            func fits(_ town: Town) -> Bool {
+                readings.contains { parts in
+                    parts.allSatisfy { town.state.map($0.contains) == true || town.country.map($0.contains) == true }
+                }
+            }
+            for (index, match) in called where fits(towns[index]) {
+                let town = towns[index]
+                let bonus = (match == .name ? 1 : match == .otherName ? 0 : -2) - (town.isDistrict ? 0.3 : 0)
+                note(.town(index), at: town, population: town.population, bonus: bonus)
+            }
+            for index in areasCalled {
+                guard let town = largestTown(of: index), fits(town) else { continue }
+                note(.area(index), at: town, population: areas[index].population, bonus: -0.7)
+            }
+        }
+        return scores.sorted { ($1.value, $0.key) < ($0.value, $1.key) }.prefix(limit).compactMap {
+            switch $0.key {
+            case .town(let index): placemark(of: towns[index])
+            case .area(let index): placemark(ofArea: index)
+            }
+        }
+    }
+
+    func placemark(of town: Town) -> Placemark {
+        var place = Placemark(at: town.point, provider: .offline, attribution: Self.attribution)
+        place.name = town.name
+        if town.isDistrict {
+            place.subLocality = town.name
+            place.locality = self.town(at: town.point, in: town.country)?.name
+        } else {
+            place.locality = town.name
+        }
+        fill(&place, state: town.state, country: town.country)
+        place.timeZone = timeZones[town.timeZone].nonEmpty
+        place.region = Placemark.Circle(center: town.point, radius: town.radius)
+        place.formattedAddress = AddressFormat.text(of: place)
+        return place
+    }
+
+    func fill(_ place: inout Placemark, state: Int?, country: Int?) {
+        place.administrativeArea = state.flatMap { areas[$0].name.nonEmpty }
+        place.country = country.map { areas[$0].name }
+        place.isoCountryCode = country.flatMap { areas[$0].isoCode }
+    }
+
+    /// The ways to read these words as one or two areas. Each part is the areas that it may mean.
+    private func readings(of words: ArraySlice<FoldedName>) -> [[Set<Int>]] {
+        words.isEmpty
+            ? [[]]
+            : words.indices.map { cut in
+                [words[..<cut], words[cut...]].filter { !$0.isEmpty }.map { areas(meantBy: FoldedName(words: $0)) }
+            }
+    }
+
+    /// GeoNames has areas' names only in English, but many are called after a town, which it has in every language.
+    private func areas(meantBy name: FoldedName) -> Set<Int> {
+        let known = (areasByName[name] ?? []).union(areasByAbbreviation[name] ?? [])
+        guard known.isEmpty else { return known }
+        return Set(names.towns(called: name).filter { $0.value != .firstWords }.compactMap { towns[$0.key].state })
+    }
+
+    private func largestTown(of area: Int) -> Town? {
+        areas[area].towns.max { towns[Int($0)].population < towns[Int($1)].population }.map { towns[Int($0)] }
+    }
+
+    /// An area has no point of its own in the data, so its largest town stands for it.
+    private func placemark(ofArea index: Int) -> Placemark? {
+        guard let town = largestTown(of: index) else { return nil }
+        var place = Placemark(at: town.point, provider: .offline, attribution: Self.attribution)
+        place.name = areas[index].name
+        fill(&place, state: index == town.country ? nil : index, country: town.country)
+        place.timeZone = onlyTimeZone(of: index)
+        place.formattedAddress = AddressFormat.text(of: place)
+        return place
+    }
+}
+
+extension String {
+    var nonEmpty: String? { isEmpty ? nil : self }
+}

@@ -1,0 +1,56 @@
+import EventLoop
+import FeatureFiles
+import FoundationEssentials
+import GeoFiles
+import Glibc
+import Places
+
+/// Where the offline data is.
+struct DataFiles {
+    private static let debian = "/usr/share/libtimezonemap/ui/"
+
+    var towns = debian + "cities15000.txt"
+    var stateNames = debian + "admin1Codes.txt"
+    var countryNames = debian + "countryInfo.txt"
+    var countries, seas, lakes: String?
+
+    func load() throws(Failure) -> Atlas {
+        var atlas = Atlas()
+        try Self.read(countryNames) { try atlas.gazetteer.readCountries($0) }
+        try Self.read(stateNames) { try atlas.gazetteer.readStates($0) }
+        try Self.read(towns) { try atlas.gazetteer.readTowns($0) }
+        atlas.countries = try Self.outlines(countries)
+        atlas.seas = try Self.outlines(seas)
+        atlas.lakes = try Self.outlines(lakes)
+        return atlas
+    }
+
+    private static func outlines(_ path: String?) throws(Failure) -> Outlines {
+        var outlines = Outlines()
+        guard let path else { return outlines }
+        try read(path) { outlines = try Outlines(Array($0)) }
+        if !outlines.skipped.isEmpty {
+            Log.warning("\(path): left out, for lack of a valid polygon: \(outlines.skipped.joined(separator: ", "))")
+        }
+        return outlines
+    }
+
+    private static func read(_ path: String, _ use: (UnsafeRawBufferPointer) throws -> Void) throws(Failure) {
+        var file = stat()
+        guard stat(path, &file) == 0, access(path, R_OK) == 0 else {
+            throw Failure(
+                "cannot read \(path)", code: errno,
+                cure: path.hasPrefix(debian)
+                    ? "install libtimezonemap-data, or name GeoNames' files under [offline] in places.conf"
+                    : "check the path, which under systemd must be outside /home and readable by all")
+        }
+        guard file.st_mode & S_IFMT == S_IFREG else { throw Failure("\(path) is not a file; name one") }
+        guard file.st_size <= FeatureFile.largest else {
+            throw Failure(
+                "\(path) is larger than the limit of \(FeatureFile.largest >> 20) MiB; take a smaller edition")
+        }
+        do { try Data(contentsOf: URL(filePath: path)).withUnsafeBytes(use) } catch {
+            throw Failure("\(path): \(error)")
+        }
+    }
+}
