@@ -6,6 +6,7 @@ import platform
 import resource
 from pathlib import Path
 
+import compass
 import crossings
 import epochs
 import logs
@@ -17,6 +18,7 @@ BENCHMARKS = {
     "replay": logs.replay,
     "crossings": crossings.run,
     "regions": regions.run,
+    "compass": compass.run,
 }
 
 

@@ -13,7 +13,7 @@ func decodeInput(readsSatellites: Bool) -> (fixes: Int, skies: Int) {
     while true {
         let count = read(STDIN_FILENO, &buffer, 65_536)
         if count > 0 {
-            buffer[..<count].withUnsafeBufferPointer { decoder.consume($0, now: now, to: &reports) }
+            _ = buffer[..<count].withUnsafeBufferPointer { decoder.consume($0, now: now, to: &reports) }
         } else {
             decoder.pause(isFinal: true, now: now, to: &reports)
         }

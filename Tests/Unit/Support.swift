@@ -51,7 +51,7 @@ func sentence(_ body: String, end: String = "\r\n") -> String {
 extension NMEADecoder {
     mutating func feed(_ bytes: some Collection<UInt8>, now: Now = at(0)) -> [ReceiverReport] {
         var reports: [ReceiverReport] = []
-        Array(bytes).withUnsafeBufferPointer { consume($0, now: now, to: &reports) }
+        _ = Array(bytes).withUnsafeBufferPointer { consume($0, now: now, to: &reports) }
         return reports
     }
 

@@ -28,7 +28,7 @@ private struct CoverageGauge {
         "Leave the sensor mounted, keep away from magnets and loose iron, and do one of these:",
         "  In the hand:       sweep a slow figure of eight, tipping it well forward, back and to both",
         "                     sides, while you turn once round.",
-        "  Boat, car, robot:  go round a whole level circle, at any pace; a second may be needed.",
+        "  Boat, car, robot:  stand for 2 s, then go round a level circle; it may take two.",
         "This ends by itself. Ctrl-C cancels, and keeps the old calibration.", "",
     ]
 

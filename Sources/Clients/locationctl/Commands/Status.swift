@@ -26,7 +26,7 @@ extension Command {
         let status: Status = try reply.decode()
         let general = [
             ["Location services", status.locationServicesEnabled ? "enabled" : "disabled"],
-            ["Authorization", status.authorization.rawValue],
+            ["Authorization", status.authorization.rawValue + (status.approximate == true ? ", approximate" : "")],
             ["Heading", status.headingAvailable ? "available" : "not available"],
         ]
         Output.print(aligned(general + (status.sources ?? []).flatMap(rows) + (status.compass?.rows ?? [])))
