@@ -39,9 +39,13 @@ let daemon: [Target] = [
 let clients: [Target] = [
     debianLibrary("CWideChar"),
     module("Clients", "LocationClient", ["LocationModel", "LocationProtocol"]),
+    debianLibrary("CMicroHTTPD"),
+    .target(
+        name: "MapPage", dependencies: ["CMicroHTTPD", "CSQLite", "GeoFiles", "LocationClient"],
+        path: "Sources/Clients/MapPage", exclude: ["Page", "Types"]),
     program(
         "Clients", "locationctl",
-        ["CLinux", "FeatureFiles", "CommandOptions", "CWideChar", "GeoFiles", "LocationClient", "LocationProtocol"]),
+        ["CLinux", "FeatureFiles", "CommandOptions", "CWideChar", "GeoFiles", "LocationClient", "MapPage"]),
 ]
 
 let places: [Target] = [

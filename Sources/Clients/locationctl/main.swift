@@ -2,9 +2,9 @@ import Glibc
 
 /// In the order of the help.
 let commands: [Command] = [
-    .where, .watch, .on, .record, .status, .distance, .geocode, .directions, .calibrate, .regionAdd, .regionList,
-    .regionRemove, .regionImport,
-    .regionExport, .accessList, .accessAllow, .accessDeny, .accessReset, .enable, .disable,
+    .where, .watch, .map, .on, .record, .status, .distance, .geocode, .directions, .calibrate, .regionAdd, .regionList,
+    .regionRemove, .regionImport, .regionExport, .accessList, .accessAllow, .accessDeny, .accessReset, .enable,
+    .disable,
 ]
 
 // The output is UTF-8 whatever the locale, and `wcwidth` must measure it so.

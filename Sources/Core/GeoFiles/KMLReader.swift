@@ -8,6 +8,9 @@ package final class KMLReader {
     private var outline: [Coordinate] = []
     private var holes: [[Coordinate]] = []
     private var dataName: String?
+    private var styles = KMLStyles()
+    private var styleName = ""
+    private var pair: [String: String] = [:]
 
     private init(size: Int) { xml = XMLReader(longestText: size) }
 
@@ -23,7 +26,7 @@ package final class KMLReader {
             }
         }
         if let fault { throw fault }
-        return reader.features
+        return reader.features.map(reader.styles.applied)
     }
 
     private func handle(_ event: XMLReader.Event) throws(FileFault) {
@@ -38,6 +41,18 @@ package final class KMLReader {
             feature?.lines.append([])
         case .start(let name, let attributes) where name == "data" || name == "simpledata":
             dataName = attributes["name"]?.lowercased()
+        case .start(let name, let attributes) where ["style", "stylemap", "cascadingstyle"].contains(name):
+            // Google Earth's CascadingStyle names the Style inside it.
+            if !["cascadingstyle", "pair"].contains(xml.ancestors.last) { styleName = attributes["id"] ?? "" }
+        case .end("color", let text) where xml.ancestors.last != "placemark" && pair["key"] != "highlight":
+            guard let colour = KMLStyles.property(colour: text, of: xml.ancestors.last ?? "") else { return }
+            if feature == nil { styles.set(colour, of: styleName) }
+            feature?.properties[colour.name] = colour.value
+        case .end(let name, let text) where xml.ancestors.last == "pair":
+            pair[name] = text
+        case .end("pair", _):
+            if pair["key"] == "normal", let url = pair["styleurl"] { styles.alias(styleName, to: url) }
+            pair = [:]
         case .end("placemark", _):
             if let finished = feature.take() { features.append(finished) }
         case .end("polygon", _):

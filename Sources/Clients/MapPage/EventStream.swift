@@ -1,0 +1,69 @@
+import Dispatch
+import LocationClient
+import LocationProtocol
+import Synchronization
+
+/// The daemon's messages as server-sent events, for one page and for as long as it listens.
+final class EventStream: Sendable {
+    private final class Backlog: Sendable {
+        let bytes = Mutex(Array("retry: 1000\n\n".utf8)[...])
+        let arrival = DispatchSemaphore(value: 0)
+
+        /// A page that reads slowly holds the daemon back, which then skips stale events and keeps the others.
+        func add(_ line: some Collection<UInt8>) async throws {
+            while bytes.withLock({ $0.count }) > 65_536 { try await Task.sleep(for: .milliseconds(20)) }
+            let event = Array("data: ".utf8) + line + "\n\n".utf8
+            bytes.withLock { $0 += event }
+            arrival.signal()
+        }
+    }
+
+    /// By this the page knows that the server lives, and the server that the page has gone.
+    private static let heartbeat = Array("data: {\"type\":\"heartbeat\"}\n\n".utf8)
+
+    private let backlog = Backlog()
+    private let feeds: [Task<Void, any Error>]
+
+    init(daemon: LocationManager) {
+        // Apart, because a user may have one and not another. No topic means the usual ones.
+        let topics: [Topic?] = [nil, .status, .satellites]
+        feeds = topics.map { [backlog] topic in Task { try await Self.feed(topic, from: daemon, to: backlog) } }
+    }
+
+    deinit { for feed in feeds { feed.cancel() } }
+
+    /// Blocks until there is something to send.
+    func read(into buffer: UnsafeMutableRawBufferPointer) -> Int {
+        var isDue = false
+        while true {
+            let piece = backlog.bytes.withLock { bytes in
+                if bytes.isEmpty, isDue { bytes += Self.heartbeat }
+                let piece = Array(bytes.prefix(buffer.count))
+                bytes = piece.count == bytes.count ? [] : bytes.dropFirst(piece.count)
+                return piece
+            }
+            buffer.copyBytes(from: piece)
+            if !piece.isEmpty { return piece.count }
+            isDue = backlog.arrival.wait(timeout: .now() + 2) == .timedOut
+        }
+    }
+
+    /// Asks again after a refusal, since permission may be given at any time.
+    private static func feed(_ topic: Topic?, from daemon: LocationManager, to backlog: Backlog) async throws {
+        while true {
+            do {
+                for try await update in daemon.messages(topic.map { [$0] } ?? [], options: SubscriptionOptions()) {
+                    switch update {
+                    case .value(let message): try await backlog.add(message.line)
+                    case .notice(let notice): if topic == nil { try await backlog.add(notice.line) }
+                    }
+                }
+            } catch let refusal as LocationError where topic == nil {
+                try await backlog.add(ReplyAddress.none.error(refusal).dropLast())
+            } catch {
+                if topic == nil { try await backlog.add(Notice(disconnectedBy: error).line) }
+            }
+            try await Task.sleep(for: .seconds(1))
+        }
+    }
+}

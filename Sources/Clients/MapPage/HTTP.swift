@@ -1,0 +1,54 @@
+import LocationProtocol
+
+struct HTTPRequest {
+    let method: String
+    /// Decoded, and without the query.
+    let path: String
+    /// From the query.
+    let token: String?
+    let host: String?
+    let origin: String?
+    let cookie: (_ name: String) -> String?
+}
+
+struct HTTPResponse {
+    enum Body {
+        case bytes([UInt8])
+        case events(EventStream)
+    }
+
+    var status: UInt32 = 200
+    var headers: [String: String]
+    let body: Body
+
+    init(_ body: Body, type: String) {
+        self.body = body
+        headers = ["Content-Type": type]
+    }
+
+    init(json: [UInt8]) { self.init(.bytes(json), type: "application/json") }
+
+    /// In the form of the daemon's errors.
+    init(_ status: UInt32, code: String = "invalidRequest", _ message: String) {
+        self.init(
+            json: JSONWriter.line { json in
+                json.member("type", "error")
+                json.member("code", code)
+                json.member("message", message)
+            })
+        self.status = status
+    }
+}
+
+/// What to do about a request whose headers have arrived.
+enum HTTPDecision {
+    case answer(HTTPResponse)
+    case readBody(then: ([UInt8]) -> HTTPResponse)
+}
+
+/// Why the map cannot be served.
+package struct MapFailure: Error, CustomStringConvertible {
+    package let description: String
+
+    init(_ description: String) { self.description = description }
+}

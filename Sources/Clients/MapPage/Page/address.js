@@ -1,0 +1,28 @@
+// Keeps the view in the page's address, as #ZOOM/LATITUDE/LONGITUDE, and the token out of it.
+
+import { mode, setMode } from "./camera.js";
+import { near } from "./geometry.js";
+import { map } from "./map.js";
+
+/** Says whether the address names a view. */
+export function restoreView() {
+  const [zoom, lat, lng] = location.hash.slice(1).split("/").map(parseFloat);
+  if (!(zoom >= 0 && Math.abs(lat) <= 90 && Math.abs(lng) <= 180)) return false;
+  map.setView({ lat, lng }, Math.min(Math.round(zoom), map.getMaxZoom()), { animate: false });
+  // A reload goes on following, and a link shows what it says.
+  setMode(history.state?.mode ?? "free");
+  return true;
+}
+
+let timer = 0;
+
+function store() {
+  timer = 0;
+  const { lat, lng } = map.getCenter();
+  history.replaceState({ mode }, "", `#${map.getZoom()}/${lat.toFixed(6)}/${near(lng, 0).toFixed(6)}`);
+}
+
+history.replaceState(history.state, "", location.pathname + location.hash);
+// Browsers limit how often the address may change.
+map.on("moveend modechange", () => (timer ||= setTimeout(store, 400)));
+addEventListener("hashchange", restoreView);

@@ -1,0 +1,93 @@
+// Where the map looks: free, following, or following with the heading up.
+
+import { byId, setPressed } from "./dom.js";
+import { fix, heading, observeFix } from "./fix.js";
+import { map } from "./map.js";
+import { inView } from "./position.js";
+
+const STREET_ZOOM = 17;
+const stage = byId("stage");
+const container = map.getContainer();
+
+/** @type {Mode} */
+export let mode = "free";
+let turn = 0;
+let isZooming = false;
+let needsZoom = false;
+
+/** @param {number} degrees */
+function setTurn(degrees) {
+  turn = degrees;
+  stage.style.setProperty("--turn", `${degrees}deg`);
+}
+
+function follow() {
+  if (mode === "heading") setTurn(-(heading() ?? -turn));
+  if (mode === "free" || !fix || isZooming) return;
+  const zoom = needsZoom ? ((fix.horizontalAccuracy ?? 0) > 500 ? 12 : STREET_ZOOM) : map.getZoom();
+  const offset = map.latLngToContainerPoint(inView(fix)).distanceTo(map.getSize().divideBy(2));
+  if (needsZoom || offset >= 1.5) map.setView(inView(fix), zoom, { animate: false });
+  needsZoom = false;
+}
+
+/** @param {Mode} next */
+export function setMode(next) {
+  if (next === mode) return;
+  needsZoom = mode === "free" && next !== "free" && map.getZoom() < 10;
+  if ((mode === "heading") !== (next === "heading")) {
+    // Leaflet knows nothing of the rotation, and would drag the wrong way.
+    map.dragging[next === "heading" ? "disable" : "enable"]();
+    container.classList.toggle("turned", next === "heading");
+    map.invalidateSize();
+    setTurn(0);
+  }
+  mode = next;
+  const around = mode === "free" || "center";
+  Object.assign(map.options, { scrollWheelZoom: around, doubleClickZoom: around, touchZoom: around });
+  setPressed("follow", mode !== "free");
+  setPressed("compass", mode === "heading");
+  map.fire("modechange");
+  follow();
+}
+
+/**
+ * @param {L.LatLng[]} points
+ * @param {number} maxZoom
+ */
+export function frame(points, maxZoom = STREET_ZOOM) {
+  if (points.length === 0) return;
+  setMode("free");
+  map.fitBounds(L.latLngBounds(points), { padding: [60, 70], maxZoom, animate: false });
+}
+
+map.mouseEventToContainerPoint = ({ clientX, clientY }) => {
+  const box = container.getBoundingClientRect();
+  const offset = new DOMPoint(clientX - box.left - box.width / 2, clientY - box.top - box.height / 2);
+  const { x, y } = new DOMMatrix().rotate(-turn).transformPoint(offset);
+  return L.point(x + container.clientWidth / 2, y + container.clientHeight / 2);
+};
+
+let pressed = L.point(0, 0);
+let hasSecondFinger = false;
+container.addEventListener("pointerdown", ({ clientX, clientY, isPrimary }) => {
+  pressed = L.point(clientX, clientY);
+  hasSecondFinger = !isPrimary;
+}, true);
+container.addEventListener("pointermove", ({ clientX, clientY, buttons }) => {
+  const isDrag = buttons && !hasSecondFinger && pressed.distanceTo(L.point(clientX, clientY)) > 8;
+  if (isDrag && mode === "heading") setMode("free");
+});
+container.addEventListener("keydown", ({ key }) => key.startsWith("Arrow") && setMode("free"));
+map.on("dragstart boxzoomstart popupopen", () => setMode("free"));
+map.on("zoomstart", () => (isZooming = true));
+map.on("zoomend", () => (isZooming = false));
+
+new ResizeObserver(() => {
+  stage.style.setProperty("--diagonal", `${Math.ceil(Math.hypot(stage.clientWidth, stage.clientHeight))}px`);
+  map.invalidateSize();
+}).observe(stage);
+
+byId("follow").onclick = () => setMode(mode === "free" ? "follow" : "free");
+byId("compass").onclick = () => setMode(mode === "heading" ? "follow" : "heading");
+setTurn(0);
+observeFix(follow);

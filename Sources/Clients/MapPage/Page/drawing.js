@@ -1,0 +1,124 @@
+// Draws a new circle or polygon.
+
+import { setMode } from "./camera.js";
+import { byId, field, setPressed } from "./dom.js";
+import { deselect, select } from "./editor.js";
+import { metres } from "./format.js";
+import { toCoordinate } from "./geometry.js";
+import { radiusBetween } from "./handles.js";
+import { map } from "./map.js";
+import { complain, dismiss, notify } from "./notices.js";
+import { isTaken, save, shapes } from "./regions.js";
+
+// In pixels. Points nearer than this are the same point.
+const REACH = 12;
+const container = map.getContainer();
+const sketch = L.layerGroup().addTo(map);
+const style = { className: "sketch", interactive: false };
+
+/** @type {"circle" | "polygon" | undefined} */
+export let tool;
+/** @type {L.LatLng[]} */
+let points = [];
+
+/** @type {(one: L.LatLng, other: L.LatLng) => boolean} */
+const coincide = (one, other) => map.latLngToContainerPoint(one).distanceTo(map.latLngToContainerPoint(other)) < REACH;
+
+/** @param {typeof tool} next */
+export function setTool(next) {
+  if (next) {
+    setMode("free");
+    deselect();
+    map.closePopup();
+    container.focus();
+  } else if (!tool) {
+    return;
+  }
+  tool = next;
+  points = [];
+  sketch.clearLayers();
+  map.dragging[tool === "circle" ? "disable" : "enable"]();
+  map.doubleClickZoom[tool ? "disable" : "enable"]();
+  container.classList.toggle("drawing", Boolean(tool));
+  for (const name of ["circle", "polygon"]) setPressed(`draw-${name}`, name === tool);
+  prompt();
+}
+
+function prompt() {
+  /** @type {Action} */
+  const cancel = ["Cancel", () => setTool(undefined)];
+  if (!tool) dismiss("drawing");
+  else if (tool === "circle") notify("drawing", "Drag from the centre to the rim, or tap each.", { actions: [cancel] });
+  else if (points.length < 3) notify("drawing", "Tap each corner.", { actions: [cancel] });
+  else notify("drawing", "Tap a corner again to finish.", { actions: [["Finish", finishPolygon], cancel] });
+}
+
+/** @param {L.LatLng} cursor */
+function drawSketch(cursor) {
+  if (points.length === 0) return;
+  sketch.clearLayers();
+  if (tool === "circle") {
+    const radius = radiusBetween(points[0], cursor);
+    L.circle(points[0], { ...style, radius }).addTo(sketch);
+    L.tooltip({ direction: "top" }).setLatLng(points[0]).setContent(metres(radius)).addTo(sketch);
+  } else {
+    L.polygon([...points, cursor], style).addTo(sketch);
+  }
+  for (const point of points) L.circleMarker(point, { ...style, radius: 4, fillOpacity: 1, stroke: false }).addTo(sketch);
+}
+
+/** @param {Omit<CircleRegion, "identifier"> | Omit<PolygonRegion, "identifier">} outline */
+async function finish(outline) {
+  setTool(undefined);
+  try {
+    let number = 1;
+    while (shapes.has(`Region ${number}`) || (await isTaken(`Region ${number}`))) number++;
+    await save({ identifier: `Region ${number}`, ...outline });
+    select(`Region ${number}`);
+    // On a phone this would bring up a keyboard over the new region.
+    if (matchMedia("(pointer: coarse)").matches) return;
+    field("region-name").focus();
+    field("region-name").select();
+  } catch (error) {
+    complain("Not added")(error);
+  }
+}
+
+function finishPolygon() {
+  const ring = [...points, points[0]].map(toCoordinate).map((point) => /** @type {Position} */ ([point.longitude, point.latitude]));
+  finish({ geometry: { type: "Polygon", coordinates: [ring] } });
+}
+
+/** @param {L.LatLng} point */
+export function addPoint(point) {
+  if (points.some((other) => coincide(other, point))) {
+    if (points.length >= 3) finishPolygon();
+  } else if (tool === "circle" && points.length > 0) {
+    finish({ ...toCoordinate(points[0]), radius: radiusBetween(points[0], point) });
+  } else {
+    points.push(point);
+    drawSketch(point);
+    prompt();
+  }
+}
+
+// A circle starts on pressing and ends on releasing elsewhere, which serves for one drag and for two taps.
+let endedCircle = false;
+container.addEventListener("pointerdown", (event) => {
+  endedCircle = false;
+  if (tool !== "circle" || event.button !== 0 || !event.isPrimary) return;
+  container.setPointerCapture(event.pointerId);
+  if (points.length === 0) addPoint(map.mouseEventToLatLng(event));
+});
+container.addEventListener("pointerup", (event) => {
+  if (tool !== "circle" || event.button !== 0 || !event.isPrimary) return;
+  endedCircle = true;
+  addPoint(map.mouseEventToLatLng(event));
+});
+container.addEventListener("click", (event) => endedCircle && event.stopImmediatePropagation(), true);
+container.addEventListener("pointermove", (event) => drawSketch(map.mouseEventToLatLng(event)));
+map.on("move", () => container.matches(":focus-visible") && drawSketch(map.getCenter()));
+map.on("modechange", () => setTool(undefined));
+
+byId("draw-circle").onclick = () => setTool(tool === "circle" ? undefined : "circle");
+byId("draw-polygon").onclick = () => setTool(tool === "polygon" ? undefined : "polygon");

@@ -1,0 +1,39 @@
+// Values in words.
+
+/** @param {number} value */
+export function metres(value) {
+  if (value < 999.5) return `${value.toFixed(value < 9.95 ? 1 : 0)} m`;
+  return `${(value / 1000).toFixed(value < 99950 ? 1 : 0)} km`;
+}
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  if (seconds < 60) return `${Math.floor(seconds)} s`;
+  const minutes = Math.round(seconds / 60);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/**
+ * @param {number} value
+ * @param {"NS" | "EW"} sides
+ * @param {number} decimals
+ */
+export const degrees = (value, sides, decimals) => `${Math.abs(value).toFixed(decimals)}° ${sides[value < 0 ? 1 : 0]}`;
+
+/** @param {Coordinate} point */
+export const coordinates = (point) => `${degrees(point.latitude, "NS", 5)}, ${degrees(point.longitude, "EW", 5)}`;
+
+/**
+ * @param {number} number
+ * @param {string} noun
+ */
+export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+/**
+ * The largest of 1, 2 and 5 times a power of ten that is not above the limit.
+ * @param {number} limit
+ */
+export function roundStep(limit) {
+  const power = 10 ** Math.floor(Math.log10(limit));
+  return power * ([5, 2].find((factor) => factor * power <= limit) ?? 1);
+}

@@ -1,0 +1,70 @@
+// What a tap on the map, or a key, means.
+
+import { addressAt, openCallout } from "./callout.js";
+import { byId } from "./dom.js";
+import { addPoint, setTool, tool } from "./drawing.js";
+import { deleteSelected, deselect, regionAt, select } from "./editor.js";
+import { map } from "./map.js";
+import { addPins } from "./pins.js";
+import { closeResults } from "./search.js";
+
+/** @type {Record<string, string>} The button that each key presses. The anchor has none, lest a slip move it. */
+const SHORTCUTS = { f: "follow", h: "compass", z: "fit", c: "draw-circle", p: "draw-polygon" };
+// In milliseconds. The first half of a double click must not look an address up.
+const DOUBLE_CLICK = 250;
+const container = map.getContainer();
+
+let hasCallout = false;
+let pendingTap = 0;
+
+/** @param {L.LatLng} point */
+async function showAddress(point) {
+  /** @type {Caption} */
+  let caption = { title: "Looking up…" };
+  const region = regionAt(point)?.region;
+  /** @type {Action[]} */
+  const actions = [["Pin", () => addPins([{ point, caption, isAddress: true }])]];
+  if (region) actions.push(["Edit region", () => select(region.identifier)]);
+  const update = openCallout(point, caption, { actions });
+  caption = await addressAt(point);
+  update(caption);
+}
+
+/** @param {L.LatLng} point */
+function tap(point) {
+  closeResults();
+  const shape = regionAt(point);
+  // Inside a region that fills the view, a tap is more likely meant for the address.
+  const fitsView = shape && (shape.east - shape.west) * 256 * 2 ** map.getZoom() < map.getSize().x;
+  if (hasCallout) map.closePopup();
+  else if (fitsView) select(shape.region.identifier);
+  else if (!deselect()) showAddress(point);
+}
+
+map.on("popupopen popupclose", ({ type }) => (hasCallout = type === "popupopen"));
+map.on("dblclick", () => clearTimeout(pendingTap));
+map.on("click", ({ latlng }) => {
+  clearTimeout(pendingTap);
+  if (tool) addPoint(latlng);
+  else pendingTap = setTimeout(tap, DOUBLE_CLICK, latlng);
+});
+
+// Leaflet starts to heed keys on focus, and keeps Escape to itself; so this listens on the way down.
+addEventListener("keydown", (event) => {
+  if (event.key !== "Escape") return;
+  setTool(undefined);
+  deselect();
+  closeResults();
+  map.closePopup();
+  container.focus();
+}, true);
+
+addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLInputElement) return;
+  if (event.key === "Enter" && event.target === container) (tool ? addPoint : tap)(map.getCenter());
+  else if (event.key === "Delete") deleteSelected();
+  else if (event.key === "/") byId("query").focus();
+  else if (event.key.toLowerCase() in SHORTCUTS) byId(SHORTCUTS[event.key.toLowerCase()]).click();
+  else return;
+  event.preventDefault();
+});

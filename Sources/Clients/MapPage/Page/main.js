@@ -1,0 +1,38 @@
+// Starts the page.
+
+import "./anchor.js";
+import "./events.js";
+import "./grid.js";
+import "./input.js";
+import "./readout.js";
+import "./scale.js";
+import "./sky.js";
+import { restoreView } from "./address.js";
+import { frame, setMode } from "./camera.js";
+import { byId } from "./dom.js";
+import { extents, showFiles } from "./files.js";
+import { fix } from "./fix.js";
+import { cornersOf, toLatLng } from "./geometry.js";
+import { complain } from "./notices.js";
+import { pins } from "./pins.js";
+import { shapes } from "./regions.js";
+import { ask, listen } from "./server.js";
+import { setUpTiles } from "./tiles.js";
+
+const ownPoints = () => [...extents, ...[...pins].map(({ marker }) => marker.getLatLng())];
+
+/** @param {Setup} setup */
+function start(setup) {
+  showFiles(setup.files);
+  if (!restoreView()) {
+    const [west, south, east, north] = (setup.tiles[0].bounds ?? "").split(",").map(parseFloat);
+    const chart = [west, south, east, north].every(Number.isFinite) ? [{ lat: south, lng: west }, { lat: north, lng: east }] : [];
+    frame(pins.size + extents.length > 0 ? ownPoints() : chart);
+    if (pins.size + extents.length === 0) setMode("follow");
+  }
+  setUpTiles(setup);
+}
+
+byId("fit").onclick = () => frame([...ownPoints(), ...[...shapes.values()].flatMap(cornersOf), ...(fix ? [toLatLng(fix)] : [])]);
+listen();
+ask("setup").then(start).catch(complain("The map could not start"));

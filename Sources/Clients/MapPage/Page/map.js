@@ -1,0 +1,26 @@
+// The Leaflet map that everything is drawn on.
+
+import { byId } from "./dom.js";
+
+const isAnimated = !matchMedia("(prefers-reduced-motion: reduce)").matches;
+
+export const map = L.map("map", {
+  center: { lat: 20, lng: 0 },
+  zoom: 2,
+  minZoom: 1,
+  maxZoom: 21,
+  worldCopyJump: true,
+  zoomControl: false,
+  attributionControl: false,
+  zoomAnimation: isAnimated,
+  fadeAnimation: isAnimated,
+  // Leaflet's own tap handler clicks twice in current browsers.
+  tap: false,
+});
+
+/** For the user's own lines and areas, which may be many. They lie under the regions. */
+map.createPane("files").style.zIndex = "300";
+map.createPane("regions").style.zIndex = "350";
+
+byId("zoom-in").onclick = () => map.zoomIn();
+byId("zoom-out").onclick = () => map.zoomOut();

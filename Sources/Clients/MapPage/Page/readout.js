@@ -1,0 +1,44 @@
+// The position in figures, and the alarm when it cannot be believed.
+
+import { byId, setText } from "./dom.js";
+import { age, fix, health, observeFix } from "./fix.js";
+import { coordinates, duration, metres } from "./format.js";
+import { dismiss, notify } from "./notices.js";
+import { recall, remember } from "./preferences.js";
+
+/** @type {[string, number][]} */
+const SPEED_UNITS = [["km/h", 3.6], ["kn", 3600 / 1852], ["mph", 3600 / 1609.344], ["m/s", 1]];
+let unit = Math.max(0, SPEED_UNITS.findIndex(([name]) => name === recall("speed")));
+
+/**
+ * @param {string} id
+ * @param {number | undefined} value
+ * @param {(value: number) => string} words
+ */
+const setFigure = (id, value, words) => setText(id, value === undefined ? "–" : words(value));
+
+function update() {
+  const { label, isLive, reason } = health();
+  setText("health", label);
+  byId("health").dataset.tone = isLive ? "inside" : reason ? "danger" : "unknown";
+  document.body.classList.toggle("stale", !isLive);
+  document.title = isLive ? "locationd" : `${label} – locationd`;
+  if (reason) notify("health", reason, { isAlarm: true });
+  else dismiss("health");
+  if (!fix) return;
+
+  const [name, factor] = SPEED_UNITS[unit];
+  setText("coordinates", coordinates(fix));
+  setFigure("speed", fix.speed, (speed) => `${(speed * factor).toFixed(speed * factor < 99.95 ? 1 : 0)} ${name}`);
+  setFigure("course", fix.course, (course) => `${Math.round(course) % 360}°`);
+  setFigure("altitude", fix.altitude, (altitude) => `${Math.round(altitude)} m`);
+  setFigure("accuracy", fix.horizontalAccuracy, (bound) => `±${bound < 0.95 ? `${Math.round(bound * 100)} cm` : metres(bound)}`);
+  setFigure("age", age(), (seconds) => duration(seconds).split(" ", 2).join(" "));
+}
+
+byId("speed").onclick = () => {
+  unit = (unit + 1) % SPEED_UNITS.length;
+  remember("speed", SPEED_UNITS[unit][0]);
+  update();
+};
+observeFix(update);

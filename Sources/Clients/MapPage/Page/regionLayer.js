@@ -1,0 +1,90 @@
+// Paints regions in the colour of their state.
+
+import { addCanvasTiles, colour, TILE } from "./canvasTiles.js";
+import { observeRegions, shapes } from "./regions.js";
+
+// In pixels. A smaller region is a dot, and only a larger one is named.
+const [DOT, NAMED] = [5, 44];
+// A name reaches this far from its region's middle.
+const LABEL = 80;
+
+/** @type {Shape | undefined} Painted in place of the stored region of that name. */
+let highlighted;
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Tile} tile
+ * @param {Iterable<Shape>} all
+ * @param {Shape} [omitted]
+ */
+function paint(context, { left: tileLeft, top, scale }, all, omitted) {
+  /** @type {Record<string, string>} */
+  const colours = Object.fromEntries(["inside", "outside", "unknown"].map((state) => [state, colour(state)]));
+  const halo = colour("surface");
+  Object.assign(context, { font: "600 12px Inter, system-ui, sans-serif", textAlign: "center", lineJoin: "round" });
+
+  /**
+   * @param {Shape} shape
+   * @param {number} left
+   */
+  function paintOne(shape, left) {
+    const [width, height] = [(shape.east - shape.west) * scale, (shape.south - shape.north) * scale];
+    const [x, y] = [shape.west * scale - left + width / 2, shape.north * scale - top + height / 2];
+    const size = Math.max(width, height);
+    const margin = size < NAMED ? DOT : LABEL;
+    if (Math.abs(x - TILE / 2) > (TILE + width) / 2 + margin || Math.abs(y - TILE / 2) > (TILE + height) / 2 + margin) return;
+    const { state = "unknown", identifier } = shape.region;
+    context.fillStyle = colours[state];
+    if (size < DOT) {
+      context.fillRect(x - 1.5, y - 1.5, 3, 3);
+      return;
+    }
+    context.strokeStyle = colours[state];
+    context.lineWidth = shape === highlighted ? 3 : size < NAMED ? 1 : 2;
+    context.setLineDash(state === "unknown" && size >= NAMED && size < 5000 ? [7, 5] : []);
+    for (const rings of shape.parts ?? [[]]) {
+      context.beginPath();
+      if (!shape.parts) context.ellipse(x, y, width / 2, height / 2, 0, 0, 2 * Math.PI);
+      for (const ring of rings) {
+        context.moveTo(ring[0][0] * scale - left, ring[0][1] * scale - top);
+        for (const point of ring) context.lineTo(point[0] * scale - left, point[1] * scale - top);
+        context.closePath();
+      }
+      context.globalAlpha = 0.15;
+      context.fill("evenodd");
+      context.globalAlpha = 1;
+      context.stroke();
+    }
+    if (size < NAMED) return;
+    const name = identifier.length > 24 ? `${identifier.slice(0, 23)}…` : identifier;
+    // Above the middle, where the position or a handle often is.
+    const baseline = y - Math.max(height / 4, 15);
+    context.setLineDash([]);
+    Object.assign(context, { strokeStyle: halo, lineWidth: 3 });
+    context.strokeText(name, x, baseline, 2 * LABEL);
+    context.fillText(name, x, baseline, 2 * LABEL);
+  }
+
+  const [north, south] = [(top - LABEL) / scale, (top + TILE + LABEL) / scale];
+  for (const shape of all) {
+    if (shape.south < north || shape.north > south || shape === omitted) continue;
+    paintOne(shape, tileLeft);
+    if (shape.east > 1) paintOne(shape, tileLeft + scale);
+    if (shape.west < 0) paintOne(shape, tileLeft - scale);
+  }
+}
+
+const repaintAll = addCanvasTiles("regions", (context, tile) =>
+  paint(context, tile, shapes.values(), highlighted && shapes.get(highlighted.region.identifier)),
+);
+// A layer of its own, so that dragging one region does not paint thousands.
+const repaintHighlighted = addCanvasTiles("regions", (context, tile) => highlighted && paint(context, tile, [highlighted]));
+
+/** @param {Shape} [shape] */
+export function highlight(shape) {
+  if (shape?.region.identifier !== highlighted?.region.identifier) repaintAll();
+  highlighted = shape;
+  repaintHighlighted();
+}
+
+observeRegions(repaintAll);

@@ -1,0 +1,17 @@
+// The scale bar.
+
+import { byId, setText } from "./dom.js";
+import { roundStep } from "./format.js";
+import { map } from "./map.js";
+
+const WIDEST = 100;
+
+function update() {
+  const perPixel = (40075017 * Math.cos((map.getCenter().lat * Math.PI) / 180)) / (256 * 2 ** map.getZoom());
+  const length = roundStep(WIDEST * perPixel);
+  byId("scale").style.width = `${Math.round(length / perPixel)}px`;
+  setText("scale", length < 1000 ? `${length} m` : `${length / 1000} km`);
+}
+
+map.on("moveend", update);
+update();

@@ -1,0 +1,73 @@
+// The way to `locationctl map`, and through it to the two daemons.
+
+const LOST = "locationctl map does not answer. If it was started again, open the address that it printed.";
+// The server sends a heartbeat after 2 s without news.
+const SILENCE = 7000;
+
+export class Refusal extends Error {
+  /** @param {{code: string, message: string}} error */
+  constructor({ code, message }) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/**
+ * @param {string} route
+ * @param {object} [request]
+ * @returns {Promise<any>}
+ */
+export async function ask(route, request) {
+  const reply = await fetch(route, request && { method: "POST", body: JSON.stringify(request) })
+    .then((response) => response.json())
+    .catch(() => ({ type: "error", code: "unreachable", message: LOST }));
+  if (reply.type === "error") throw new Refusal(reply);
+  return reply;
+}
+
+/** @type {Map<string, ((message: any) => void)[]>} */
+const listeners = new Map();
+/** @type {EventSource | undefined} */
+let source;
+let watchdog = 0;
+
+/**
+ * @template {keyof Messages} Type
+ * @param {Type} type
+ * @param {(message: Messages[Type]) => void} listener
+ */
+export function on(type, listener) {
+  listeners.set(type, [...(listeners.get(type) ?? []), listener]);
+}
+
+/** @param {{type: string, [member: string]: unknown}} message */
+function deliver(message) {
+  for (const listener of listeners.get(message.type) ?? []) listener(message);
+}
+
+/**
+ * @param {() => void} next
+ * @param {number} delay
+ */
+function schedule(next, delay) {
+  clearTimeout(watchdog);
+  watchdog = setTimeout(next, delay);
+}
+
+function lose() {
+  source?.close();
+  deliver({ type: "connection", event: "disconnected", message: LOST });
+  schedule(listen, 1000);
+}
+
+/** Starts the stream of messages, or starts it afresh. */
+export function listen() {
+  source?.close();
+  source = new EventSource("events");
+  source.onerror = lose;
+  source.onmessage = ({ data }) => {
+    schedule(lose, SILENCE);
+    deliver(JSON.parse(data));
+  };
+  schedule(lose, SILENCE);
+}

@@ -1,0 +1,60 @@
+import Dispatch
+import LocationClient
+import LocationProtocol
+import Synchronization
+
+/// Passes the page's requests on to the two sockets.
+struct Relay {
+    let manager: LocationManager
+
+    func askDaemon(_ body: [UInt8]) -> HTTPResponse {
+        wait {
+            let request = try RequestLine(body).request.get()
+            switch request {
+            case .getLocation, .addRegion, .removeRegion, .listRegions, .getRegionState:
+                return try await manager.send(request)
+            default:
+                throw LocationError.invalid(
+                    "the map passes on only getLocation, addRegion, removeRegion, listRegions and getRegionState")
+            }
+        }
+    }
+
+    func askPlaces(_ body: [UInt8]) -> HTTPResponse {
+        wait {
+            var address = PlacesReplyAddress.none
+            return try await manager.askPlaces(PlacesRequest(line: body, address: &address))
+        }
+    }
+
+    /// Blocks the connection's own thread, not one of Swift's.
+    private func wait(for call: @escaping @Sendable () async throws -> Message) -> HTTPResponse {
+        let outcome = Mutex<Result<Message, any Error>>(.failure(CancellationError()))
+        let done = DispatchSemaphore(value: 0)
+        Task {
+            do {
+                let reply = try await call()
+                outcome.withLock { $0 = .success(reply) }
+            } catch {
+                outcome.withLock { $0 = .failure(error) }
+            }
+            done.signal()
+        }
+        done.wait()
+        switch outcome.withLock({ $0 }) {
+        case .success(let reply): return HTTPResponse(json: reply.line)
+        case .failure(let error as LocationError):
+            return HTTPResponse(Self.status(for: error.code), code: error.code.rawValue, error.message)
+        case .failure(let error): return HTTPResponse(503, code: "unreachable", "\(error)")
+        }
+    }
+
+    private static func status(for code: LocationError.Code) -> UInt32 {
+        switch code {
+        case .invalidRequest, .limitExceeded: 400
+        case .denied, .regionMonitoringDenied: 403
+        case .notFound: 404
+        default: 503
+        }
+    }
+}

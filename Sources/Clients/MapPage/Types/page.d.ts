@@ -1,0 +1,81 @@
+// What the page receives, and what its modules pass to one another.
+
+/** Longitude and latitude, or x and y on the Mercator square. */
+type Position = [number, number];
+/** A button's label, and what it does. */
+type Action = [string, () => unknown];
+type Mode = "free" | "follow" | "heading";
+
+interface Coordinate { latitude: number; longitude: number }
+interface Box { west: number; north: number; east: number; south: number }
+/** In pixels. `scale` is the width of the world. */
+interface Tile { left: number; top: number; scale: number }
+interface Caption { title: string; subtitle?: string; credit?: string }
+interface PinSpec { point: L.LatLng; caption: Caption; colour?: string; isAddress?: boolean }
+
+type Geometry = { type: "Polygon"; coordinates: Position[][] } | { type: "MultiPolygon"; coordinates: Position[][][] };
+interface AnyRegion { identifier: string; state?: "inside" | "outside" | "unknown"; configured?: boolean }
+interface CircleRegion extends AnyRegion, Coordinate { radius: number; geometry?: undefined }
+interface PolygonRegion extends AnyRegion { geometry: Geometry; latitude?: undefined; longitude?: undefined; radius?: undefined }
+type Region = CircleRegion | PolygonRegion;
+/** Without `parts`, the ellipse that fills the box. */
+interface Shape extends Box { region: Region; parts?: Position[][][] }
+
+interface Fix extends Coordinate {
+  timestamp: string;
+  horizontalAccuracy?: number;
+  altitude?: number;
+  speed?: number;
+  course?: number;
+  cached?: boolean;
+  age?: number;
+}
+interface Satellite { system: string; id: number; elevation?: number; azimuth?: number; snr?: number; used: boolean }
+interface Status { authorization: string; approximate?: boolean; sources?: { reason?: string }[] }
+
+interface Messages {
+  location: Fix;
+  heading: { trueHeading?: number; source: string };
+  satellites: { satellites: Satellite[] };
+  status: Status;
+  region: { event: string; identifier: string; timestamp: string; initial?: boolean };
+  monitoring: { event: string; reason?: string; timestamp: string };
+  connection: { event: string; message: string };
+  error: { code: string; topic?: string; message: string };
+}
+
+interface Placemark extends Coordinate {
+  name?: string;
+  thoroughfare?: string;
+  formattedAddress?: string;
+  distance?: number;
+  region?: { radius: number };
+  attribution: string;
+}
+interface Route {
+  distance: number;
+  expectedTravelTime: number;
+  geometry: { coordinates: Position[] };
+  steps: (Coordinate & { instruction: string; distance: number })[];
+  attribution: string;
+}
+
+interface TileSource {
+  layer: string;
+  template: string;
+  /** Absent for a file. */
+  origin?: string;
+  minZoom?: number;
+  maxZoom?: number;
+  bounds?: string;
+  attribution?: string;
+}
+interface Feature {
+  name?: string;
+  problem?: string;
+  properties?: [string, string][];
+  points?: Position[];
+  lines?: Position[][];
+  polygons?: Position[][][];
+}
+interface Setup { attribution?: string; tiles: TileSource[]; files: { name: string; features: Feature[] }[] }
