@@ -14,15 +14,14 @@ package enum PlacesRequest: Sendable, Equatable {
     package static let mostPlacemarks = 40
 
     /// `address` is filled in as far as the line can be read.
-    package init(line: [UInt8], address: inout ReplyAddress) throws(LocationError) {
+    package init(line: [UInt8], address: inout PlacesReplyAddress) throws(LocationError) {
         let (operation, fields): (Operation, Fields) = try address.open(
             line, example: #"{"op":"geocode","query":"Perth, Scotland"}"#)
         switch operation {
         case .geocode:
             try fields.allow(only: ["op", "id", "query", "near", "language", "limit"])
-            let query: String = try fields.required("query", "a place's name or address") { !$0.trimmed.isEmpty }
-            guard query.utf8.count <= Self.queryBytes else {
-                throw LocationError(.limitExceeded, "a query may have at most \(Self.queryBytes) bytes")
+            let query: String = try fields.required("query", "a name or an address of up to \(Self.queryBytes) bytes") {
+                $0.utf8.count <= Self.queryBytes && !$0.trimmed.isEmpty
             }
             let limit: Int? = try fields.value("limit", "a whole number above 0") { $0 > 0 }
             self = .geocode(

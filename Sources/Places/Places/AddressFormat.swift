@@ -22,9 +22,9 @@ package enum AddressFormat {
         let district = street == nil ? place.subLocality : nil
         let neededState = postcode == nil && state != town ? state : nil
         let lines: [String?]
-        if largestFirst.contains(country) {
+        if largestFirst.contains(country), street != nil {
             lines = [place.country, postcode, state == town ? nil : state, town, place.subLocality, street]
-        } else if country == "HU" {
+        } else if country == "HU", street != nil {
             lines = [town, district, street, postcode, place.country]
         } else if country == "AU", postcode != nil {
             lines = [street, joined([place.subLocality ?? town, state, postcode], by: " "), place.country]

@@ -38,6 +38,11 @@ package enum Nominatim {
         }
     }
 
+    /// Whether the server knew no more than the country.
+    package static func isVague(_ place: Placemark) -> Bool {
+        place.region == nil && place.country != nil && place.formattedAddress == place.country
+    }
+
     private static func common(_ language: String?) -> [(String, String)] {
         format + (language.map { [("accept-language", $0.replacing("_", with: "-"))] } ?? [])
     }
@@ -66,6 +71,7 @@ package enum Nominatim {
         private enum CodingKeys: String, CodingKey {
             case lat, lon, name, address, boundingbox, licence, category, type
             case rank = "place_rank"
+            case osmID = "osm_id"
             case displayName = "display_name"
         }
 
@@ -86,6 +92,8 @@ package enum Nominatim {
             placemark.formattedAddress = AddressFormat.text(of: placemark) ?? text(.displayName)
             placemark.name = text(.name) ?? placemark.formattedAddress.flatMap { _ in firstLine }
             placemark.region = Self.circle(try members.decodeIfPresent([String].self, forKey: .boundingbox) ?? [])
+            // A country outside the server's import is a stand-in, whose point may lie far out at sea.
+            if isCountry, !members.contains(.osmID) { placemark.region = nil }
             switch (text(.category), text(.type)) {
             case ("place", "sea"), ("place", "ocean"): placemark.ocean = text(.name)
             case ("water", _), ("natural", "water"), ("waterway", "river"): placemark.inlandWater = text(.name)

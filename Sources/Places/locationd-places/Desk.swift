@@ -18,7 +18,7 @@ final class Desk {
     var owesPauseUntil: Uptime? { upstreams.values.map(\.owesPauseUntil).max() }
 
     func handle(_ line: [UInt8], from client: Client) {
-        var address = ReplyAddress.none
+        var address = PlacesReplyAddress.none
         let request: PlacesRequest
         do { request = try PlacesRequest(line: line, address: &address) } catch {
             return client.answer(address.error(error))
@@ -29,7 +29,7 @@ final class Desk {
                 return reverseGeocode(point, language: language, for: client, at: address)
             }
             let question = Nominatim.search(query, near: near, language: language, limit: limit)
-            geocode(question, for: client, at: address, isVague: { _ in false }) { [atlas] in
+            geocode(question, for: client, at: address) { [atlas] in
                 atlas.search(query, near: near, limit: limit)
             }
         case .reverseGeocode(let point, let language):
@@ -52,23 +52,25 @@ final class Desk {
         }
     }
 
-    private func reverseGeocode(_ point: Coordinate, language: String?, for client: Client, at address: ReplyAddress) {
+    private func reverseGeocode(
+        _ point: Coordinate, language: String?, for client: Client, at address: PlacesReplyAddress
+    ) {
         geocode(
-            Nominatim.reverse(point, language: language), for: client, at: address, isVague: { $0.distance == nil },
+            Nominatim.reverse(point, language: language), for: client, at: address,
             offline: { [atlas] in atlas.placemark(at: point).map { [$0] } ?? [] })
     }
 
     /// The atlas also speaks where the server knows less, since many a server holds only one region.
     private func geocode(
-        _ question: @autoclosure () -> Nominatim.Question, for client: Client, at address: ReplyAddress,
-        isVague: @escaping (Placemark) -> Bool, offline: @escaping () -> [Placemark]
+        _ question: @autoclosure () -> Nominatim.Question, for client: Client, at address: PlacesReplyAddress,
+        offline: @escaping () -> [Placemark]
     ) {
         guard let server = configuration.nominatim else { return client.answer(address.reply(offline())) }
         upstream(of: server).ask(question(), at: server, for: client) { [weak client, atlas] result in
             switch result {
             case .success(var found):
                 for index in found.indices { found[index].timeZone = atlas.timeZone(of: found[index]) }
-                let own = found.allSatisfy(isVague) ? offline() : []
+                let own = found.allSatisfy(Nominatim.isVague) ? offline() : []
                 let isBetter = found.isEmpty || own.first?.isoCountryCode == found.first?.isoCountryCode
                 client?.answer(address.reply(isBetter && !own.isEmpty ? own : found))
             case .failure(let error):
@@ -86,7 +88,7 @@ final class Desk {
     }
 }
 
-extension ReplyAddress {
+extension PlacesReplyAddress {
     fileprivate func reply(_ placemarks: [Placemark], warning: String? = nil) -> [UInt8] {
         reply { json in
             json.key("placemarks")
