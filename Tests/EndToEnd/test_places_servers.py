@@ -1,0 +1,128 @@
+"""Addresses and routes from a real Nominatim and a real OSRM that hold Monaco. scripts/test-places runs these."""
+
+import contextlib
+import itertools
+import json
+import math
+import os
+import tempfile
+from datetime import datetime
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from pytest import approx
+
+from harness.map_servers import PROFILES, start_nominatim, start_osrm
+from harness.places import Places, point
+
+pytestmark = pytest.mark.skipif("PLACES_TOOLS" not in os.environ, reason="scripts/test-places runs these")
+
+TRIP = {"from": point(43.7311, 7.4213), "to": point(43.7392, 7.4282)}
+
+
+@pytest.fixture(scope="module")
+def places():
+    tools, extract = Path(os.environ["PLACES_TOOLS"]), Path(os.environ["MONACO_PBF"])
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="locationd-")))
+        folder.chmod(0o711)
+        flags = [f"--osrm={mode}={start_osrm(stack, tools, extract, folder / mode, mode)}" for mode in PROFILES]
+        flags.append(f"--nominatim={start_nominatim(stack, tools, extract, folder / 'nominatim')}")
+        yield stack.enter_context(Places(folder / "places", *flags, config="[network]\nrate = 100\ntimeout = 25\n"))
+
+
+@pytest.fixture
+def client(places):
+    return places.connect()
+
+
+def metres(first, second):
+    """Between two GeoJSON positions in Monaco."""
+    return math.hypot((first[0] - second[0]) * 80_560, (first[1] - second[1]) * 111_110)
+
+
+def test_a_landmark(client):
+    casino = client.geocode("Casino de Monte-Carlo")[0]
+    assert metres((casino["longitude"], casino["latitude"]), (7.4286417, 43.7393675)) < 50
+    assert (casino["provider"], casino["isoCountryCode"], casino["timeZone"]) == ("nominatim", "MC", "Europe/Monaco")
+    assert casino["areasOfInterest"] == [casino["name"]]
+    assert 10 < casino["region"]["radius"] < 200
+    assert "OpenStreetMap" in casino["attribution"]
+
+
+def test_an_address_and_back(client):
+    house = client.geocode("54 Boulevard d'Italie, Monaco")[0]
+    assert house["formattedAddress"] == "54 Boulevard d'Italie, 98000 Monaco, Monaco"
+    (back,) = client.reverse(house["latitude"], house["longitude"])
+    keys = ["subThoroughfare", "thoroughfare", "postalCode", "locality", "provider"]
+    assert [back[key] for key in keys] == ["54", "Boulevard d'Italie", "98000", "Monaco", "nominatim"]
+    assert back["distance"] < 20
+
+
+def test_language_limit_and_near(client):
+    assert client.reverse(43.7393, 7.4286, language="ru")[0]["country"] == "Монако"
+    assert len(client.geocode("Boulevard du Larvotto", limit=1, near=TRIP["to"])) == 1
+
+
+@pytest.mark.parametrize("query", ["Xyzzyplugh", "xyzzy&q=Casino#", "'; DROP TABLE xyzzy; --"])
+def test_nothing_found_is_an_empty_list(client, query):
+    assert client.geocode(query) == []
+
+
+def test_outside_the_servers_map_the_gazetteer_answers(client):
+    (paris,) = client.reverse(48.8534, 2.3488)
+    assert (paris["locality"], paris["provider"]) == ("Paris", "offline")
+    assert client.geocode("北京")[0]["name"] == "Beijing"
+    assert client.geocode("Singapore")[0]["locality"] == "Singapore"
+    assert client.reverse(0, -140) == []
+
+
+@pytest.mark.parametrize(("mode", "distance"), [("driving", 2776.6), ("walking", 1657), ("cycling", 2516.5)])
+def test_each_mode_has_its_route(client, mode, distance):
+    (route,) = client.call("directions", mode=mode, **TRIP)["routes"]
+    line, steps = route["geometry"]["coordinates"], route["steps"]
+    assert route["distance"] == approx(distance, rel=0.01)
+    assert sum(itertools.starmap(metres, itertools.pairwise(line))) == approx(distance, rel=0.02)
+    assert sum(step["distance"] for step in steps) == approx(distance, rel=0.01)
+    assert sum(step["expectedTravelTime"] for step in steps) == approx(route["expectedTravelTime"], rel=0.01)
+    assert metres(line[0], (7.4213, 43.7311)) < 100
+    assert metres(line[-1], (7.4282, 43.7392)) < 100
+    assert steps[0]["instruction"].startswith("Head ")
+    assert steps[-1]["instruction"].startswith("Arrive at the destination")
+    assert any(" onto Avenue " in step["instruction"] for step in steps)
+    assert "OpenStreetMap" in route["attribution"]
+
+
+def test_alternatives_follow_the_best_route(client):
+    trip = {"from": point(43.7275, 7.4130), "to": point(43.7490, 7.4375), "mode": "walking"}
+    best, *others = client.call("directions", alternatives=True, **trip)["routes"]
+    assert client.call("directions", **trip)["routes"] == [best]
+    assert others
+    assert all(other["geometry"] != best["geometry"] for other in others)
+
+
+@pytest.mark.parametrize(("end", "which"), [("from", "the start is"), ("to", "the destination is")])
+def test_a_point_far_from_any_road_is_an_error(client, end, which):
+    error = client.ask("directions", **TRIP | {end: point(48.8534, 2.3488)})
+    assert error["code"] == "notFound"
+    assert error["message"].startswith(which)
+
+
+def test_directions_to_a_name_replay_from_their_gpx(places, folder, start_daemon):
+    command = ["directions", "--from", "43°43.866'N 7°25.278'E", "Casino", "de", "Monte-Carlo"]
+    text = places.ctl(*command, "--gpx", folder / "way.gpx").stdout
+    assert "Turn sharp left onto Avenue du Port" in text
+    assert "OpenStreetMap" in text
+    (route,) = json.loads(places.ctl(*command, "--json").stdout)["routes"]
+    count = len(ElementTree.parse(folder / "way.gpx").findall(".//{*}trkpt"))
+    assert count == approx(route["expectedTravelTime"], abs=3)
+
+    fixes = start_daemon(f"replay:{folder}/way.gpx?speed=0").connect().subscribe("location").take("location", count)
+    track = [(fix["longitude"], fix["latitude"]) for fix in fixes]
+    line = route["geometry"]["coordinates"]
+    assert max(metres(track[0], line[0]), metres(track[-1], line[-1])) < 0.1
+    assert max(itertools.starmap(metres, itertools.pairwise(track))) < 30
+    assert all(min(metres(corner, fix) for fix in track) < 15 for corner in line)
+    first, last = (datetime.fromisoformat(fix["timestamp"][:-1]) for fix in (fixes[0], fixes[-1]))
+    assert (last - first).total_seconds() == count - 1
