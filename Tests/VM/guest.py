@@ -18,7 +18,7 @@ from harness.nmea import Fix, epoch
 from harness.waiting import wait_for
 
 # Emulation is slow, and slower still on a busy machine.
-PATIENCE = 300.0
+PATIENCE = 900.0
 SOCKET = "/run/locationd/locationd.sock"
 RECEIVER_PORT = "/dev/ttyS2"
 EVENT_PORT = "/dev/ttyS3"
