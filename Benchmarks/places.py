@@ -97,4 +97,5 @@ def run(options: argparse.Namespace) -> None:
     print("|---" * 8 + "|")
     for name, command in contenders.items():
         rounds = [measure(command, batches) for _ in range(options.rounds)]
-        print(f"| {name} | " + " | ".join(f"{statistics.median(row):.3g}" for row in zip(*rounds, strict=True)) + " |")
+        medians = [statistics.median(figures[column] for figures in rounds) for column in range(len(rounds[0]))]
+        print(f"| {name} | " + " | ".join(f"{median:.3g}" for median in medians) + " |")

@@ -5,6 +5,7 @@ import itertools
 import json
 import math
 import os
+import signal
 import tempfile
 from datetime import datetime
 from pathlib import Path
@@ -25,6 +26,8 @@ TRIP = {"from": point(43.7311, 7.4213), "to": point(43.7392, 7.4282)}
 def places():
     tools, extract = Path(os.environ["PLACES_TOOLS"]), Path(os.environ["MONACO_PBF"])
     with contextlib.ExitStack() as stack:
+        # PostgreSQL must not outlive a run that is cancelled.
+        stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="locationd-")))
         folder.chmod(0o711)
         flags = [f"--osrm={mode}={start_osrm(stack, tools, extract, folder / mode, mode)}" for mode in PROFILES]

@@ -55,7 +55,10 @@ struct FoldedName: Hashable {
 
     private static func forEachScalar(of text: UnsafeBufferPointer<UInt8>, _ take: (Int32) -> Void) {
         // Most of a gazetteer's names are ASCII, and the start has to be quick.
-        guard text.contains(where: { $0 >= 0x80 }) else { return text.forEach { take(Int32($0)) } }
+        guard text.contains(where: { $0 >= 0x80 }) else {
+            for byte in text { take(Int32(byte)) }
+            return
+        }
         // No character decomposes into more than six times its bytes.
         withUnsafeTemporaryAllocation(of: Int32.self, capacity: text.count * 6) { scalars in
             let count = utf8proc_decompose(text.baseAddress, text.count, scalars.baseAddress, scalars.count, options)

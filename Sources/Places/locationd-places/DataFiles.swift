@@ -50,7 +50,7 @@ struct DataFiles {
                 "\(path) is larger than the limit of \(FeatureFile.largest >> 20) MiB; take a smaller edition")
         }
         do { try Data(contentsOf: URL(filePath: path)).withUnsafeBytes(use) } catch {
-            throw Failure("\(path):\((error as? FileFault)?.line == nil ? " " : "")\(error)")
+            throw Failure("\(path):\(error is FileFault ? "" : " ")\(error)")
         }
     }
 }
