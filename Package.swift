@@ -22,7 +22,7 @@ let core: [Target] = [
     module("Core", "NMEA", ["LocationModel"]),
     module("Core", "GeoFiles", ["LocationModel", "Geodesy", "CExpat"]),
     module("Core", "FeatureFiles", ["GeoFiles", "Geofencing", "LocationProtocol", "CCSV", "CZip"]),
-    .target(name: "CommandOptions", dependencies: ["CGetopt", "LocationProtocol"], path: "Sources/Core/CommandLine"),
+    module("Core", "CommandOptions", ["CGetopt", "LocationProtocol"]),
     debianLibrary("CGetopt"),
 ]
 
