@@ -75,6 +75,12 @@ struct CrossingJudge {
             ), memory)
     }
 
+    mutating func shiftTimes(by seconds: Double) {
+        memory.enteredAt = memory.enteredAt.map { $0 + seconds }
+        dwellStart = dwellStart.map { $0 + seconds }
+        interruptedDwellStart = interruptedDwellStart.map { $0 + seconds }
+    }
+
     private mutating func restart(at step: Step) {
         (excursion, safeUntil) = (nil, -.infinity)
         guard let start = dwellStart else { return }

@@ -72,6 +72,13 @@ package struct RegionMonitor<Tag> {
         return judges[slot]?.isObserved ?? isSeenOutside(entry) || entry.wasStoredOutside ? .outside : .unknown
     }
 
+    /// Follows a clock that was set. Returns the memories that have changed.
+    package mutating func shiftTimes(by seconds: Double) -> [(tag: Tag, memory: RegionMemory)] {
+        for slot in Array(judges.keys) { judges[slot]?.shiftTimes(by: seconds) }
+        return judges.filter(\.value.isInside).compactMap { slot, judge in entries[slot].map { ($0.tag, judge.memory) }
+        }
+    }
+
     package mutating func process(_ step: Step) -> [Change] {
         let accuracy = step.location.assumedAccuracy
         let reach = Box(

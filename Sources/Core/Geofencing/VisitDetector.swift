@@ -20,6 +20,11 @@ package struct VisitDetector {
 
     package init(rest: Rest?) { self.rest = rest }
 
+    /// Follows a clock that was set.
+    package mutating func shiftTimes(by seconds: Double) {
+        rest = rest.map { Rest(place: $0.place, arrival: $0.arrival + seconds, isVisit: $0.isVisit) }
+    }
+
     /// The rest that just became a visit or, with `departure`, the visit that just ended.
     package mutating func process(_ step: Step) -> (rest: Rest, departure: Timestamp?)? {
         let location = step.location

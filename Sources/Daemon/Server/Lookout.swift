@@ -23,6 +23,7 @@ final class Lookout {
     private var track: Track
     private var visits: VisitDetector
     private var changes: SignificantChangeDetector
+    private var clock = ClockWatch()
     private var sight = BlindWatch()
     private var blindness: Blindness?
     /// Nil until subscribers have heard of `blindness`, and 0 if it has no known place in the journal.
@@ -54,6 +55,7 @@ final class Lookout {
 
     func process(_ fix: Fix) {
         if isOnDuty { watchSight(fix) }
+        if let shift = clock.shift(at: fix, now: .current) { shiftTimes(by: shift) }
         guard let step = track.step(to: fix) else { return }
         for change in regions.monitor.process(step) { report(change) }
         let rest = visits.rest
@@ -79,6 +81,14 @@ final class Lookout {
             return
         }
         blindSequence = sequence ?? 0
+    }
+
+    private func shiftTimes(by seconds: Double) {
+        for case (.stored(let row, _), let memory) in regions.monitor.shiftTimes(by: seconds) {
+            store.record(.setMemory(row: row, memory))
+        }
+        visits.shiftTimes(by: seconds)
+        store.set("rest", to: visits.rest)
     }
 
     private func report(_ change: RegionMonitor<RegionBook.Keeper>.Change) {
