@@ -74,8 +74,11 @@ package struct RegionImport {
 
     private func shapes(of feature: Feature) throws(Refusal) -> (shapes: [Region.Shape], repair: String?) {
         if !feature.polygons.isEmpty {
-            guard (try? Boundary(.polygons(feature.polygons))) == nil else {
+            do throws(LocationError) {
+                _ = try Boundary(.polygons(feature.polygons))
                 return ([.polygons(feature.polygons)], nil)
+            } catch {
+                if error.code == .limitExceeded { throw Refusal(reason: error.message) }
             }
             guard let mended = Polygon.repaired(feature.polygons), (try? Boundary(.polygons(mended))) != nil else {
                 throw Refusal(reason: "its polygon encloses no area")

@@ -5,6 +5,8 @@ import LocationModel
 package final class PolygonBoundary: @unchecked Sendable {
     /// Merging costs up to the square of the number of parts.
     private static let mostOverlappingParts = 256
+    /// GEOS compares any two edges whose boxes overlap, and cannot be stopped. This many take it seconds.
+    private static let mostOverlaps = 50_000_000
 
     let box: Box
     private(set) var typicalDepth = 0.0
@@ -13,6 +15,12 @@ package final class PolygonBoundary: @unchecked Sendable {
 
     init(_ polygons: [Polygon]) throws(LocationError) {
         var planar = polygons.map(\.unwrapped)
+        guard Self.estimateOverlaps(in: planar) <= Self.mostOverlaps else {
+            throw LocationError(
+                .limitExceeded,
+                "a polygon may have about \(Self.mostOverlaps) pairs of edges that lie across the same ground; simplify it"
+            )
+        }
         guard let area = GEOSArea(planar), let corner = planar.first?.first?.first else {
             throw Self.refusal("it has no area")
         }
@@ -61,6 +69,23 @@ package final class PolygonBoundary: @unchecked Sendable {
             [-180, 180, box.low.x, box.high.x].contains(where: { abs(start.x - $0) < hair })
         else { return false }
         return [-2 * hair, 2 * hair].allSatisfy { covers((start + end) / 2 + SIMD2($0, 0)) }
+    }
+
+    /// From a sample of the edges, less its worst: a few long ones among a coast's short ones do no harm.
+    private static func estimateOverlaps(in polygons: [PlanarPolygon]) -> Int {
+        let (samples, spared) = (64, 4)
+        var boxes: [Box] = []
+        for ring in polygons.joined() {
+            for (start, end) in zip(ring, ring.dropFirst()) where start != end { boxes.append(Box(start, end)) }
+        }
+        guard boxes.count > 4096 else { return 0 }
+        let overlaps = (0..<samples).map { index in
+            let edge = boxes[index * boxes.count / samples]
+            return boxes.count {
+                $0.low.x <= edge.high.x && edge.low.x <= $0.high.x && $0.low.y <= edge.high.y && edge.low.y <= $0.high.y
+            }
+        }
+        return overlaps.sorted().dropLast(spared).reduce(0, +) * boxes.count / samples / 2
     }
 
     private static func refusal(_ flaw: String) -> LocationError {

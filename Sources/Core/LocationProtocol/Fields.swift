@@ -9,6 +9,10 @@ package struct Fields: Decodable {
         init?(intValue: Int) { nil }
     }
 
+    // Comparing strings sorts their accents, in a time that grows with the square of their number.
+    static let longestName = 256
+    private static let longestText = 1024
+
     private let container: KeyedDecodingContainer<Name>
     private var prefix = ""
 
@@ -39,7 +43,9 @@ package struct Fields: Decodable {
     func required<Value: Decodable>(
         _ name: String, _ expected: @autoclosure () -> String, where isValid: (Value) -> Bool = { _ in true }
     ) throws(LocationError) -> Value {
-        guard let value = try? container.decode(Value.self, forKey: Name(stringValue: name)), isValid(value) else {
+        guard let value = try? container.decode(Value.self, forKey: Name(stringValue: name)),
+            Value.self != String.self || (value as? String)?.utf8.count ?? 0 <= Self.longestText, isValid(value)
+        else {
             throw refusal(name, mustBe: expected())
         }
         return value

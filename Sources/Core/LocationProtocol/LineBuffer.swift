@@ -30,7 +30,8 @@ package struct LineBuffer: Sendable {
             while line.last == 0x0D || line.last == 0x20 || line.last == 0x09 { line.removeLast() }
             start = end + 1
             searched = start
-            if count == 0 { self = LineBuffer() }
+            // The start of the next line must not keep a long one's memory.
+            if count == 0 || start > max(count, 65_536) { (bytes, start, searched) = (Array(bytes[start...]), 0, 0) }
             if !line.isEmpty { return Array(line) }
         }
         searched = bytes.count

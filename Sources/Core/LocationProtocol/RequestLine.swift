@@ -48,8 +48,12 @@ package struct RequestLine: Sendable {
     }
 
     private static func parse(_ line: [UInt8], address: inout ReplyAddress) throws(LocationError) -> Request {
-        guard JSONOutline(line).depth <= Limits.nesting else {
+        let outline = JSONOutline(line)
+        guard outline.depth <= Limits.nesting else {
             throw LocationError(.limitExceeded, "a request may be nested at most \(Limits.nesting) deep")
+        }
+        guard outline.longestKey <= Fields.longestName else {
+            throw .invalid("unknown field of over \(Fields.longestName) bytes; \(usage)")
         }
         guard String(validating: line, as: UTF8.self) != nil, !line.contains(0),
             let fields = try? JSONDecoder().decode(Fields.self, from: Data(line))

@@ -8,6 +8,7 @@ package final class Listener {
     private let socket: Descriptor
     private var watch: Watch?
     private var rest: Timer?
+    private var hasWarned = false
 
     /// The socket that systemd passed, else a new one at `path`. A stale socket is replaced, and nothing else is.
     package init(path: String) throws(Failure) {
@@ -57,12 +58,15 @@ package final class Listener {
         watch = try Watch(socket, on: loop) { [unowned self] _ in
             for _ in 0..<16 {
                 if let client = Descriptor(locationd_accept(socket.number)) {
+                    hasWarned = false
                     accept(client)
                 } else if errno == EAGAIN {
                     return
                 } else if errno != ECONNABORTED, errno != EINTR {
+                    let failure = Failure("cannot accept a client", code: errno, cure: "raise LimitNOFILE")
+                    if !hasWarned { Log.warning(failure.description) }
+                    hasWarned = true
                     // The client stays in the queue, so listening on would spin.
-                    Log.warning(Failure("cannot accept a client", code: errno, cure: "raise LimitNOFILE").description)
                     watch?.isEnabled = false
                     rest?.start(after: 0.25)
                     return

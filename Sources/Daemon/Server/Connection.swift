@@ -18,7 +18,7 @@ protocol ConnectionOwner: AnyObject {
 
 /// One client's socket: lines in, lines out, and the limits on both.
 final class Connection {
-    private static let longestInlineRequest = 65_536
+    private static let longestInlineRequest = 16_384
     /// Seconds that one client may hold the loop.
     private static let turn = 0.002
 
@@ -40,7 +40,7 @@ final class Connection {
 
     private unowned let owner: any ConnectionOwner
     private let socket: Descriptor
-    private var watch: Watch?
+    private var watch: Crowd.Member?
     private var input = LineBuffer()
     private var countedBytes = 0
     private var held: RequestLine?
@@ -56,13 +56,13 @@ final class Connection {
     private var isOverLimit = false
 
     init(
-        _ socket: Descriptor, credentials: Credentials, account: Account, owner: any ConnectionOwner, on loop: EventLoop
+        _ socket: Descriptor, credentials: Credentials, account: Account, owner: any ConnectionOwner, in crowd: Crowd
     ) throws(Failure) {
         self.socket = socket
         self.credentials = credentials
         self.account = account
         self.owner = owner
-        watch = try Watch(socket, on: loop) { [unowned self] in ready($0) }
+        watch = try Crowd.Member(socket, of: crowd) { [unowned self] in ready($0) }
     }
 
     func send(_ line: [UInt8], as kind: Outbox.Kind) {
@@ -88,7 +88,7 @@ final class Connection {
         guard !isClosed else { return }
         let end = Uptime.now + Self.turn
         hasBacklog = true
-        while !isSuspended, outbox.replyBytes <= mostReplyBytes {
+        while !isSuspended, !isBackedUp {
             guard let line = held.take() ?? nextRequest() else { break }
             guard owner.handle(line, from: self) else {
                 held = line
@@ -99,7 +99,7 @@ final class Connection {
                 break
             }
         }
-        isPausedByReplies = outbox.replyBytes > mostReplyBytes
+        isPausedByReplies = isBackedUp
         countInput()
         requestFlush()
     }
@@ -111,7 +111,7 @@ final class Connection {
         let hasWorkLeft = hasBacklog || isSuspended || !hasInputEnded
         let isFinished = isPeerGone || (topics.isEmpty && unanswered == 0 && outbox.isEmpty)
         guard !isOverLimit, hasWorkLeft || !isFinished else { return close() }
-        if isPausedByReplies, outbox.replyBytes <= mostReplyBytes {
+        if isPausedByReplies, !isBackedUp {
             isPausedByReplies = false
             owner.needsTurn(self)
         }
@@ -133,8 +133,10 @@ final class Connection {
         owner.closed(self)
     }
 
-    private var mostReplyBytes: Int {
-        permission.isAuthorized ? Limits.unsentReplyBytes : Limits.Stranger.unsentReplyBytes
+    /// Requests cause events too, and pipelining them must not lead to the limit that closes the connection.
+    private var isBackedUp: Bool {
+        outbox.replyBytes > (permission.isAuthorized ? Limits.unsentReplyBytes : Limits.Stranger.unsentReplyBytes)
+            || outbox.eventBytes > Limits.unsentEventBytes / 2
     }
 
     private func requestFlush() {
@@ -165,10 +167,11 @@ final class Connection {
     private func take(_ bytes: UnsafeBufferPointer<UInt8>) {
         let lineEnd = bytes.firstIndex(of: UInt8(ascii: "\n"))
         // Reading pauses until all whole lines are handled, so what is buffered is the start of one line.
-        let length = input.count + (lineEnd ?? bytes.count)
-        if !isSkippingLine, !permission.isAuthorized, length > Limits.Stranger.requestBytes + 1 {
+        let more = bytes[..<(lineEnd ?? bytes.count)]
+        let length = more.last.map { input.count + more.count - ($0 == UInt8(ascii: "\r") ? 1 : 0) } ?? 0
+        if !isSkippingLine, !permission.isAuthorized, length > Limits.Stranger.requestBytes {
             refuseLine("the request line of a user who is not authorized may be at most 4 KiB long")
-        } else if !isSkippingLine, length > Limits.requestBytes + 1 {
+        } else if !isSkippingLine, length > Limits.requestBytes {
             refuseLine("a request line may be at most 4 MiB long")
         } else if !isSkippingLine, length > bytes.count,
             account.unfinishedBytes + bytes.count > Limits.unfinishedRequestBytesPerUser

@@ -76,8 +76,12 @@ final class JournalFeed {
 
     private func catchUp(_ subscription: Subscription<State>) {
         guard !subscription.state.isReading else { return }
-        subscription.state.isReading = true
         let connection = subscription.connection
+        guard connection.outbox.journaledBytes <= Self.mostUnsentBytes else {
+            connection.awaitsDrain = true
+            return
+        }
+        subscription.state.isReading = true
         // One read at a time for each connection, however fast it subscribes anew.
         connection.suspend()
         store.page(of: subscribers.topic, for: connection.account.owner, after: subscription.state.position) {

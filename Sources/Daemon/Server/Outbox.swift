@@ -13,7 +13,7 @@ struct Outbox {
     }
 
     private struct Line {
-        let bytes: [UInt8]
+        var bytes: [UInt8]
         let kind: Kind
     }
 
@@ -30,8 +30,13 @@ struct Outbox {
 
     mutating func add(_ bytes: [UInt8], as kind: Kind) {
         let line = Line(bytes: bytes, kind: kind)
-        lines.append(line)
         account(for: line, sign: 1)
+        // Apart, a mebibyte of short replies would take twelve.
+        if case .reply = kind, case .reply? = lines.last?.kind, lines[lines.count - 1].bytes.count < 4096 {
+            lines[lines.count - 1].bytes += bytes
+            return
+        }
+        lines.append(line)
         if perishables > Limits.waitingEvents { skipStale() }
     }
 

@@ -21,10 +21,13 @@ final class RegionBook {
     /// A change has reached the disk, or failed to.
     var onSettled: () -> Void = {}
     private let store: Store
-    private var stored: [Owner: [String: Int]] = [:]
-    private var transient: [ObjectIdentifier: [String: Int]] = [:]
+    private var stored: [Owner: Shelf] = [:]
+    private var transient: [ObjectIdentifier: Shelf] = [:]
     private var changing: Set<Name> = []
     private var lastRow: Int64 = 0
+    /// Transient regions that have ended. All at once, 200,000 would hold up a fix.
+    private var abandoned: [(shelf: Shelf, account: Account)] = []
+    private lazy var sweeper = Timer(on: store.loop) { [unowned self] in sweep() }
 
     init(store: Store, account: @escaping (UInt32) -> Account) {
         self.store = store
@@ -72,8 +75,8 @@ final class RegionBook {
                 monitor.update(slot, to: region)
             } else {
                 if let slot { monitor.remove(slot) }
-                transient[key, default: [:]][region.identifier] = monitor.add(
-                    region, boundary: boundary, tag: .connection(connection))
+                let added = monitor.add(region, boundary: boundary, tag: .connection(connection))
+                transient[key, default: Shelf()].put(added, as: region.identifier)
             }
             return answer(nil)
         }
@@ -81,7 +84,7 @@ final class RegionBook {
             if failure != nil {
                 account.count(region, sign: -1)
                 if let old { account.count(old, sign: 1) }
-            } else if let shadowing = transient[key]?.removeValue(forKey: region.identifier) {
+            } else if let shadowing = transient[key]?.remove(region.identifier) {
                 discard(shadowing, from: account)
             }
             answer(failure.map { LocationError(.regionMonitoringFailure, "the region was not added: \($0)") })
@@ -92,7 +95,7 @@ final class RegionBook {
         throws(LocationError)
     {
         let account = connection.account
-        if let slot = transient[ObjectIdentifier(connection)]?.removeValue(forKey: identifier) {
+        if let slot = transient[ObjectIdentifier(connection)]?.remove(identifier) {
             discard(slot, from: account)
             return answer(nil)
         }
@@ -103,7 +106,7 @@ final class RegionBook {
         }
         change(Name(owner: account.owner, identifier: identifier), by: .deleteRegion(row: row)) { [self] failure in
             if failure == nil {
-                stored[account.owner]?[identifier] = nil
+                stored[account.owner]?.remove(identifier)
                 discard(slot, from: account)
             }
             answer(failure.map { LocationError(.regionMonitoringFailure, "the region was not removed: \($0)") })
@@ -111,17 +114,17 @@ final class RegionBook {
     }
 
     func removeTransientRegions(of connection: Connection) {
-        for (_, slot) in transient.removeValue(forKey: ObjectIdentifier(connection)) ?? [:] {
-            discard(slot, from: connection.account)
-        }
+        guard let shelf = transient.removeValue(forKey: ObjectIdentifier(connection)) else { return }
+        abandoned.append((shelf, connection.account))
+        sweep()
     }
 
     /// Makes the configuration's regions these. They are watched even if the disk cannot keep their state.
     func configure(_ regions: [(Region, Boundary)]) {
         let wanted = Set(regions.map(\.0.identifier))
-        for (identifier, slot) in stored[.everyone] ?? [:] where !wanted.contains(identifier) {
+        for (identifier, slot) in (stored[.everyone] ?? Shelf()).entries where !wanted.contains(identifier) {
             if case .stored(let row, _) = monitor[slot]?.tag { store.record(.deleteRegion(row: row)) }
-            stored[.everyone]?[identifier] = nil
+            stored[.everyone]?.remove(identifier)
             monitor.remove(slot)
         }
         for (region, boundary) in regions {
@@ -138,31 +141,17 @@ final class RegionBook {
         return monitor.state(of: slot)
     }
 
-    /// The first `count` slots after `after`, in order of identifier, found without sorting them all.
+    /// The first `count` slots after `after`, in order of identifier.
     func slots(for connection: Connection, after: String?, count: Int) -> [Int] {
-        let shelves = shelves(of: connection)
-        var best: [(identifier: String, slot: Int)] = []
-        var bound: String?
-        func trim() {
-            best.sort { $0.identifier < $1.identifier }
-            if best.count > count { best.removeLast(best.count - count) }
-        }
-        for (depth, shelf) in shelves.enumerated() {
-            for (identifier, slot) in shelf
-            where bound.map({ identifier < $0 }) ?? true && after.map({ identifier > $0 }) ?? true {
-                guard shelves[..<depth].allSatisfy({ $0[identifier] == nil }) else { continue }
-                best.append((identifier, slot))
-                guard best.count >= 2 * count else { continue }
-                trim()
-                bound = best.last?.identifier
-            }
-        }
-        trim()
-        return best.map(\.slot)
+        // The sort is stable, so of two with one identifier the one that hides the other comes first.
+        let all = shelves(of: connection).flatMap { $0.first(count, after: after) }
+            .sorted { $0.identifier < $1.identifier }
+        return all.indices.filter { $0 == 0 || all[$0].identifier != all[$0 - 1].identifier }
+            .prefix(count).map { all[$0].slot }
     }
 
     /// What a connection sees, in the order in which one identifier hides another.
-    private func shelves(of connection: Connection) -> [[String: Int]] {
+    private func shelves(of connection: Connection) -> [Shelf] {
         [transient[ObjectIdentifier(connection)], stored[connection.account.owner], stored[.everyone]].compactMap { $0 }
     }
 
@@ -203,8 +192,16 @@ final class RegionBook {
             if case .stored(record.row, _) = monitor[slot]?.tag { return monitor.update(slot, to: record.region) }
             monitor.remove(slot)
         }
-        stored[record.owner, default: [:]][record.region.identifier] = monitor.add(
+        let added = monitor.add(
             record.region, boundary: boundary, tag: .stored(row: record.row, record.owner), memory: record.memory)
+        stored[record.owner, default: Shelf()].put(added, as: record.region.identifier)
+    }
+
+    private func sweep() {
+        guard case (var shelf, let account)? = abandoned.popLast() else { return }
+        for (_, slot) in shelf.removeSome() { discard(slot, from: account) }
+        if !shelf.isEmpty { abandoned.append((shelf, account)) }
+        if !abandoned.isEmpty { sweeper.start(after: 0) }
     }
 
     private func discard(_ slot: Int, from account: Account) {

@@ -20,6 +20,7 @@ final class Switchboard: ConnectionOwner {
     weak var delegate: (any SwitchboardDelegate)?
     private(set) var connections: [ObjectIdentifier: Connection] = [:]
     private let loop: EventLoop
+    private let crowd: Crowd
     private let mostConnections: Int
     private var accounts: [UInt32: Account] = [:]
     /// Connections that were not authorized when they came.
@@ -31,6 +32,7 @@ final class Switchboard: ConnectionOwner {
 
     init(on loop: EventLoop) throws(Failure) {
         self.loop = loop
+        crowd = try Crowd(on: loop)
         parser = try Worker(on: loop)
         var limit = rlimit()
         getrlimit(__rlimit_resource_t(RLIMIT_NOFILE.rawValue), &limit)
@@ -50,7 +52,7 @@ final class Switchboard: ConnectionOwner {
         guard let peer = Credentials(socket), let permission = delegate?.permission(of: peer) else { return }
         if let limit = exceededLimit(user: peer.user, permission: permission) { return refuse(socket, limit) }
         let account = account(of: peer.user)
-        guard let connection = try? Connection(socket, credentials: peer, account: account, owner: self, on: loop)
+        guard let connection = try? Connection(socket, credentials: peer, account: account, owner: self, in: crowd)
         else { return }
         connection.permission = permission
         account.connections += 1

@@ -24,6 +24,7 @@ package final class Store {
     /// Called for each journal entry once it is on disk, and before that, with no sequence, if the disk is late.
     package var announce: (JournalEntry, _ sequence: Int64?) -> Void = { _, _ in }
     package var problemChanged: () -> Void = {}
+    package let loop: EventLoop
     package var journalLimit = 100_000
     package private(set) var newestSequence: Int64
     package private(set) var problem: String? {
@@ -36,7 +37,6 @@ package final class Store {
 
     private let database: Database
     private let worker: Worker
-    private let loop: EventLoop
     private var values: [String: String]
     private var loadedRegions: [[StoredRegion]]
     private var waiting: [Job] = []
