@@ -46,6 +46,10 @@ for line in open(os.dup(stream.fileno()), "rb"):
 """
 
 
+def request_line(request: object) -> bytes:
+    return json.dumps(request).encode() + b"\n"
+
+
 def measure(command: list[str | Path], batches: list[list[bytes]]) -> list[float]:
     """Starts the program as systemd would, on the first connection."""
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as client:
@@ -88,7 +92,7 @@ def run(options: argparse.Namespace) -> None:
         {"op": "reverseGeocode", "latitude": float(town[4]) + chance.uniform(-0.5, 0.5), "longitude": float(town[5])}
         for town in towns
     ]
-    batches = [[json.dumps(request).encode() + b"\n" for request in batch] for batch in (names, points)]
+    batches = [list(map(request_line, names)), list(map(request_line, points))]
     contenders: dict[str, list[str | Path]] = {
         "locationd-places": [program("locationd-places"), "--config", "/dev/null"],
         "Python with SciPy": [sys.executable, "-c", PEER, CITIES],
