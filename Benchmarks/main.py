@@ -10,6 +10,7 @@ import compass
 import crossings
 import epochs
 import logs
+import places
 import regions
 
 BENCHMARKS = {
@@ -19,6 +20,7 @@ BENCHMARKS = {
     "crossings": crossings.run,
     "regions": regions.run,
     "compass": compass.run,
+    "places": places.run,
 }
 
 
