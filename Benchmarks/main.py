@@ -9,9 +9,11 @@ from pathlib import Path
 import compass
 import crossings
 import epochs
+import load
 import logs
 import places
 import regions
+import soak
 
 BENCHMARKS = {
     "epochs": epochs.run,
@@ -21,6 +23,8 @@ BENCHMARKS = {
     "regions": regions.run,
     "compass": compass.run,
     "places": places.run,
+    "load": load.run,
+    "soak": soak.run,
 }
 
 

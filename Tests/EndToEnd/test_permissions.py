@@ -351,6 +351,7 @@ def test_disable_stops_everybody_and_is_stored(van, receiver):
     assert "locationctl enable" in root.next("error", topic="location", code="denied")["message"]
     watcher.next("status", locationServicesEnabled=False)
     assert not receiver.is_open_in(van.daemon.process.pid)
+    assert [region["state"] for region in root.call("listRegions")["regions"]] == ["unknown"]
     for _ in range(2):
         assert granted(van.connect(MEMBER)) == ANYBODY | {"status", "listRegions", "removeRegion"}
         assert van.ctl(ROOT, "where").returncode == 4
@@ -475,8 +476,8 @@ def test_one_users_limit_is_not_anothers(machine):
 
 def test_a_user_with_every_connection_allowed_leaves_room_for_others(machine, cleanup):
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if limits[1] < 4096:
-        pytest.skip("this needs 4,096 open files")
+    if limits[1] < 4352:
+        pytest.skip("this needs 4,352 open files")
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(limits[0], 4096), limits[1]))
     cleanup.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
     machine.connect_many(MEMBER, 2048)

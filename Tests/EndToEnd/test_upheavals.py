@@ -17,6 +17,7 @@ from harness.client import MessageReader
 from harness.journey import CENTRE, Journey, Vehicle, circle, names, settle
 from harness.nmea import epoch, stream
 from harness.pressure import MIB, Gauge, lines, polygon
+from harness.programs import program, run
 from harness.waiting import wait_for
 
 YEAR = 365 * 86_400
@@ -217,3 +218,10 @@ def test_waking_up_infers_nothing_about_the_way(van, place, expected):
     assert all(event["timestamp"] >= fixes[0].timestamp for event in events)
     van.client.next("monitoring", event="resumed")
     assert_no_spin(gauge)
+
+
+def test_flags_survive_a_preloaded_library_that_sets_a_variable(folder):
+    source = '#include <stdlib.h>\n__attribute__((constructor)) static void set(void) { setenv("NEW", "1", 1); }'
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-o", folder / "set.so", "-"], input=source.encode(), check=True)
+    result = run("env", f"LD_PRELOAD={folder}/set.so", program("locationctl"), "--version")
+    assert result.stdout.startswith("locationctl ")

@@ -1,3 +1,4 @@
+import CommandOptions
 import Glibc
 
 /// In the order of the help.
@@ -10,4 +11,4 @@ let commands: [Command] = [
 // The output is UTF-8 whatever the locale, and `wcwidth` must measure it so.
 setlocale(LC_CTYPE, "C.UTF-8")
 
-exit(await Program(commands: commands).run(Array(CommandLine.arguments.dropFirst())).rawValue)
+exit(await Program(commands: commands).run(programArguments()).rawValue)

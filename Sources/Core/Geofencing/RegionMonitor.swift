@@ -80,6 +80,7 @@ package struct RegionMonitor<Tag> {
     }
 
     package mutating func process(_ step: Step) -> [Change] {
+        guard !isEmpty else { return [] }
         let accuracy = step.location.assumedAccuracy
         let reach = Box(
             around: step.location.coordinate, radius: min(accuracy, BlindWatch.worstAccuracy) + Self.travel(step))

@@ -54,7 +54,4 @@ package final class Watch {
     }
 
     deinit { sd_event_source_disable_unref(source) }
-
-    /// A receiver's bytes go before clients' requests, however many of those are waiting.
-    package func prioritize() { sd_event_source_set_priority(source, -10) }
 }

@@ -44,7 +44,6 @@ final class GPSDDriver: Driver {
         dialer.dial { [unowned self] result in
             do throws(Failure) {
                 watch = try Watch(result.get(), on: owner.context.loop) { [unowned self] _ in read() }
-                watch?.prioritize()
                 (lines, session, counts) = (LineBuffer(), GPSDSession(device: device), StreamCounts())
                 (lastLine, lastReport) = (.now, .now)
                 subscribe(raw: true)

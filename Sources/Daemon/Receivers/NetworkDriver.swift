@@ -32,7 +32,6 @@ final class NetworkDriver: Driver {
         dialer.dial { [unowned self] result in
             do throws(Failure) {
                 let watch = try Watch(result.get(), on: owner.context.loop) { [unowned self] _ in read() }
-                watch.prioritize()
                 open = (watch, NMEAStream(owner: owner))
                 if problem != silent { problem = nil }
             } catch {

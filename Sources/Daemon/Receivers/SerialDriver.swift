@@ -31,7 +31,6 @@ final class SerialDriver: Driver {
         do throws(Failure) {
             let port = try SerialPort(path: path)
             let watch = try Watch(port.descriptor, on: owner.context.loop) { [unowned self] _ in read() }
-            watch.prioritize()
             open = (port, watch, NMEAStream(owner: owner))
             problem = nil
             if port.isTerminal {

@@ -50,6 +50,8 @@ final class JournalFeed {
             // Without the journal, a sequence number is of no use.
             let isLasting = subscription.connection.permission.isLasting
             guard let sequence, isLasting else {
+                // A client that is not reading gets the stored copy later, which is better than being cut off.
+                if isLasting, subscription.connection.outbox.eventBytes > Self.mostUnsentBytes { continue }
                 subscription.connection.send(isLasting ? line : entry.line, as: .event)
                 continue
             }

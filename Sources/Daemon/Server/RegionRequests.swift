@@ -41,7 +41,7 @@ extension Server {
             listed += 1
             json.object { json in
                 json.members(of: region)
-                json.member("state", regions.monitor.state(of: slot).rawValue)
+                json.member("state", (access.isEnabled ? regions.monitor.state(of: slot) : .unknown).rawValue)
                 if case .stored(_, .everyone) = keeper { json.member("configured", true) }
             }
         }

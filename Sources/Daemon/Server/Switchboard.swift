@@ -63,13 +63,16 @@ final class Switchboard: ConnectionOwner {
 
     private func exceededLimit(user: UInt32, permission: Permission) -> String? {
         let own = accounts[user]?.connections ?? 0
-        if connections.count >= mostConnections {
+        // Root must be able to shut out those who have taken every place.
+        let spare = permission.isAdministrator && own < 4 ? 4 : 0
+        if connections.count >= mostConnections + spare {
             return "locationd takes at most \(mostConnections) connections"
                 + (mostConnections < Limits.connections ? "; raise its limit of open files" : "")
         }
         guard !permission.isAuthorized else {
-            return own < Limits.connectionsPerUser
-                ? nil : "one user may have at most \(Limits.connectionsPerUser) connections"
+            // Under a low limit of open files, one user could otherwise take them all.
+            let most = permission.isAdministrator ? Limits.connectionsPerUser : mostConnections / 2
+            return own < most ? nil : "one user may have at most \(most) connections"
         }
         if own >= Limits.Stranger.connectionsPerUser {
             return "a user who is not authorized may have at most \(Limits.Stranger.connectionsPerUser) connections"

@@ -12,7 +12,7 @@ func fail(_ message: String, status: Int32) -> Never {
 }
 
 let invocation: Invocation
-do { invocation = try Invocation(Array(CommandLine.arguments.dropFirst())) } catch {
+do { invocation = try Invocation(programArguments()) } catch {
     fail("\(error). See locationd --help", status: usageStatus)
 }
 
