@@ -24,5 +24,5 @@ function store() {
 
 history.replaceState(history.state, "", location.pathname + location.hash);
 // Browsers limit how often the address may change.
-map.on("moveend modechange", () => (timer ||= setTimeout(store, 400)));
+map.on("moveend modechange", () => (timer = timer || setTimeout(store, 400)));
 addEventListener("hashchange", restoreView);

@@ -61,8 +61,8 @@ function content(point, { title, subtitle, credit }, actions) {
  */
 export function openCallout(point, caption, { actions = [], lift = 0 } = {}) {
   setMode("free");
-  const options = { offset: [0, 7 - lift], minWidth: 250, maxWidth: 270, autoPanPadding: [12, 68], closeOnClick: false };
-  const popup = L.popup(options).setLatLng(point);
+  const size = { minWidth: 250, maxWidth: 270, autoPanPadding: [12, 68] };
+  const popup = L.popup({ ...size, offset: [0, 7 - lift], closeOnClick: false }).setLatLng(point);
   /** @param {Caption} words */
   const show = (words) => {
     const node = content(point, words, actions);

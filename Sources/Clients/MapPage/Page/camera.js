@@ -69,13 +69,17 @@ map.mouseEventToContainerPoint = ({ clientX, clientY }) => {
 
 let pressed = L.point(0, 0);
 let hasSecondFinger = false;
+/** Whether the pointer has travelled since it was last pressed. */
+export let isDrag = false;
 container.addEventListener("pointerdown", ({ clientX, clientY, isPrimary }) => {
   pressed = L.point(clientX, clientY);
   hasSecondFinger = !isPrimary;
+  isDrag = false;
 }, true);
 container.addEventListener("pointermove", ({ clientX, clientY, buttons }) => {
-  const isDrag = buttons && !hasSecondFinger && pressed.distanceTo(L.point(clientX, clientY)) > 8;
-  if (isDrag && mode === "heading") setMode("free");
+  if (!buttons || hasSecondFinger || pressed.distanceTo(L.point(clientX, clientY)) <= 8) return;
+  isDrag = true;
+  if (mode === "heading") setMode("free");
 });
 container.addEventListener("keydown", ({ key }) => key.startsWith("Arrow") && setMode("free"));
 map.on("dragstart boxzoomstart popupopen", () => setMode("free"));

@@ -37,12 +37,11 @@ function reset(note) {
 function draw(route) {
   const path = unwrap(route.geometry.coordinates).map(([lng, lat]) => ({ lat, lng }));
   for (const className of ["route-casing", "route"]) L.polyline(path, { className, interactive: false }).addTo(drawn);
-  for (const end of [path[0], path[path.length - 1]]) {
-    L.circleMarker(end, { className: "route", radius: 6, fillColor: "#fff", fillOpacity: 1, interactive: false }).addTo(drawn);
-  }
+  const ring = { className: "route", radius: 6, fillColor: "#fff", fillOpacity: 1, interactive: false };
+  for (const end of [path[0], path[path.length - 1]]) L.circleMarker(end, ring).addTo(drawn);
   setText("route-summary", `${duration(route.expectedTravelTime)} · ${metres(route.distance)}`);
-  const steps = route.steps.map((step) =>
-    row({ title: step.instruction, aside: step.distance ? metres(step.distance) : "", onclick: () => frame([toLatLng(step)], 18) }),
+  const steps = route.steps.map(({ instruction, distance, ...point }) =>
+    row({ title: instruction, aside: distance ? metres(distance) : "", onclick: () => frame([toLatLng(point)], 18) }),
   );
   byId("route-steps").replaceChildren(...steps);
   credit("route", [route.attribution]);

@@ -48,10 +48,10 @@ export function setText(id, text) {
 export const setPressed = (id, isPressed) => byId(id).setAttribute("aria-pressed", String(isPressed));
 
 /**
- * The text of a piece of HTML from a user's file. Such a document is inert: it runs and loads nothing.
+ * The text of a piece of HTML from a user's file. The parser, which reads its entities, runs and loads nothing.
  * @param {string} html
  */
 export function withoutMarkup(html) {
-  const spaced = html.replace(/<(br|\/p|\/td|\/div)\b/gi, " $&");
-  return (new DOMParser().parseFromString(spaced, "text/html").body.textContent ?? "").trim();
+  const bare = html.replace(/<(br|\/p|\/td|\/div)\b/gi, " $&").replace(/<\/?[a-z][^<>]*>/gi, "");
+  return (new DOMParser().parseFromString(bare, "text/html").body.textContent ?? "").trim();
 }

@@ -4,7 +4,7 @@ import { setMode } from "./camera.js";
 import { byId, field, setPressed } from "./dom.js";
 import { deselect, select } from "./editor.js";
 import { metres } from "./format.js";
-import { toCoordinate } from "./geometry.js";
+import { toCoordinate, toPosition } from "./geometry.js";
 import { radiusBetween } from "./handles.js";
 import { map } from "./map.js";
 import { complain, dismiss, notify } from "./notices.js";
@@ -16,7 +16,9 @@ const container = map.getContainer();
 const sketch = L.layerGroup().addTo(map);
 const style = { className: "sketch", interactive: false };
 
-/** @type {"circle" | "polygon" | undefined} */
+/** @typedef {"circle" | "polygon" | undefined} Tool */
+
+/** @type {Tool} */
 export let tool;
 /** @type {L.LatLng[]} */
 let points = [];
@@ -24,7 +26,7 @@ let points = [];
 /** @type {(one: L.LatLng, other: L.LatLng) => boolean} */
 const coincide = (one, other) => map.latLngToContainerPoint(one).distanceTo(map.latLngToContainerPoint(other)) < REACH;
 
-/** @param {typeof tool} next */
+/** @param {Tool} next */
 export function setTool(next) {
   if (next) {
     setMode("free");
@@ -38,7 +40,9 @@ export function setTool(next) {
   points = [];
   sketch.clearLayers();
   map.dragging[tool === "circle" ? "disable" : "enable"]();
-  map.doubleClickZoom[tool ? "disable" : "enable"]();
+  if (tool) map.doubleClickZoom.disable();
+  // A double click that has finished a polygon must not zoom as well.
+  else setTimeout(() => tool || map.doubleClickZoom.enable(), 300);
   container.classList.toggle("drawing", Boolean(tool));
   for (const name of ["circle", "polygon"]) setPressed(`draw-${name}`, name === tool);
   prompt();
@@ -64,7 +68,8 @@ function drawSketch(cursor) {
   } else {
     L.polygon([...points, cursor], style).addTo(sketch);
   }
-  for (const point of points) L.circleMarker(point, { ...style, radius: 4, fillOpacity: 1, stroke: false }).addTo(sketch);
+  const dot = { ...style, radius: 4, fillOpacity: 1, stroke: false };
+  for (const point of points) L.circleMarker(point, dot).addTo(sketch);
 }
 
 /** @param {Omit<CircleRegion, "identifier"> | Omit<PolygonRegion, "identifier">} outline */
@@ -85,8 +90,7 @@ async function finish(outline) {
 }
 
 function finishPolygon() {
-  const ring = [...points, points[0]].map(toCoordinate).map((point) => /** @type {Position} */ ([point.longitude, point.latitude]));
-  finish({ geometry: { type: "Polygon", coordinates: [ring] } });
+  finish({ geometry: { type: "Polygon", coordinates: [[...points, points[0]].map(toPosition)] } });
 }
 
 /** @param {L.LatLng} point */

@@ -5,7 +5,7 @@ import { byId, field, setText } from "./dom.js";
 import { contains, cornersOf, polygonsOf, project, shapeOf } from "./geometry.js";
 import { hideHandles, MOST_CORNERS, showHandles } from "./handles.js";
 import { map } from "./map.js";
-import { complain, notify } from "./notices.js";
+import { complain, dismiss, notify } from "./notices.js";
 import { highlight } from "./regionLayer.js";
 import { isTaken, observeRegions, remove, save, shapes } from "./regions.js";
 import { openTab } from "./tabs.js";
@@ -37,13 +37,14 @@ function load(identifier) {
   isBusy = false;
   highlight(shape);
   byId("editor").hidden = !selected;
-  if (selected && !selected.configured) showHandles(selected, preview, (changed) => commit(changed));
+  if (selected && !selected.configured) showHandles(selected, preview, commit);
   else hideHandles();
   if (!selected) return;
   field("region-name").value = selected.identifier;
   field("region-radius").value = selected.geometry ? "" : String(selected.radius);
   byId("radius-field").hidden = Boolean(selected.geometry);
-  for (const part of ["name", "radius", "save", "delete"]) field(`region-${part}`).disabled = Boolean(selected.configured);
+  const isFixed = Boolean(selected.configured);
+  for (const part of ["name", "radius", "save", "delete"]) field(`region-${part}`).disabled = isFixed;
   setText("region-note", noteOn(selected));
 }
 
@@ -60,8 +61,9 @@ async function commit(changed) {
     await save(changed);
     after = changed.identifier;
     if (isRenamed) await remove(before);
+    dismiss("change");
   } catch (error) {
-    complain("Not changed")(error);
+    complain("Not changed", "change")(error);
   }
   if (selected?.identifier === before) load(after);
 }
@@ -112,8 +114,8 @@ export async function deleteSelected() {
 byId("editor").onsubmit = (event) => {
   event.preventDefault();
   if (!selected) return;
-  const identifier = field("region-name").value;
-  commit(selected.geometry ? { ...selected, identifier } : { ...selected, identifier, radius: field("region-radius").valueAsNumber });
+  const [identifier, radius] = [field("region-name").value, field("region-radius").valueAsNumber];
+  commit(selected.geometry ? { ...selected, identifier } : { ...selected, identifier, radius });
 };
 byId("region-close").onclick = deselect;
 byId("region-delete").onclick = deleteSelected;

@@ -6,6 +6,7 @@ import { health, observeFix } from "./fix.js";
 import { dismiss, notify } from "./notices.js";
 import { shapes } from "./regions.js";
 import { on } from "./server.js";
+import { isOpen } from "./tabs.js";
 
 const MOST_ROWS = 200;
 /** @type {Record<string, string>} */
@@ -15,6 +16,7 @@ const VERBS = { enter: "Entered", exit: "Left", dwell: "Staying in" };
 const keys = [];
 /** @type {string | undefined} */
 let blindness;
+let listsBlindness = false;
 
 /**
  * @param {string} timestamp
@@ -33,14 +35,16 @@ on("region", ({ event, identifier, timestamp, initial }) => {
   if (!(event in VERBS)) return;
   const title = `${initial ? "Inside" : VERBS[event]} ${identifier}`;
   add(timestamp, { title, tone: event === "exit" ? "outside" : "inside", onclick: () => reveal(identifier) });
-  if (byId("events").hidden && !initial) notify("event", title, { seconds: 8 });
+  if (!isOpen("events") && !initial) notify("event", title, { seconds: 8 });
 });
 
 on("monitoring", ({ event, reason = "", timestamp }) => {
   const isBlind = event === "blind";
   blindness = isBlind ? reason : undefined;
   const title = isBlind ? "Regions are not watched" : "Regions are watched again";
-  if (shapes.size > 0) add(timestamp, { title, subtitle: reason, tone: isBlind ? "danger" : "inside", onclick: () => {} });
+  const tone = isBlind ? "danger" : "inside";
+  if (isBlind ? shapes.size > 0 : listsBlindness) add(timestamp, { title, subtitle: reason, tone, onclick: () => {} });
+  listsBlindness = isBlind && shapes.size > 0;
 });
 
 // The daemon greets a new subscriber with `blind` if it still is.

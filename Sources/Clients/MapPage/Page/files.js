@@ -58,9 +58,10 @@ function draw({ name, properties: pairs = [], points = [], lines = [], polygons 
 /** @param {Setup["files"]} files */
 export function showFiles(files) {
   addPins(files.flatMap(({ name, features }) => features.flatMap((feature) => draw(feature, name))));
-  const problems = files.flatMap(({ name, features }) =>
-    features.length ? features.flatMap(({ problem }) => (problem ? `${name}, ${problem}` : [])) : `${name} holds nothing to draw`,
-  );
+  const problems = files.flatMap(({ name, features }) => {
+    if (features.length === 0) return `${name}, which has no points, lines or areas`;
+    return features.flatMap(({ problem }) => (problem ? `${name}, ${problem}` : []));
+  });
   if (problems.length === 0) return;
   const rest = problems.length > 1 ? ` (and ${count(problems.length - 1, "other")})` : "";
   notify("files", `Not drawn: ${problems[0]}${rest}`, { actions: [["OK", () => {}]] });

@@ -33,10 +33,11 @@ export const age = () => Math.max(Date.now() - arrival.wall, performance.now() -
 export function health() {
   if (outage) return { ...outage, isLive: false };
   const patience = status?.approximate ? 1000 : Math.max(3, 2.5 * Math.min(...gaps, 30));
-  if (fix && !complaint && age() <= patience) return { label: status?.approximate ? "Approximate" : "Live", isLive: true };
+  const isLive = Boolean(fix) && !complaint && age() <= patience;
+  if (isLive) return { label: status?.approximate ? "Approximate" : "Live", isLive };
   const cause = complaint ?? status?.sources?.find((source) => source.reason)?.reason;
-  if (fix) return { label: "Stale", isLive: false, reason: `This position is old: ${cause ?? "no newer fix has come"}` };
-  return { label: cause ? "No fix" : "Waiting", isLive: false, reason: cause && `No position yet: ${cause}` };
+  if (fix) return { label: "Stale", isLive, reason: `This position is old: ${cause ?? "no newer fix has come"}` };
+  return { label: cause ? "No fix" : "Waiting", isLive, reason: cause && `No position yet: ${cause}` };
 }
 
 /** Degrees from true north, by the compass or else by the course. */

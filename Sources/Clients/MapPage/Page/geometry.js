@@ -16,6 +16,12 @@ export const toCoordinate = (point) => ({
 });
 
 /**
+ * @param {L.LatLng} point
+ * @returns {Position}
+ */
+export const toPosition = (point) => [toCoordinate(point).longitude, toCoordinate(point).latitude];
+
+/**
  * The same meridian, within half a turn of another.
  * @param {number} longitude
  * @param {number} other

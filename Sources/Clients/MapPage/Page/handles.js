@@ -1,6 +1,6 @@
 // The grips by which a region is moved and reshaped, with mouse, touch or arrow keys.
 
-import { cornersOf, near, polygonsOf, shapeOf, toCoordinate, travel } from "./geometry.js";
+import { cornersOf, near, polygonsOf, shapeOf, toCoordinate, toPosition, travel } from "./geometry.js";
 import { map } from "./map.js";
 import { inView } from "./position.js";
 
@@ -8,21 +8,19 @@ export const MOST_CORNERS = 200;
 /** @type {Record<string, [number, number]>} In pixels. */
 const NUDGES = { ArrowLeft: [-10, 0], ArrowRight: [10, 0], ArrowUp: [0, -10], ArrowDown: [0, 10] };
 
-/** @typedef {{kind: string, title: string, at: L.LatLng, moved: (to: L.LatLng) => Region, without?: () => Region}} Grip */
+/**
+ * @typedef {object} Grip
+ * @property {string} kind
+ * @property {string} title
+ * @property {L.LatLng} at
+ * @property {(to: L.LatLng) => Region} moved The region once the grip is there.
+ * @property {() => Region} [without] The region once the grip is removed, if it can be.
+ */
 
 const group = L.layerGroup().addTo(map);
 
 /** @param {Position} position */
 const place = ([longitude, latitude]) => inView({ latitude, longitude });
-
-/**
- * @param {L.LatLng} point
- * @returns {Position}
- */
-function positionOf(point) {
-  const { longitude, latitude } = toCoordinate(point);
-  return [longitude, latitude];
-}
 
 /**
  * @param {L.LatLng} centre
@@ -58,8 +56,8 @@ function polygonGrips(region) {
   const [northWest, southEast] = cornersOf(shapeOf(region));
   const middle = place([(northWest.lng + southEast.lng) / 2, (northWest.lat + southEast.lat) / 2]);
   /** @param {L.LatLng} to */
-  const moved = (to) =>
-    withRings((ring) => ring.map(([x, y]) => positionOf({ lng: x + to.lng - middle.lng, lat: y + to.lat - middle.lat })));
+  const moved = ({ lng, lat }) =>
+    withRings((ring) => ring.map(([x, y]) => toPosition({ lng: x + lng - middle.lng, lat: y + lat - middle.lat })));
   /** @type {Grip[]} */
   const grips = [{ kind: "move", title: "Move", at: middle, moved }];
   if (polygons.flat(2).length > MOST_CORNERS) return grips;
@@ -74,10 +72,10 @@ function polygonGrips(region) {
     for (const [index, [x, y]] of ring.slice(0, -1).entries()) {
       const [nextX, nextY] = ring[index + 1];
       const without = ring.length > 4 ? () => spliced(index, 1) : undefined;
-      const halfway = place([(x + near(nextX, x)) / 2, (y + nextY) / 2]);
+      const [at, halfway] = [place([x, y]), place([(x + near(nextX, x)) / 2, (y + nextY) / 2])];
       grips.push(
-        { kind: "corner", title: "Corner", at: place([x, y]), moved: (to) => spliced(index, 1, positionOf(to)), without },
-        { kind: "insert", title: "New corner", at: halfway, moved: (to) => spliced(index + 1, 0, positionOf(to)) },
+        { kind: "corner", title: "Corner", at, moved: (to) => spliced(index, 1, toPosition(to)), without },
+        { kind: "insert", title: "New corner", at: halfway, moved: (to) => spliced(index + 1, 0, toPosition(to)) },
       );
     }
   }
@@ -105,7 +103,8 @@ export function showHandles(region, preview, commit) {
     const node = marker.addTo(group).getElement();
     node.onkeydown = (event) => {
       if (event.key in NUDGES) {
-        marker.setLatLng(map.containerPointToLatLng(map.latLngToContainerPoint(marker.getLatLng()).add(NUDGES[event.key])));
+        const pixel = map.latLngToContainerPoint(marker.getLatLng()).add(NUDGES[event.key]);
+        marker.setLatLng(map.containerPointToLatLng(pixel));
         preview(moved(marker.getLatLng()));
       } else if (event.key === "Delete" && without) {
         commit(without());

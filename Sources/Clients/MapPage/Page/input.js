@@ -1,6 +1,7 @@
 // What a tap on the map, or a key, means.
 
 import { addressAt, openCallout } from "./callout.js";
+import { isDrag } from "./camera.js";
 import { byId } from "./dom.js";
 import { addPoint, setTool, tool } from "./drawing.js";
 import { deleteSelected, deselect, regionAt, select } from "./editor.js";
@@ -45,6 +46,8 @@ map.on("popupopen popupclose", ({ type }) => (hasCallout = type === "popupopen")
 map.on("dblclick", () => clearTimeout(pendingTap));
 map.on("click", ({ latlng }) => {
   clearTimeout(pendingTap);
+  // Letting go of a handle, or of a turned map, also clicks.
+  if (isDrag) return;
   if (tool) addPoint(latlng);
   else pendingTap = setTimeout(tap, DOUBLE_CLICK, latlng);
 });

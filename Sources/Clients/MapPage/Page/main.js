@@ -17,7 +17,7 @@ import { complain } from "./notices.js";
 import { pins } from "./pins.js";
 import { shapes } from "./regions.js";
 import { ask, listen } from "./server.js";
-import { setUpTiles } from "./tiles.js";
+import { coverage, setUpTiles } from "./tiles.js";
 
 const ownPoints = () => [...extents, ...[...pins].map(({ marker }) => marker.getLatLng())];
 
@@ -25,14 +25,14 @@ const ownPoints = () => [...extents, ...[...pins].map(({ marker }) => marker.get
 function start(setup) {
   showFiles(setup.files);
   if (!restoreView()) {
-    const [west, south, east, north] = (setup.tiles[0].bounds ?? "").split(",").map(parseFloat);
-    const chart = [west, south, east, north].every(Number.isFinite) ? [{ lat: south, lng: west }, { lat: north, lng: east }] : [];
-    frame(pins.size + extents.length > 0 ? ownPoints() : chart);
-    if (pins.size + extents.length === 0) setMode("follow");
+    const points = ownPoints();
+    frame(points.length > 0 ? points : coverage(setup.tiles[0]));
+    if (points.length === 0) setMode("follow");
   }
   setUpTiles(setup);
 }
 
-byId("fit").onclick = () => frame([...ownPoints(), ...[...shapes.values()].flatMap(cornersOf), ...(fix ? [toLatLng(fix)] : [])]);
+byId("fit").onclick = () =>
+  frame([...ownPoints(), ...[...shapes.values()].flatMap(cornersOf), ...(fix ? [toLatLng(fix)] : [])]);
 listen();
 ask("setup").then(start).catch(complain("The map could not start"));

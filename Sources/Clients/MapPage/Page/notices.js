@@ -34,6 +34,7 @@ export const reasonOf = (error) => (error instanceof Error ? error.message : Str
 /**
  * For `catch`. It stays until it is dismissed, since the user may believe that an alarm is set.
  * @param {string} what
+ * @param {string} subject
  */
-export const complain = (what) => (/** @type {unknown} */ error) =>
-  notify("action", `${what}: ${reasonOf(error)}`, { isAlarm: true, actions: [["OK", () => {}]] });
+export const complain = (what, subject = "action") => (/** @type {unknown} */ error) =>
+  notify(subject, `${what}: ${reasonOf(error)}`, { isAlarm: true, actions: [["OK", () => {}]] });

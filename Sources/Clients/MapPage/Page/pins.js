@@ -32,11 +32,17 @@ function makePin({ point, caption, colour = "", isAddress = false }) {
   head.style.color = colour;
   const icon = L.divIcon({ className: "pin", iconSize: [28, HEIGHT], iconAnchor: [14, HEIGHT], html: head });
   const marker = L.marker(point, { icon, title: caption.title, draggable: true });
-  const open = () => openCallout(marker.getLatLng(), pin.caption, { actions: [["Remove", () => removePin(pin)]], lift: HEIGHT });
+  const open = () =>
+    openCallout(marker.getLatLng(), pin.caption, { actions: [["Remove", () => removePin(pin)]], lift: HEIGHT });
   /** @type {Pin} */
   const pin = { marker, caption, open };
   marker.on("click", open);
-  marker.on("keypress", ({ originalEvent }) => originalEvent.key === "Enter" && (originalEvent.preventDefault(), open()));
+  marker.on("keypress", ({ originalEvent }) => {
+    if (originalEvent.key !== "Enter") return;
+    // The key would go on to press the callout's first button.
+    originalEvent.preventDefault();
+    open();
+  });
   marker.on("dragstart", () => (setMode("free"), map.closePopup()));
   marker.on("dragend", async () => {
     if (!isAddress) return;

@@ -32,7 +32,9 @@ function update() {
   setFigure("speed", fix.speed, (speed) => `${(speed * factor).toFixed(speed * factor < 99.95 ? 1 : 0)} ${name}`);
   setFigure("course", fix.course, (course) => `${Math.round(course) % 360}°`);
   setFigure("altitude", fix.altitude, (altitude) => `${Math.round(altitude)} m`);
-  setFigure("accuracy", fix.horizontalAccuracy, (bound) => `±${bound < 0.95 ? `${Math.round(bound * 100)} cm` : metres(bound)}`);
+  setFigure("accuracy", fix.horizontalAccuracy, (bound) =>
+    bound < 0.95 ? `±${Math.round(bound * 100)} cm` : `±${metres(bound)}`,
+  );
   setFigure("age", age(), (seconds) => duration(seconds).split(" ", 2).join(" "));
 }
 

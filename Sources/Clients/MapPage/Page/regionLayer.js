@@ -31,8 +31,8 @@ function paint(context, { left: tileLeft, top, scale }, all, omitted) {
     const [width, height] = [(shape.east - shape.west) * scale, (shape.south - shape.north) * scale];
     const [x, y] = [shape.west * scale - left + width / 2, shape.north * scale - top + height / 2];
     const size = Math.max(width, height);
-    const margin = size < NAMED ? DOT : LABEL;
-    if (Math.abs(x - TILE / 2) > (TILE + width) / 2 + margin || Math.abs(y - TILE / 2) > (TILE + height) / 2 + margin) return;
+    const reach = TILE / 2 + (size < NAMED ? DOT : LABEL);
+    if (Math.abs(x - TILE / 2) > reach + width / 2 || Math.abs(y - TILE / 2) > reach + height / 2) return;
     const { state = "unknown", identifier } = shape.region;
     context.fillStyle = colours[state];
     if (size < DOT) {
@@ -78,7 +78,9 @@ const repaintAll = addCanvasTiles("regions", (context, tile) =>
   paint(context, tile, shapes.values(), highlighted && shapes.get(highlighted.region.identifier)),
 );
 // A layer of its own, so that dragging one region does not paint thousands.
-const repaintHighlighted = addCanvasTiles("regions", (context, tile) => highlighted && paint(context, tile, [highlighted]));
+const repaintHighlighted = addCanvasTiles("regions", (context, tile) => {
+  if (highlighted) paint(context, tile, [highlighted]);
+});
 
 /** @param {Shape} [shape] */
 export function highlight(shape) {

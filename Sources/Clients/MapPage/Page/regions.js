@@ -60,16 +60,16 @@ async function list() {
   for (const identifier of gone) if (!touched.has(identifier) && shapes.delete(identifier)) announce();
 }
 
-/** No event tells of other programs' changes, or of a first state of outside. The longer a listing, the rarer. */
+/** No event tells of other programs' changes, or of a first state of outside. A long list is read seldom. */
 async function refresh() {
   if (isListing) return;
   isListing = true;
   clearTimeout(timer);
-  const [start, before] = [performance.now(), trouble];
+  const before = trouble;
   trouble = await list().then(() => undefined, reasonOf);
   if (trouble !== before) announce();
   isListing = false;
-  timer = setTimeout(refresh, Math.min(30000, Math.max(2000, 20 * (performance.now() - start))));
+  timer = setTimeout(refresh, Math.min(30000, 2000 + 2 * shapes.size));
 }
 
 /** @param {string} identifier */

@@ -13,6 +13,7 @@ import { shapes } from "./regions.js";
 import { ask } from "./server.js";
 
 const MOST_ROWS = 8;
+const TOWN_RADIUS = 3000;
 const results = byId("results");
 const query = () => field("query").value.trim();
 
@@ -75,9 +76,10 @@ async function placeRows(text) {
     return [placeRow({ latitude, longitude }, { title: coordinates({ latitude, longitude }) })];
   }
   try {
+    const near = toCoordinate(map.getCenter());
     /** @type {{placemarks: Placemark[], warning?: string}} */
-    const { placemarks, warning } = await ask("places", { op: "geocode", query: text, near: toCoordinate(map.getCenter()) });
-    const rows = placemarks.map((found) => placeRow(found, captionOf(found), found.region?.radius ?? (found.thoroughfare ? 0 : 3000)));
+    const { placemarks, warning } = await ask("places", { op: "geocode", query: text, near });
+    const rows = placemarks.map((found) => placeRow(found, captionOf(found), found.region?.radius ?? TOWN_RADIUS));
     const notes = [warning, placemarks[0]?.attribution ?? "No place has that name."];
     return [...rows, ...notes.flatMap((note) => (note ? remark(note) : []))];
   } catch (error) {

@@ -30,7 +30,7 @@ function mark({ system, id, elevation, azimuth, snr, used }) {
     "g",
     { transform, class: used ? "used" : "" },
     figure("title", {}, `${system} ${id}: ${snr ? `${snr} dB-Hz` : "no signal"}`),
-    figure("circle", { r: 6 + Math.min(snr ?? 0, 50) / 14 }),
+    figure("circle", { r: 7.5 + Math.min(snr ?? 0, 50) / 14 }),
     figure("text", {}, `${LETTERS[system] ?? ""}${id}`),
   );
 }
@@ -38,7 +38,8 @@ function mark({ system, id, elevation, azimuth, snr, used }) {
 /** @param {Satellite[]} satellites */
 function show(satellites) {
   byId("satellites").replaceChildren(...satellites.flatMap(mark));
-  const summary = `${count(satellites.length, "satellite")} in view, ${satellites.filter(({ used }) => used).length} used`;
+  const inUse = satellites.filter(({ used }) => used);
+  const summary = `${count(satellites.length, "satellite")} in view, ${inUse.length} used`;
   setText("sky-summary", satellites.length ? summary : "No satellites are reported.");
 }
 

@@ -8,7 +8,7 @@ import { recall, remember } from "./preferences.js";
 
 const OPEN_STREET_MAP = "https://tile.openstreetmap.org";
 const DEEPEST_ONLINE_ZOOM = 19;
-const RETRY = 15000;
+const RETRY = 60000;
 
 /** @type {Record<string, (TileSource | undefined)[]>} */
 let choices = {};
@@ -46,10 +46,13 @@ function report() {
   if (!lacking) {
     dismiss("tiles");
   } else if (lacking.source.origin) {
-    notify("tiles", `Tiles from ${hostOf(lacking.source)} did not load. A grid shows in their place.`);
-    retry = setTimeout(() => lacking.failed.forEach((tile) => tile.setAttribute("src", tile.getAttribute("src") ?? "")), RETRY);
+    notify("tiles", `Tiles from ${hostOf(lacking.source)} did not load.`);
+    retry = setTimeout(() => {
+      for (const tile of lacking.failed) tile.setAttribute("src", tile.getAttribute("src") ?? "");
+    }, RETRY);
   } else {
-    notify("tiles", `The tile file lacks ${isTooFarOut(lacking.source) ? "this zoom" : "part of this view"}. A grid shows there.`);
+    const part = isTooFarOut(lacking.source) ? "this zoom" : "part of this view";
+    notify("tiles", `The tile file lacks ${part}.`);
   }
 }
 
@@ -65,7 +68,7 @@ function add(source, index) {
     maxZoom: map.getMaxZoom(),
     maxNativeZoom: source.maxZoom ?? DEEPEST_ONLINE_ZOOM,
     opacity: isStandard && index > 0 ? 0.7 : 1,
-    className: !isStandard ? "" : index > 0 ? "tiles-blended" : source.origin ? "tiles-dimmable" : "",
+    className: !isStandard ? "" : index > 0 ? "tiles-blended" : source.origin ? "tiles-streets" : "tiles-chart",
   });
   /** @type {Set<HTMLElement>} */
   const failed = new Set();
@@ -116,6 +119,15 @@ function choose(name) {
   notify("consent", `Load tiles from ${hosts}? That tells the server which area you are looking at.`, {
     actions: [["Load tiles", allow], ["Use the grid", () => choose("grid")]],
   });
+}
+
+/**
+ * Two corners of what a file covers, if it says.
+ * @param {TileSource} source
+ */
+export function coverage({ bounds = "" }) {
+  const [west, south, east, north] = bounds.split(",").map(parseFloat);
+  return Number.isFinite(west + south + east + north) ? [{ lat: south, lng: west }, { lat: north, lng: east }] : [];
 }
 
 /** @param {Setup} setup */

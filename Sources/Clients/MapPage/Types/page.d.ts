@@ -46,7 +46,6 @@ interface Messages {
 
 interface Placemark extends Coordinate {
   name?: string;
-  thoroughfare?: string;
   formattedAddress?: string;
   distance?: number;
   region?: { radius: number };
