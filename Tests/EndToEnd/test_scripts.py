@@ -57,8 +57,8 @@ def test_a_bad_source_ends_it_with_the_daemons_message(folder):
     assert "latitude" in result.stderr
 
 
-def test_the_benchmark_measures_all_three_programs():
+def test_the_benchmark_measures_every_program():
     result = run(PROJECT / "scripts/benchmark", "epochs", "--clients=2", "--epochs=20", "--rounds=1")
     assert result.returncode == 0, result.stderr
     rows = [line.split(" | ") for line in result.stdout.splitlines() if "µs" in line]
-    assert [row[1] for row in rows] == ["gpsd", "locationd", "floor"]
+    assert [row[1] for row in rows] == ["gpsd", "locationd", "locationd behind gpsd", "floor"]

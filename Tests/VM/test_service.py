@@ -28,7 +28,8 @@ def machine():
         folder = Path(path)
         with tarfile.open(folder / "files.tar", "w") as archive:
             archive.add(os.environ["LOCATIOND_PACKAGE"], "locationd.deb")
-            for name in ("README.md", "config", "docs", "packaging", "scripts", "systemd", "udev"):
+            page = "Sources/Clients/MapPage/Page"
+            for name in ("README.md", "config", "docs", "packaging", "scripts", "systemd", "udev", page):
                 archive.add(PROJECT / name, f"clone/{name}")
         guest = Guest(Path(os.environ["LOCATIOND_IMAGE"]), folder / "files.tar", folder)
         try:
