@@ -1,5 +1,7 @@
 import LocationModel
 
+package typealias PlacesReplyAddress = ReplyAddress
+
 /// What a client asks of locationd-places, validated.
 package enum PlacesRequest: Sendable, Equatable {
     case geocode(query: String, near: Coordinate?, language: String?, limit: Int)
@@ -14,7 +16,7 @@ package enum PlacesRequest: Sendable, Equatable {
     package static let mostPlacemarks = 40
 
     /// `address` is filled in as far as the line can be read.
-    package init(line: [UInt8], address: inout PlacesReplyAddress) throws(LocationError) {
+    package init(line: [UInt8], address: inout ReplyAddress) throws(LocationError) {
         let (operation, fields): (Operation, Fields) = try address.open(
             line, example: #"{"op":"geocode","query":"Perth, Scotland"}"#)
         switch operation {

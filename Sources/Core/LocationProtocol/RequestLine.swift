@@ -8,7 +8,7 @@ package struct ReplyAddress: Sendable, Equatable {
         case text(String)
     }
 
-    var operation: Request.Operation?
+    var operation: String?
     var id: Identifier?
 
     /// For an error that no request caused.
@@ -21,7 +21,7 @@ package struct ReplyAddress: Sendable, Equatable {
     private func line(_ type: String, _ members: (inout JSONWriter) -> Void) -> [UInt8] {
         JSONWriter.line { json in
             json.member("type", type)
-            json.member("op", operation?.rawValue)
+            json.member("op", operation)
             switch id {
             case .number(let number): json.member("id", number)
             case .text(let text): json.member("id", text)
@@ -32,22 +32,14 @@ package struct ReplyAddress: Sendable, Equatable {
     }
 }
 
-/// One line from a client, parsed.
-package struct RequestLine: Sendable {
-    package private(set) var address = ReplyAddress()
-    package private(set) var request: Result<Request, LocationError>
-
-    private static let usage =
-        "the ops are \(Request.Operation.allCases.map(\.rawValue).joined(separator: ", ")); "
-        + #"for example {"op":"subscribe","topic":"location"}"#
-
-    package init(_ line: [UInt8]) {
-        var address = ReplyAddress()
-        request = Result { () throws(LocationError) in try Self.parse(line, address: &address) }
-        self.address = address
-    }
-
-    private static func parse(_ line: [UInt8], address: inout ReplyAddress) throws(LocationError) -> Request {
+extension ReplyAddress {
+    /// Reads what every request has, on either socket, and takes on its `op` and `id`.
+    mutating func open<Operation: CaseIterable & RawRepresentable<String>>(_ line: [UInt8], example: String)
+        throws(LocationError) -> (Operation, Fields)
+    {
+        var usage: String {
+            "the ops are \(Operation.allCases.map(\.rawValue).joined(separator: ", ")); for example \(example)"
+        }
         let outline = JSONOutline(line)
         guard outline.depth <= Limits.nesting else {
             throw LocationError(.limitExceeded, "a request may be nested at most \(Limits.nesting) deep")
@@ -59,17 +51,31 @@ package struct RequestLine: Sendable {
             let fields = try? JSONDecoder().decode(Fields.self, from: Data(line))
         else { throw .invalid("a request is one JSON object on one line, in UTF-8; \(usage)") }
         if let number: Int64 = try? fields.value("id", "") {
-            address.id = .number(number)
+            id = .number(number)
         } else if let text: String = try fields.value(
             "id", "an integer or a string of up to 1024 bytes", where: { $0.utf8.count <= 1024 })
         {
-            address.id = .text(text)
+            id = .text(text)
         }
         let name: String = try fields.required("op", "a string: \(usage)")
-        guard let operation = Request.Operation(rawValue: name) else {
-            throw .invalid("unknown op \(name.quoted); \(usage)")
+        guard let known = Operation(rawValue: name) else { throw .invalid("unknown op \(name.quoted); \(usage)") }
+        operation = name
+        return (known, fields)
+    }
+}
+
+/// One line from a client, parsed.
+package struct RequestLine: Sendable {
+    package private(set) var address = ReplyAddress()
+    package private(set) var request: Result<Request, LocationError>
+
+    package init(_ line: [UInt8]) {
+        var address = ReplyAddress()
+        request = Result { () throws(LocationError) in
+            let (operation, fields): (Request.Operation, Fields) = try address.open(
+                line, example: #"{"op":"subscribe","topic":"location"}"#)
+            return try Request(operation, fields)
         }
-        address.operation = operation
-        return try Request(operation, fields)
+        self.address = address
     }
 }

@@ -18,7 +18,7 @@ final class Desk {
     var owesPauseUntil: Uptime? { upstreams.values.map(\.owesPauseUntil).max() }
 
     func handle(_ line: [UInt8], from client: Client) {
-        var address = PlacesReplyAddress.none
+        var address = ReplyAddress.none
         let request: PlacesRequest
         do { request = try PlacesRequest(line: line, address: &address) } catch {
             return client.answer(address.error(error))
@@ -53,7 +53,7 @@ final class Desk {
     }
 
     private func reverseGeocode(
-        _ point: Coordinate, language: String?, for client: Client, at address: PlacesReplyAddress
+        _ point: Coordinate, language: String?, for client: Client, at address: ReplyAddress
     ) {
         geocode(
             Nominatim.reverse(point, language: language), for: client, at: address,
@@ -62,7 +62,7 @@ final class Desk {
 
     /// The atlas also speaks where the server knows less, since many a server holds only one region.
     private func geocode(
-        _ question: @autoclosure () -> Nominatim.Question, for client: Client, at address: PlacesReplyAddress,
+        _ question: @autoclosure () -> Nominatim.Question, for client: Client, at address: ReplyAddress,
         offline: @escaping () -> [Placemark]
     ) {
         guard let server = configuration.nominatim else { return client.answer(address.reply(offline())) }
@@ -88,7 +88,7 @@ final class Desk {
     }
 }
 
-extension PlacesReplyAddress {
+extension ReplyAddress {
     fileprivate func reply(_ placemarks: [Placemark], warning: String? = nil) -> [UInt8] {
         reply { json in
             json.key("placemarks")
