@@ -24,6 +24,9 @@ final class HTTPSession: @unchecked Sendable {
         _ = locationd_curl_set_text(handle, CURLOPT_ACCEPT_ENCODING, "")
         _ = locationd_curl_set_number(handle, CURLOPT_TIMEOUT_MS, Int(timeout * 1000))
         _ = locationd_curl_set_number(handle, CURLOPT_NOSIGNAL, 1)
+        if let authorities = ProcessInfo.processInfo.environment["SSL_CERT_FILE"], !authorities.isEmpty {
+            _ = locationd_curl_set_text(handle, CURLOPT_CAINFO, authorities)
+        }
         locationd_curl_set_writer(
             handle,
             { bytes, _, count, context in
@@ -54,6 +57,9 @@ final class HTTPSession: @unchecked Sendable {
             return .failure(reason: "sent more than the limit of \(Self.largestBody >> 20) MiB", isDown: false)
         case CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_RESOLVE_PROXY, CURLE_COULDNT_CONNECT:
             return .failure(reason: "cannot be reached: \(cause)", isDown: true)
+        case CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE:
+            let cure = "check this machine's clock, the name in the URL, and ca-certificates or SSL_CERT_FILE"
+            return .failure(reason: "has a certificate that cannot be verified; \(cure)", isDown: true)
         default:
             return .failure(reason: "failed: \(cause)", isDown: false)
         }
