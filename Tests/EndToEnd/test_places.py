@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shlex
 import socket
 import tempfile
 import unicodedata
@@ -94,6 +95,22 @@ def test_the_nearest_town_may_lie_across_the_antimeridian(client):
         ("New York", "New York City", "US"),
         ("Frankfurt", "Frankfurt am Main", "DE"),
         ("France", "France", "FR"),
+        ("USA", "United States", "US"),
+        ("U.S.", "United States", "US"),
+        ("日本", "Japan", "JP"),
+        ("Москва, Россия", "Moscow", "RU"),
+        ("München Deutschland", "Munich", "DE"),
+        ("London ON", "London", "CA"),
+        ("Melbourne VIC", "Melbourne", "AU"),
+        ("Ft. Worth", "Fort Worth", "US"),
+        ("NYC", "New York City", "US"),
+        ("Brooklyn NYC", "Brooklyn", "US"),
+        ("Newcastle UK", "Newcastle upon Tyne", "GB"),
+        ("Mexico", "Mexico", "MX"),
+        ("Tonga", "Tonga", "TO"),
+        ("Grenada", "Grenada", "GD"),
+        ("Virginia", "Virginia", "US"),
+        ("Victoria", "Victoria", "AU"),
         ("3°08.34'N 101°41.211'E", "Kuala Lumpur", "MY"),
     ],
 )
@@ -105,6 +122,26 @@ def test_a_name_finds_its_place(client, query, name, code):
 @pytest.mark.parametrize("query", ["Xyzzyplugh", "Paris, Narnia", "Perth, Japan", "?!", "\0", "a " * 500])
 def test_an_unknown_place_is_an_empty_list(client, query):
     assert client.geocode(query) == []
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["Mount Washington", "Cape Florida", "Port Sydney", "South London", "North Sea", "Manchester, London", "the"],
+)
+def test_words_that_merely_fit_a_town_do_not_find_it(client, query):
+    assert client.geocode(query) == []
+
+
+def test_an_airport_code_is_not_a_name(client):
+    assert "Genoa" not in [place["name"] for place in client.geocode("Goa")]
+
+
+def test_a_nearby_town_goes_before_a_country(client):
+    assert client.geocode("Lebanon", near=point(36.16, -86.78))[0]["administrativeArea"] == "Tennessee"
+
+
+def test_an_address_does_not_repeat_its_town(client):
+    assert client.geocode("Bangkok")[0]["formattedAddress"] == "Bangkok, Thailand"
 
 
 def test_near_outranks_population_and_limit_cuts(client):
@@ -130,6 +167,7 @@ def test_any_town_is_found_by_its_name_and_by_its_point(client):
     [
         (b"Perth\n", "geocode, reverseGeocode, directions"),
         ({"op": "subscribe"}, "geocode, reverseGeocode, directions"),
+        ({"op": "geocode", "x" * 5000: 1}, "unknown field of over"),
         ({"op": "geocode"}, '"query" is missing'),
         ({"op": "geocode", "query": " "}, '"query" must be'),
         ({"op": "geocode", "query": "x" * 1025}, "1024 bytes"),
@@ -299,6 +337,21 @@ def test_the_socket_is_found_by_flag_and_by_variable(places, folder):
     assert f"locationd-places is not running at {folder}/places.sock" in run(*command).stderr
 
 
+def test_a_clone_is_told_the_very_command_that_starts_it(folder, cleanup):
+    (folder / "Ann's boat").mkdir()
+    path = folder / "Ann's boat/places.sock"
+    command = [program("locationctl"), "--socket", path.with_name("locationd.sock"), "geocode", "Perth"]
+    refused = run(*command)
+    assert refused.returncode == 3
+    assert json.loads(run(*command, "--json").stdout)["code"] == "notRunning"
+    if program("locationctl").is_relative_to("/usr"):
+        pytest.skip("these programs are installed")
+    *advice, last = shlex.split(refused.stderr.partition("start it with: ")[2])
+    assert (advice, last) == ([str(program("locationd-places")), "--socket", str(path)], "&")
+    with Places(path.parent):
+        assert run(*command).returncode == 0
+
+
 @pytest.fixture
 def in_perth(folder, cleanup):
     daemon = Daemon(folder, ["fixed:-31.93285,115.86194"])
@@ -335,5 +388,5 @@ def test_a_point_is_read_however_it_is_written(in_perth):
         for place in (["--at", text], text.split()):
             region = json.loads(in_perth.ctl("region", "add", "a", *place, "--radius", "5", "--json").stdout)
             assert (region["latitude"], region["longitude"]) == approx((-33.85, 151.2)), text
-    for text in ["33°61'S 151°12'E", "33.85S 151.2N", "33,85 151,2", "91.0N 5.0E", "33.85"]:
+    for text in ["33°61'S 151°12'E", "33.85S 151.2N", "33,85 151,2", "91.0N 5.0E", "33.85", "nan,nan"]:
         in_perth.ctl("region", "add", "a", "--at", text, "--radius", "5", status=2)

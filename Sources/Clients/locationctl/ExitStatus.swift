@@ -19,7 +19,7 @@ enum ExitStatus: Int32, Error, CaseIterable {
         case .unreachable: "the daemon is not running or does not answer"
         case .denied: "no permission"
         case .noLocation: "no fix, or none that is accurate enough"
-        case .notFound: "no such region"
+        case .notFound: "no such region, place or route"
         }
     }
 

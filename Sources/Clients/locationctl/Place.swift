@@ -1,4 +1,5 @@
 import CommandOptions
+import FoundationEssentials
 import LocationClient
 import LocationProtocol
 
@@ -22,7 +23,8 @@ enum Place {
 
     /// Mistyped coordinates must not be sent off as a name, but a postcode must.
     static func isMeantAsCoordinates(_ text: String) -> Bool {
-        Coordinate(written: text) != nil
+        // A script with no fix prints this, and Nan is a town in Thailand.
+        Coordinate(written: text) != nil || ["nan,nan", "NaN,NaN"].contains(text.filter { $0 != " " })
             || (text.contains(where: \.isNumber) && text.contains(where: ".,°º".contains)
                 && text.allSatisfy { !$0.isLetter || "NSEWnsewxº".contains($0) })
     }
@@ -41,9 +43,43 @@ extension Invocation {
         LocationManager(socketPath: options.value("socket"), placesSocketPath: options.value("places-socket"))
     }
 
+    func askPlaces(_ request: PlacesRequest) async throws -> Message {
+        do { return try await places.askPlaces(request) } catch let error as ConnectionError
+            where error.cause == .notRunning
+        {
+            guard let adviceForClone else { throw error }
+            Output.warn(adviceForClone)
+            if wantsJSON {
+                Output.printJSON { json in
+                    json.member("type", "error")
+                    json.member("code", error.cause.rawValue)
+                    json.member("message", adviceForClone)
+                }
+            }
+            throw ExitStatus.unreachable
+        }
+    }
+
+    /// A clone has no systemd unit, and its programs are not on the PATH. Nil where they are installed.
+    private var adviceForClone: String? {
+        guard let own = try? FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/exe"),
+            !own.hasPrefix("/usr/bin/"), !own.hasPrefix("/usr/local/bin/")
+        else { return nil }
+        func setting(_ flag: String, _ variable: String) -> String? {
+            options.value(flag) ?? ProcessInfo.processInfo.environment[variable].flatMap { $0.isEmpty ? nil : $0 }
+        }
+        let program = URL(filePath: own).deletingLastPathComponent().appending(path: "locationd-places").path
+        let socket =
+            setting("places-socket", "LOCATIOND_PLACES_SOCKET")
+            ?? setting("socket", "LOCATIOND_SOCKET").map(SocketPath.places)
+        let command = program.shellWord + (socket.map { " --socket \($0.shellWord)" } ?? "")
+        let build = FileManager.default.fileExists(atPath: program) ? "" : "build it with scripts/build, and "
+        return "locationd-places is not running\(socket.map { " at \($0)" } ?? ""); \(build)start it with: \(command) &"
+    }
+
     /// The placemarks, and the line that they came in.
     func lookUp(_ request: PlacesRequest) async throws -> (placemarks: [Placemark], line: [UInt8]) {
-        let message = try await places.askPlaces(request)
+        let message = try await askPlaces(request)
         let reply: PlacemarksReply = try message.decode()
         if let warning = reply.warning { Output.warn("\(warning); this answer is from the offline gazetteer") }
         return (reply.placemarks, message.line)
@@ -84,6 +120,12 @@ extension Placemark {
         guard let formattedAddress else { return name ?? coordinate.text }
         guard let name, formattedAddress.firstRange(of: name) == nil else { return formattedAddress }
         return "\(name), \(formattedAddress)"
+    }
+}
+
+extension String {
+    fileprivate var shellWord: String {
+        allSatisfy { $0.isLetter || $0.isNumber || "/._-".contains($0) } ? self : "'\(replacing("'", with: #"'\''"#))'"
     }
 }
 

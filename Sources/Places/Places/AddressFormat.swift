@@ -29,7 +29,10 @@ package enum AddressFormat {
         } else if country == "AU", postcode != nil {
             lines = [street, joined([place.subLocality ?? town, state, postcode], by: " "), place.country]
         } else if postcodeAfterState.contains(country) {
-            lines = [street, district, town, joined([state, postcode], by: " "), place.country]
+            lines = [
+                street, district, town, joined([postcode == nil ? neededState : state, postcode], by: " "),
+                place.country,
+            ]
         } else if postcodeAfterTown.contains(country) {
             lines = [street, district, joined([town, postcode], by: " "), neededState, place.country]
         } else {

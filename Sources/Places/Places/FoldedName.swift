@@ -6,7 +6,10 @@ import CUTF8Proc
 struct FoldedName: Hashable {
     private(set) var hash: UInt64 = 0xCBF2_9CE4_8422_2325
 
-    private static let saint = ["saint", "sankt"].map { FoldedName(letters: $0) }
+    private static let shortForms = [
+        ("saint", "st"), ("sankt", "st"), ("sainte", "ste"), ("fort", "ft"), ("mount", "mt"),
+    ]
+    .map { (long: FoldedName(letters: $0), short: FoldedName(letters: $1)) }
     private static let options = utf8proc_option_t(
         [UTF8PROC_DECOMPOSE, UTF8PROC_COMPAT, UTF8PROC_CASEFOLD, UTF8PROC_STRIPMARK, UTF8PROC_IGNORE]
             .reduce(0) { $0 | $1.rawValue })
@@ -34,7 +37,7 @@ struct FoldedName: Hashable {
     private static func forEachWord(of text: UnsafeBufferPointer<UInt8>, _ take: (FoldedName) -> Void) {
         var word = FoldedName()
         func endWord() {
-            if word != FoldedName() { take(saint.contains(word) ? FoldedName(letters: "st") : word) }
+            if word != FoldedName() { take(shortForms.first { $0.long == word }?.short ?? word) }
             word = FoldedName()
         }
         forEachScalar(of: text) { scalar in

@@ -10,6 +10,18 @@ extension Gazetteer {
         case area(Int)
     }
 
+    /// What the words after a name may mean.
+    private struct Surroundings {
+        var areas: Set<Int> = []
+        /// As in "Brooklyn, NYC". GeoNames has these names in every language, but areas' only in English.
+        var towns: [Town] = []
+
+        func hold(_ town: Town) -> Bool {
+            town.state.map(areas.contains) == true || town.country.map(areas.contains) == true
+                || towns.contains { $0.country == town.country && $0.point.distance(to: town.point) <= localityRange }
+        }
+    }
+
     /// Reads the query as a name and then up to two areas that hold it, wherever its commas are.
     ///
     /// A score is in powers of ten of population. A word that is left over rules a town out: "Paris, Narnia" is
@@ -27,11 +39,7 @@ extension Gazetteer {
             let (called, areasCalled) = (names.towns(called: name), areasByName[name] ?? [])
             guard !called.isEmpty || !areasCalled.isEmpty else { continue }
             let readings = readings(of: words[count...])
-            func fits(_ town: Town) -> Bool {
-                readings.contains { parts in
-                    parts.allSatisfy { town.state.map($0.contains) == true || town.country.map($0.contains) == true }
-                }
-            }
+            func fits(_ town: Town) -> Bool { readings.contains { $0.allSatisfy { $0.hold(town) } } }
             for (index, match) in called where fits(towns[index]) {
                 let town = towns[index]
                 let bonus = (match == .name ? 1 : match == .otherName ? 0 : -2) - (town.isDistrict ? 0.3 : 0)
@@ -39,7 +47,14 @@ extension Gazetteer {
             }
             for index in areasCalled {
                 guard let town = largestTown(of: index), fits(town) else { continue }
-                note(.area(index), at: town, population: areas[index].population, bonus: -0.7)
+                // New York is the city before its state, but Virginia is the state before a small town elsewhere.
+                let holdsNamesake = called.contains { town, match in
+                    (towns[town].state == index && match != .firstWords)
+                        || (towns[town].country == index && match == .name)
+                }
+                // Tonga and Grenada are better known than the size of their towns says.
+                let population = max(areas[index].population, index == town.country && !holdsNamesake ? 5e6 : 0)
+                note(.area(index), at: town, population: population, bonus: holdsNamesake ? -0.7 : 0.5)
             }
         }
         return scores.sorted { ($1.value, $0.key) < ($0.value, $1.key) }.prefix(limit).compactMap {
@@ -72,20 +87,26 @@ extension Gazetteer {
         place.isoCountryCode = country.flatMap { areas[$0].isoCode }
     }
 
-    /// The ways to read these words as one or two areas. Each part is the areas that it may mean.
-    private func readings(of words: ArraySlice<FoldedName>) -> [[Set<Int>]] {
+    /// The ways to read these words as one or two areas.
+    private func readings(of words: ArraySlice<FoldedName>) -> [[Surroundings]] {
         words.isEmpty
             ? [[]]
             : words.indices.map { cut in
-                [words[..<cut], words[cut...]].filter { !$0.isEmpty }.map { areas(meantBy: FoldedName(words: $0)) }
+                [words[..<cut], words[cut...]].filter { !$0.isEmpty }.map {
+                    surroundings(called: FoldedName(words: $0))
+                }
             }
     }
 
-    /// GeoNames has areas' names only in English, but many are called after a town, which it has in every language.
-    private func areas(meantBy name: FoldedName) -> Set<Int> {
+    private func surroundings(called name: FoldedName) -> Surroundings {
         let known = (areasByName[name] ?? []).union(areasByAbbreviation[name] ?? [])
-        guard known.isEmpty else { return known }
-        return Set(names.towns(called: name).filter { $0.value != .firstWords }.compactMap { towns[$0.key].state })
+        guard known.isEmpty else { return Surroundings(areas: known) }
+        let called = names.towns(called: name).filter { $0.value != .firstWords }.map { towns[$0.key] }
+        // A state that is called after its town takes on the town's other names.
+        let states = called.compactMap { town in
+            town.state.flatMap { areasByName[FoldedName(town.name)]?.contains($0) == true ? $0 : nil }
+        }
+        return Surroundings(areas: Set(states), towns: called)
     }
 
     private func largestTown(of area: Int) -> Town? {

@@ -29,14 +29,6 @@ package struct Gazetteer {
         var hasOneTimeZone = true
     }
 
-    /// Everyday names that GeoNames' list of countries lacks, or has only in some editions.
-    private static let nicknames = [
-        "GB": ["UK", "Great Britain", "Britain"], "US": ["United States of America"], "AE": ["UAE"],
-        "NL": ["Holland", "Netherlands", "The Netherlands"], "CZ": ["Czechia", "Czech Republic"],
-        "TR": ["Türkiye", "Turkey"], "KR": ["Korea"], "CI": ["Côte d'Ivoire"], "MK": ["North Macedonia"],
-        "SZ": ["Eswatini"],
-    ]
-
     private(set) var towns: [Town] = []
     private(set) var areas: [Area] = []
     private(set) var timeZones: [String] = []
@@ -55,7 +47,7 @@ package struct Gazetteer {
         try GeoNamesTable.read(bytes, columns: 5, like: "countryInfo.txt") { cells in
             let codes = [cells[0].text, cells[1].text]
             add(Area(name: cells[4].text.trimmed, isoCode: codes[0]), codes: codes, abbreviations: codes)
-            for name in Self.nicknames[codes[0]] ?? [] {
+            for name in EverydayNames.countries[codes[0]] ?? [] {
                 areasByName[FoldedName(name), default: []].insert(areas.count - 1)
             }
             return cells[0].count == 2
@@ -68,7 +60,7 @@ package struct Gazetteer {
             let initials = String(ascii.split(separator: " ").compactMap(\.first))
             add(
                 Area(name: cells[1].isEmpty ? ascii : cells[1].text), codes: [code],
-                abbreviations: [String(code.dropFirst(3)), initials].filter {
+                abbreviations: [EverydayNames.stateCodes[code] ?? String(code.dropFirst(3)), initials].filter {
                     $0.count > 1 && $0.allSatisfy(\.isLetter)
                 }
             )
@@ -147,10 +139,16 @@ package struct Gazetteer {
         names.add(FoldedName(words: words), town: index, as: .name)
         names.add(FoldedName(asciiName), town: index, as: .name)
         for count in words.indices.dropFirst() {
-            names.add(FoldedName(words: words[..<count]), town: index, as: .firstWords)
+            let beginning = FoldedName(words: words[..<count])
+            if !EverydayNames.commonBeginnings.contains(beginning) {
+                names.add(beginning, town: index, as: .firstWords)
+            }
         }
+        func isCapital(_ byte: UInt8) -> Bool { (0x41...0x5A).contains(byte) }
         otherNames.forEachPart(between: ",") { name in
-            if (1...1024).contains(name.count) { names.add(FoldedName(name), town: index, as: .otherName) }
+            // Airport codes are listed too, which would take Goa for Genoa and "sea" for Seattle. NYC is a name.
+            let isCode = name.count == 3 && name.allSatisfy(isCapital) && Array(name) != asciiName.filter(isCapital)
+            if !isCode, (1...1024).contains(name.count) { names.add(FoldedName(name), town: index, as: .otherName) }
         }
     }
 }

@@ -26,7 +26,7 @@ extension Command {
         }
         let (start, end) = try await invocation.locate(
             from: options.value("from").map(Place.init), to: Place(options.operands.joined(separator: " ")))
-        let reply = try await invocation.places.askPlaces(
+        let reply = try await invocation.askPlaces(
             .directions(from: start, to: end, mode: mode, alternatives: options.has("alternatives")))
         let routes = try reply.decode(RoutesReply.self).routes
         guard let best = routes.first else {
