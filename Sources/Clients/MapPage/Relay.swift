@@ -22,7 +22,7 @@ struct Relay {
 
     func askPlaces(_ body: [UInt8]) -> HTTPResponse {
         wait {
-            var address = PlacesReplyAddress.none
+            var address = ReplyAddress.none
             return try await manager.askPlaces(PlacesRequest(line: body, address: &address))
         }
     }

@@ -1,7 +1,5 @@
 import LocationModel
 
-package typealias PlacesReplyAddress = ReplyAddress
-
 /// What a client asks of locationd-places, validated.
 package enum PlacesRequest: Sendable, Equatable {
     case geocode(query: String, near: Coordinate?, language: String?, limit: Int)

@@ -25,7 +25,7 @@ func serve(_ configuration: Configuration) -> Never {
 }
 
 do {
-    let launch = try Launch(Array(CommandLine.arguments.dropFirst()))
+    let launch = try Launch(programArguments())
     if launch.options.has("help") {
         print(Launch.help)
     } else if launch.options.has("version") {
