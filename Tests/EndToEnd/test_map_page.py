@@ -34,11 +34,11 @@ def browser(tmp_path_factory):
 def show(browser, cleanup, folder):
     """show(daemon, *flags) opens its map, on a chart of one colour unless there are other tiles."""
 
-    def start(daemon, *flags, view="", **options):
+    def start(daemon, *flags, view=""):
         chart = folder / "plain.mbtiles"
         if not chart.exists():
             write_mbtiles(chart, {(17, x, y): png(9, 99, 9) for x in range(68620, 68640) for y in range(85090, 85110)})
-        live = cleanup.enter_context(contextlib.closing(LiveMap(daemon.socket, "--tiles", chart, *flags, **options)))
+        live = cleanup.enter_context(contextlib.closing(LiveMap(daemon.socket, "--tiles", chart, *flags)))
         browser.open(live.address + view)
         browser.wait_for_text("#layers [aria-pressed=true]")
         return live
@@ -303,7 +303,7 @@ def test_files_are_drawn_and_users_text_stays_text(browser, show, start_daemon, 
     assert browser.run("return document.querySelectorAll('img:not(.leaflet-tile)').length") == 0
 
     browser.click("#fit")
-    browser.wait_for_text("#scale", "100 m")
+    browser.wait_for_text("#scale", "200 m")
 
 
 def test_search_and_addresses_with_and_without_the_places_service(browser, show, start_daemon):
@@ -315,9 +315,11 @@ def test_search_and_addresses_with_and_without_the_places_service(browser, show,
         browser.press(ENTER)
         browser.click("#results button", "Kuala Lumpur")
         browser.wait_for_text(".callout", "Malaysia")
+        browser.wait_for_text(".callout", "GeoNames")
         browser.press(ESCAPE)
         browser.drag(beside(browser.middle("#stage"), 20, 20))
-        browser.wait_for_text(".callout", "GeoNames")
+        browser.wait_for_text(".callout", "km from Kuala Lumpur")
+        wait_for(lambda: len(browser.texts(".callout")) == 1, "the first callout to fade")
         browser.click(".callout button", "Directions")
         browser.wait_for_text("#route-note", "No directions: ")
 

@@ -72,19 +72,29 @@ class Browser:
             raise AssertionError(f"{error}; the page says {self.texts('body')}") from None
 
     def middle(self, selector: str, text: str = "") -> Pixel:
+        """Once the element is there and at rest."""
         script = """
             const found = [...document.querySelectorAll(arguments[0])]
                 .find(e => e.checkVisibility() && e.textContent.includes(arguments[1]));
             found?.scrollIntoView({block: "nearest"});
             const box = found?.getBoundingClientRect();
-            return box && [box.x + box.width / 2, box.y + box.height / 2];"""
-        x, y = wait_for(lambda: self.run(script, selector, text), f"{selector} {text}")
+            await new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
+            const later = found?.getBoundingClientRect();
+            return box && box.x === later.x && box.y === later.y && [box.x + box.width / 2, box.y + box.height / 2];"""
+
+        def find() -> list[float]:
+            return list(self.run(script, selector, text) or [])
+
+        x, y = wait_for(find, f"{selector} {text}")
         return x, y
 
     def drag(self, *path: Pixel, pointer: str = "mouse") -> None:
         """With one point, a click or a tap."""
         moves = [{"type": "pointerMove", "x": round(x), "y": round(y), "duration": 0} for x, y in path]
         steps = [moves[0], {"type": "pointerDown", "button": 0}, *moves[1:], {"type": "pointerUp", "button": 0}]
+        if pointer == "touch" and len(path) > 1:
+            # A finger that leaves at speed starts a fling, and the next tap would only stop that.
+            steps.insert(-1, {"type": "pause", "duration": 200})
         source = {"type": "pointer", "id": pointer, "parameters": {"pointerType": pointer}, "actions": steps}
         self.command("/actions", {"actions": [source]})
 

@@ -8,7 +8,6 @@ import struct
 import subprocess
 import zlib
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from .programs import program, stop
@@ -16,18 +15,14 @@ from .waiting import PATIENCE
 
 
 class LiveMap:
-    def __init__(self, socket: Path, *flags: str | Path, opens: bool = False, **options: Any) -> None:
-        command = [
-            program("locationctl"),
-            "map",
-            "--socket",
-            socket,
-            "--places-socket",
-            socket.with_name("places.sock"),
-        ]
-        self.process = subprocess.Popen(
-            [*command, *flags, *([] if opens else ["--no-open"])], stdout=subprocess.PIPE, **options
-        )
+    def __init__(
+        self, socket: Path, *flags: str | Path, opens: bool = False, env: dict[str, str] | None = None
+    ) -> None:
+        command: list[str | Path] = [program("locationctl"), "map", "--socket", socket, *flags]
+        command += ["--places-socket", socket.with_name("places.sock")]
+        if not opens:
+            command.append("--no-open")
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, env=env)
         assert self.process.stdout
         with self.process.stdout as output:
             self.address = output.readline().decode().strip()

@@ -17,7 +17,7 @@ const cone = element("i", { id: "cone" });
 const icon = L.divIcon({ className: "position", iconSize: [22, 22], html: element("div", {}, cone, element("b", {})) });
 const dot = L.marker(origin, { icon, interactive: false, keyboard: false, zIndexOffset: 1000 });
 const circle = L.circle(origin, { radius: 0, className: "accuracy", interactive: false });
-const trail = L.polyline([], { className: "trail", interactive: false }).addTo(map);
+const trail = L.polyline([], { className: "trail", smoothFactor: 0.5, interactive: false }).addTo(map);
 
 /** @type {L.LatLng[][]} */
 const stretches = [];
