@@ -11,6 +11,7 @@ import crossings
 import epochs
 import load
 import logs
+import map_page
 import places
 import regions
 import soak
@@ -23,6 +24,7 @@ BENCHMARKS = {
     "regions": regions.run,
     "compass": compass.run,
     "places": places.run,
+    "map": map_page.run,
     "load": load.run,
     "soak": soak.run,
 }

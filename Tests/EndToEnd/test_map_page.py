@@ -381,3 +381,14 @@ def test_directions_are_drawn_with_their_steps_and_time(browser, show, start_dae
     browser.click("#mode-walking")
     browser.wait_for_text("#route-note", "No directions: ")
     assert browser.texts(".route") == []
+
+
+def test_a_new_anchor_keeps_only_the_radius_of_the_old(browser, show, start_daemon):
+    daemon = start_daemon(f"fixed:{CENTRE.latitude},{CENTRE.longitude}")
+    old = {**CENTRE.moved(500, 0).coordinate, "radius": 30, "notifyOnExit": False, "confirmTime": 600}
+    daemon.connect().call("addRegion", identifier="anchor", **old)
+    show(daemon)
+    browser.wait_for_text("#region-list", "outside")
+    browser.click("#anchor")
+    anchor = stored(daemon, "anchor", lambda region: region["latitude"] == CENTRE.latitude)
+    assert (anchor["radius"], anchor["notifyOnExit"], anchor.get("confirmTime")) == (30, True, None)

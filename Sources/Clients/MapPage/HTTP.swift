@@ -45,10 +45,3 @@ enum HTTPDecision {
     case answer(HTTPResponse)
     case readBody(then: ([UInt8]) -> HTTPResponse)
 }
-
-/// Why the map cannot be served.
-package struct MapFailure: Error, CustomStringConvertible {
-    package let description: String
-
-    init(_ description: String) { self.description = description }
-}

@@ -4,7 +4,7 @@ import { byId, field } from "./dom.js";
 import { select } from "./editor.js";
 import { metres } from "./format.js";
 import { complain, notify } from "./notices.js";
-import { remove, save, shapes } from "./regions.js";
+import { isTaken, remove, save, shapes } from "./regions.js";
 import { ask } from "./server.js";
 
 const NAME = "anchor";
@@ -16,8 +16,10 @@ async function drop() {
   const { location } = await ask("locationd", { op: "getLocation", timeout: 3 });
   const { latitude, longitude, horizontalAccuracy = 0 } = location;
   const before = shapes.get(NAME)?.region;
+  if (!before && (await isTaken(NAME))) throw new Error("the regions are still loading; try again");
   const radius = before?.radius ?? USUAL_RADIUS;
-  await save({ ...before, identifier: NAME, latitude, longitude, radius, geometry: undefined });
+  // Options of the old region, such as not reporting exits, could silence the alarm.
+  await save({ identifier: NAME, latitude, longitude, radius });
 
   const undo = () => (before ? save(before) : remove(NAME)).catch(complain("Not undone"));
   const doubt = horizontalAccuracy > radius / 2 ? ` The fix is only good to ±${metres(horizontalAccuracy)}.` : "";

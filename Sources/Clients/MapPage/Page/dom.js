@@ -52,6 +52,9 @@ export const setPressed = (id, isPressed) => byId(id).setAttribute("aria-pressed
  * @param {string} html
  */
 export function withoutMarkup(html) {
-  const bare = html.replace(/<(br|\/p|\/td|\/div)\b/gi, " $&").replace(/<\/?[a-z][^<>]*>/gi, "");
+  const bare = html
+    .replace(/<(style|script)\b[^]*?(<\/\1\s*>|$)/gi, "")
+    .replace(/<(br|\/p|\/t[dh]|\/li|\/h\d|\/div)\b/gi, " $&")
+    .replace(/<\/?[a-z][^<>]*>/gi, "");
   return (new DOMParser().parseFromString(bare, "text/html").body.textContent ?? "").trim();
 }

@@ -30,8 +30,8 @@ function creditOf(source) {
     const link = { href: "https://www.openstreetmap.org/copyright", target: "_blank" };
     return element("a", link, "© OpenStreetMap contributors");
   }
-  if (source.attribution) return withoutMarkup(source.attribution);
-  return ownCredit ?? `Tiles: ${hostOf(source) ?? "your file"}`;
+  const credits = [ownCredit, withoutMarkup(source.attribution ?? "")].filter(Boolean);
+  return credits.join(", ") || `Tiles: ${hostOf(source) ?? "your file"}`;
 }
 
 /**

@@ -1,8 +1,6 @@
 import CommandOptions
 import FeatureFiles
 import FoundationEssentials
-import GeoFiles
-import Glibc
 import LocationClient
 import LocationProtocol
 
@@ -44,22 +42,6 @@ extension Command {
         report(added: added, notes: notes, invocation)
         if added == 0, !features.isEmpty { throw ExitStatus.failure }
     }
-}
-
-/// Reads all of a file before anything is done with it.
-func readFeatures(at path: String) throws(UsageError) -> [Feature] {
-    guard let file = path == "-" ? fdopen(STDIN_FILENO, "r") : fopen(path, "re") else {
-        throw UsageError(message: "cannot open \(path): \(String(cString: strerror(errno)).lowercased())")
-    }
-    defer { fclose(file) }
-    var (bytes, piece) = ([UInt8](), [UInt8](repeating: 0, count: 65_536))
-    while bytes.count <= FeatureFile.largest, case let count = fread(&piece, 1, piece.count, file), count > 0 {
-        bytes += piece[..<count]
-    }
-    guard ferror(file) == 0 else {
-        throw UsageError(message: "cannot read \(path): \(String(cString: strerror(errno)).lowercased())")
-    }
-    do { return try FeatureFile.features(in: bytes) } catch { throw UsageError(message: "\(path):\(error)") }
 }
 
 /// Returns the regions that the daemon refused. A refusal that would hit the rest as well ends the import.

@@ -1,0 +1,20 @@
+import CommandOptions
+import FeatureFiles
+import GeoFiles
+import Glibc
+
+/// Reads all of a file before anything is done with it.
+func readFeatures(at path: String) throws(UsageError) -> [Feature] {
+    guard let file = path == "-" ? fdopen(STDIN_FILENO, "r") : fopen(path, "re") else {
+        throw UsageError(message: "cannot open \(path): \(String(cString: strerror(errno)).lowercased())")
+    }
+    defer { fclose(file) }
+    var (bytes, piece) = ([UInt8](), [UInt8](repeating: 0, count: 65_536))
+    while bytes.count <= FeatureFile.largest, case let count = fread(&piece, 1, piece.count, file), count > 0 {
+        bytes += piece[..<count]
+    }
+    guard ferror(file) == 0 else {
+        throw UsageError(message: "cannot read \(path): \(String(cString: strerror(errno)).lowercased())")
+    }
+    do { return try FeatureFile.features(in: bytes) } catch { throw UsageError(message: "\(path):\(error)") }
+}
