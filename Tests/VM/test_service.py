@@ -103,6 +103,11 @@ def test_the_sandbox_holds(guest):
     guest.run("systemd-analyze security --threshold=15 locationd.service")
 
 
+def test_places_answers_from_its_own_sandbox(guest):
+    assert "Kuala Lumpur" in guest.run("locationctl geocode 'kuala lumpur'", "bob")
+    assert guest.run("systemctl is-active locationd-places.service") == "active"
+
+
 def test_a_connection_starts_the_stopped_service(guest):
     guest.run("systemctl stop locationd.service")
     assert (guest.service("ActiveState"), guest.service("Result")) == ("inactive", "success")

@@ -99,7 +99,20 @@ class Browser:
         self.command("/actions", {"actions": [source]})
 
     def click(self, selector: str, text: str = "", pointer: str = "mouse") -> None:
-        self.drag(self.middle(selector, text), pointer=pointer)
+        """On a busy machine the element may move, or a fling swallow the tap, so this clicks until it has hit."""
+        listen = """
+            const [selector, text] = arguments;
+            window.hit = new Promise(done => addEventListener("click", ({target}) =>
+                done(Boolean(target.closest(selector)?.textContent.includes(text))), {capture: true, once: true}));"""
+        outcome = "return Promise.race([window.hit, new Promise(done => setTimeout(done, 5000, false))])"
+
+        def hits() -> bool:
+            pixel = self.middle(selector, text)
+            self.run(listen, selector, text)
+            self.drag(pixel, pointer=pointer)
+            return bool(self.run(outcome))
+
+        wait_for(hits, f"a click on {selector} {text}")
 
     def press(self, keys: str) -> None:
         steps = [{"type": kind, "value": key} for key in keys for kind in ("keyDown", "keyUp")]
