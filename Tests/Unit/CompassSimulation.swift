@@ -18,6 +18,8 @@ struct SimulatedCompass {
     var sway = 0.0
     /// Of a bend, in m/s².
     var sidewaysPush = 0.0
+    /// Seconds by which the accelerometer's sample is older than the magnetometer's, during a calibration.
+    var lag = 0.0
     private(set) var time = 0.0
 
     init(clean seed: Int) { random = Seeded(seed) }
@@ -36,11 +38,11 @@ struct SimulatedCompass {
     var now: Now { Now(uptime: Uptime(seconds: time), wall: Timestamp(milliseconds: 1_780_000_000_000)) }
 
     /// The next sample, 50 ms after the last.
-    mutating func sample(_ pose: Pose) -> CompassSample {
+    mutating func sample(_ pose: Pose, feltAs felt: Pose? = nil) -> CompassSample {
         time += 0.05
         let push = Vector(sin(2.1 * time), sin(3.3 * time + 1), sin(2.7 * time + 2)) * sway
         let field = softIron * (Self.turn(pose) * earth) + hardIron + scatter() * noise
-        var gravity = Self.turn(pose) * (Vector.up * 9.81 + push) + scatter() * (noise / 10)
+        var gravity = Self.turn(felt ?? pose) * (Vector.up * 9.81 + push) + scatter() * (noise / 10)
         gravity.x += sidewaysPush
         return CompassSample(field: field, acceleration: hasAccelerometer ? gravity : nil)
     }
@@ -49,7 +51,8 @@ struct SimulatedCompass {
         var session = CalibrationSession(now: now.uptime)
         let start = time
         while true {
-            let outcome = session.add(sample(motion(&self, time - start)), now: now.uptime)
+            let (felt, pose) = (motion(&self, time - start - lag), motion(&self, time - start))
+            let outcome = session.add(sample(pose, feltAs: felt), now: now.uptime)
             if case .collecting = outcome { continue }
             if let outcome { return outcome }
         }

@@ -46,6 +46,17 @@ extension SimulatedCompass {
         #expect(error < 2)
     }
 
+    @Test(arguments: [(Motion.tumble, 0), (.tumble, 0.02), (.tumble, 0.06), (.eightOnTheSpot, 0.06)])
+    func aQuickSweepAndALaggingAccelerometerSpoilNothing(motion: Motion, lag: Double) throws {
+        var sensor = SimulatedCompass(seed: 4, hasAccelerometer: true)
+        sensor.lag = lag
+        let result = sensor.calibration { motion.pose(at: $1) }
+        #expect(sensor.time < 15)
+        sensor.noise = 0
+        let error = sensor.error(with: try #require(result), tilt: 45)
+        #expect(error < (motion == .tumble ? 0.7 : 1.6))
+    }
+
     @Test func aCarsSidewaysPushDoesNotTiltItsCircle() throws {
         var sensor = SimulatedCompass(seed: 2, hasAccelerometer: true)
         let result = sensor.calibration { car, time in

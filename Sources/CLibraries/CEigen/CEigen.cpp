@@ -6,8 +6,8 @@
 using namespace Eigen;
 
 bool locationd_least_squares(const double *rows, int count, int unknowns, double *solution, double *doubts) {
-    using Column = Matrix<double, Dynamic, 1, 0, 10, 1>;
-    using Square = Matrix<double, Dynamic, Dynamic, 0, 10, 10>;
+    using Column = Matrix<double, Dynamic, 1, 0, 11, 1>;
+    using Square = Matrix<double, Dynamic, Dynamic, 0, 11, 11>;
     Square normal = Square::Zero(unknowns, unknowns);
     Column target = Column::Zero(unknowns);
     for (const double *row = rows; row < rows + count * (unknowns + 1); row += unknowns + 1) {

@@ -33,6 +33,13 @@ package struct Calibration: Sendable, Equatable, Codable {
 
     func correct(_ field: Vector) -> Vector { matrix * (field - offset) + (axis ?? .zero) * levelVertical }
 
+    /// How far two tumbled calibrations differ, measured as `error` is.
+    func difference(from other: Calibration) -> Double {
+        let inverse = matrix.inverse
+        let angles = Vector.evenlySpread.map { other.correct(inverse * ($0 * radius) + offset).angle(to: $0).radians }
+        return angles.rootMeanSquare / 2.squareRoot()
+    }
+
     /// The corrected field that is normal here. The dip is nil where nothing tells it.
     func expected(in earth: MagneticField?) -> (strength: Double, dip: Double?) {
         let made = hypot(radius, levelVertical)

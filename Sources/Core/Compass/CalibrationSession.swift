@@ -20,6 +20,9 @@ package struct CalibrationSession: Sendable {
     package static let patience = 30.0
     /// Seconds that a level circle waits, in case it is only the start of a tumble.
     private static let levelDelay = 2.0
+    /// How many more samples must bear a tumbled fit out.
+    private static let samplesToConfirm = 40
+    private static let tolerance = 0.008
     private static let mostSamples = 600
     /// Degrees of a level circle that may lie between two samples.
     private static let widestGap = 50.0
@@ -37,6 +40,7 @@ package struct CalibrationSession: Sendable {
     private var finding: Finding?
     private var best: (coverage: Double, at: Uptime)
     private var levelSince: Uptime?
+    private var candidate: (calibration: Calibration, offered: Int)?
     /// A short arc gives no fit to measure progress by, but its box grows.
     private var box: (low: Vector, high: Vector)?
 
@@ -58,16 +62,27 @@ package struct CalibrationSession: Sendable {
         assessed = (thinning.offered, now)
         var isLevelGood = false
         if case .fit(let calibration, let seen, let certainty) = finding {
-            let coverage = seen < 1 ? 0.9 * seen : 0.9 + 0.1 * min(certainty, 1)
+            let coverage = seen < 1 ? 0.9 * seen : 0.9 + 0.09 * min(certainty, 1)
             if coverage >= best.coverage + 0.005 { best = (coverage, now) }
             if seen >= 1, certainty >= 1 {
-                if !calibration.isLevel || now - (levelSince ?? now) >= Self.levelDelay { return .done(calibration) }
-                isLevelGood = true
+                isLevelGood = calibration.isLevel
+                let isDone = isLevelGood ? now - (levelSince ?? now) >= Self.levelDelay : confirms(calibration)
+                if isDone { return .done(calibration) }
             }
         }
         levelSince = isLevelGood ? levelSince ?? now : nil
         guard now - best.at >= Self.patience, !isLevelGood else { return .collecting(coverage: best.coverage) }
         return .failed(reason: refusal)
+    }
+
+    /// A fit to one short sweep can be surer than it has a right to be. Only samples that it has not seen show that.
+    private mutating func confirms(_ calibration: Calibration) -> Bool {
+        if let (earlier, offered) = candidate {
+            guard thinning.offered - offered >= Self.samplesToConfirm else { return false }
+            if calibration.difference(from: earlier) <= Self.tolerance { return true }
+        }
+        candidate = (calibration, thinning.offered)
+        return false
     }
 
     private var refusal: String {
@@ -141,7 +156,7 @@ package struct CalibrationSession: Sendable {
         // Gravity adds to what each direction tells.
         let (calibration, needed) = (fit.tumbled, samples[0].acceleration == nil ? 16.0 : 10)
         let seen = min(Self.directions(in: fit) / needed, Double(samples.count) / 80)
-        return .fit(calibration, seen: seen, certainty: 0.008 / calibration.error)
+        return .fit(calibration, seen: seen, certainty: Self.tolerance / calibration.error)
     }
 
     private static func levelFinding(_ fit: IronFit, axis: Vector, hasRocked: Bool) -> Finding? {

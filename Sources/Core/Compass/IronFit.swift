@@ -8,8 +8,17 @@ import LocationModel
 /// how wrong it may be in directions that were never seen.
 struct IronFit {
     /// Lengths are measured from the samples' mean, in units of their spread.
+    private struct Reading {
+        let point: Vector
+        let up: Vector?
+        /// How much "up" changes from one sample to the next.
+        let swing: Vector
+    }
+
     private struct Model {
-        /// Hard iron (3), soft iron (5), and the field's horizontal and vertical parts.
+        static let termCount = 11
+
+        /// Hard iron (3), soft iron (5), the field's horizontal and vertical parts, and the accelerometer's lag.
         let terms: [Double]
         let offset: Vector
         let matrix: Matrix
@@ -27,13 +36,15 @@ struct IronFit {
         var strength: Double { (horizontal * horizontal + vertical * vertical).squareRoot() }
         func moved(by change: [Double]) -> Model { Model(zip(terms, change).map(+)) }
         func correct(_ point: Vector) -> Vector { matrix * (point - offset) }
+        /// Two sensors do not sample at one instant, and in a steady turn that would pass for iron.
+        func up(of reading: Reading) -> Vector? { reading.up.map { ($0 + reading.swing * terms[10]).unit } }
 
         /// Of strength and of dip, measured before the correction, which could otherwise gain by squashing the noise.
-        func misses(_ point: Vector, up: Vector?) -> SIMD2<Double> {
-            let field = correct(point)
+        func misses(_ reading: Reading) -> SIMD2<Double> {
+            let field = correct(reading.point)
             let outward = field.unit
             let ofStrength = (field.length - strength) / (matrix * outward).length
-            guard let up else { return SIMD2(ofStrength, 0) }
+            guard let up = up(of: reading) else { return SIMD2(ofStrength, 0) }
             let across = (field - up * field.dot(up)).unit
             let meridian = up * outward.dot(across) - across * outward.dot(up)
             return SIMD2(ofStrength, -(across * horizontal + up * vertical).dot(meridian) / (matrix * meridian).length)
@@ -57,14 +68,19 @@ struct IronFit {
     init?(_ samples: [CompassSample], axis: Vector?) {
         let mean = samples.map(\.field).mean
         let scale = samples.map { ($0.field - mean).length }.rootMeanSquare
-        let points = samples.map { (point: ($0.field - mean) / scale, up: $0.acceleration?.unit ?? axis) }
+        let points = samples.indices.map { index in
+            Reading(
+                point: (samples[index].field - mean) / scale, up: samples[index].acceleration?.unit ?? axis,
+                swing: (samples[min(index + 1, samples.count - 1)].up - samples[max(index - 1, 0)].up) / 2)
+        }
         guard var model = Self.sphere(through: points) else { return nil }
         // A turn that is taken to be flat says nothing of the gain along its axis.
         let isFlat = axis != nil && samples[0].acceleration == nil
         var (rivals, kept, scatter) = ([Model](), points, SIMD2<Double>.zero)
+        let terms = 0..<Model.termCount
         for step in 0..<Self.steps {
             // The axes are read one after another, so a quick turn leaves a few samples that belong nowhere.
-            let all = points.map { model.misses($0.point, up: $0.up) }
+            let all = points.map(model.misses)
             guard all.allSatisfy({ $0.sum().isFinite }) else { return nil }
             let limit = SIMD2([0, 1].map { kind in 6 * all.map { abs($0[kind]) }.median + 0.01 })
             let agreeing = all.indices.filter { abs(all[$0].x) <= limit.x && abs(all[$0].y) <= limit.y }
@@ -76,22 +92,22 @@ struct IronFit {
                 step < 3
                 ? SIMD2(scatter.x, max(scatter.x, scatter.y)) + 0.002
                 : SIMD2(Self.noise(in: misses.map(\.x)), Self.noise(in: misses.map(\.y)))
-            let nudged = (0..<10).map { term in model.moved(by: (0..<10).map { $0 == term ? 1e-6 : 0 }) }
+            let nudged = terms.map { term in model.moved(by: terms.map { $0 == term ? 1e-6 : 0 }) }
             var rows: [Double] = []
             for (sample, miss) in zip(kept, misses) {
-                let slopes = nudged.map { ($0.misses(sample.point, up: sample.up) - miss) / 1e-6 / noise }
+                let slopes = nudged.map { ($0.misses(sample) - miss) / 1e-6 / noise }
                 for kind in 0..<2 {
                     for slope in slopes { rows.append(slope[kind]) }
                     rows.append(-miss[kind] / noise[kind])
                 }
             }
             // What the motion leaves open stays as it is, and soft iron stays small.
-            for term in 0..<10 {
+            for term in terms {
                 let isSoft = (3..<8).contains(term)
                 let weight = term == 4 && isFlat ? 1e4 : isSoft ? 1 / Self.usualSoftIron : 1
-                rows += (0..<10).map { $0 == term ? weight : 0 } + [isSoft ? -model.terms[term] * weight : 0]
+                rows += terms.map { $0 == term ? weight : 0 } + [isSoft ? -model.terms[term] * weight : 0]
             }
-            guard let (change, doubts) = leastSquares(rows, unknowns: 10) else { return nil }
+            guard let (change, doubts) = leastSquares(rows, unknowns: terms.count) else { return nil }
             model = model.moved(by: change)
             rivals = doubts.map(model.moved)
         }
@@ -100,7 +116,7 @@ struct IronFit {
             model.horizontal > 0
         else { return nil }
         (self.model, self.rivals, self.mean, self.scale, self.scatter) = (model, rivals, mean, scale, scatter)
-        self.kept = kept.map { (model.correct($0.point), $0.up) }
+        self.kept = kept.map { (model.correct($0.point), model.up(of: $0)) }
     }
 
     /// How far the corrected strength scatters, as a share of the field or, after a level turn, of its horizontal part.
@@ -146,7 +162,8 @@ struct IronFit {
     }
 
     /// The first guess, with no soft iron, for which the equations are linear.
-    private static func sphere(through points: [(point: Vector, up: Vector?)]) -> Model? {
+    private static func sphere(through readings: [Reading]) -> Model? {
+        let points = readings.map { ($0.point, $0.up) }
         var rows = (0..<5).flatMap { term in (0...5).map { $0 == term ? 0.01 : 0 } }
         for (point, up) in points {
             rows += [point.x, point.y, point.z, 1, 0, point.dot(point) / 2]
@@ -155,6 +172,6 @@ struct IronFit {
         guard let terms = leastSquares(rows, unknowns: 5)?.solution else { return nil }
         let center = Vector(terms[0..<3])
         let horizontal = points.map { point, up in (up.map((point - center).cross) ?? point - center).length }
-        return Model(terms[0..<3] + [0, 0, 0, 0, 0, horizontal.rootMeanSquare, terms[4]])
+        return Model(terms[0..<3] + [0, 0, 0, 0, 0, horizontal.rootMeanSquare, terms[4], 0])
     }
 }

@@ -88,6 +88,7 @@ package struct Matrix: Sendable, Equatable, Codable {
 
 /// Each row is its coefficients and then its target. `doubts` are as in CEigen.h.
 func leastSquares(_ rows: [Double], unknowns: Int) -> (solution: [Double], doubts: [[Double]])? {
+    precondition(unknowns <= 11, "CEigen has room for no more")
     var solution = [Double](repeating: 0, count: unknowns)
     var doubts = [Double](repeating: 0, count: unknowns * unknowns)
     guard locationd_least_squares(rows, Int32(rows.count / (unknowns + 1)), Int32(unknowns), &solution, &doubts)
