@@ -25,7 +25,10 @@ struct FieldReader {
     }
 
     mutating func skip(_ count: Int = 1) {
-        for _ in 0..<count { _ = field() }
+        for _ in 0..<count {
+            while cursor < body.count, body[cursor] != UInt8(ascii: ",") { cursor &+= 1 }
+            cursor &+= 1
+        }
     }
 
     /// In upper case.

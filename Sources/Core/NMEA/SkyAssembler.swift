@@ -2,7 +2,7 @@ import LocationModel
 
 /// Joins the GSV groups of every system and signal, and GSA's lists, into one view of the sky.
 struct SkyAssembler {
-    private struct Group: Hashable {
+    private struct Group: Equatable {
         let talker: Talker
         let signal: UInt8?
     }
@@ -13,11 +13,13 @@ struct SkyAssembler {
     }
 
     private static let mostSatellites = 512
+    private static let systemsByID: [Satellite.System?] = [nil, .gps, .glonass, .galileo, .beidou, .qzss, .navic]
 
     private var unfinished: (talker: Talker, nextPart: Int, satellites: [Satellite])?
     private var satellites: [Satellite] = []
-    private var groups: Set<Group> = []
-    private var usualGroups: Set<Group> = []
+    /// Each group once. They are few, so hashing would cost more than it saves.
+    private var groups: [Group] = []
+    private var usualGroups: [Group] = []
     private var used: [Name] = []
     private var isReadingUsed = false
 
@@ -30,13 +32,16 @@ struct SkyAssembler {
         var fields = sentence.fields
         let count = fields.remaining
         fields.skip(2)
-        let numbers = (0..<(count == 18 ? 12 : max(count - 5, 0))).compactMap { _ in fields.integer() }
-        fields.skip(3)
-        let systems: [Satellite.System?] = [nil, .gps, .glonass, .galileo, .beidou, .qzss, .navic]
-        let stated = fields.integer().flatMap { systems.indices.contains($0) ? systems[$0] : nil }
+        let listed = count == 18 ? 12 : max(count - 5, 0)
+        var last = fields
+        last.skip(listed + 3)
+        let stated = last.integer().flatMap { Self.systemsByID.indices.contains($0) ? Self.systemsByID[$0] : nil }
+        let system = stated ?? sentence.talker.system
         if !isReadingUsed || used.count > Self.mostSatellites { used.removeAll(keepingCapacity: true) }
         isReadingUsed = true
-        for number in numbers { used.append(Self.name(number, in: stated ?? sentence.talker.system)) }
+        for _ in 0..<listed {
+            if let number = fields.integer() { used.append(Self.name(number, in: system)) }
+        }
     }
 
     mutating func addInView(_ sentence: Sentence, to reports: inout [ReceiverReport]) {
@@ -48,11 +53,12 @@ struct SkyAssembler {
         }
         guard var group = unfinished.take(), group.talker == sentence.talker, group.nextPart == part else { return }
         fields.skip()
+        let system = sentence.talker.system
         for _ in 0..<fields.remaining / 4 {
             let (number, elevation) = (fields.integer(), fields.number(in: -90...90))
             let (azimuth, strength) = (fields.number(in: 0...360), fields.number(in: 0.1...99))
             guard let number, number > 0 else { continue }
-            let name = Self.name(number, in: sentence.talker.system)
+            let name = Self.name(number, in: system)
             group.satellites.append(
                 Satellite(
                     system: name.system, id: name.id, elevation: elevation, azimuth: azimuth, snr: strength, used: false
@@ -63,11 +69,13 @@ struct SkyAssembler {
             return
         }
         let finished = Group(talker: group.talker, signal: fields.remaining == 1 ? fields.field().first : nil)
-        if groups.contains(finished) || satellites.count > Self.mostSatellites { flush(to: &reports) }
-        groups.insert(finished)
+        if groups.contains(finished) || max(satellites.count, groups.count) > Self.mostSatellites {
+            flush(to: &reports)
+        }
+        groups.append(finished)
         satellites.reserveCapacity(satellites.count + group.satellites.count)
         for satellite in group.satellites { merge(satellite) }
-        if groups == usualGroups { flush(to: &reports) }
+        if groups.count == usualGroups.count, groups.allSatisfy(usualGroups.contains) { flush(to: &reports) }
     }
 
     mutating func flush(to reports: inout [ReceiverReport]) {
