@@ -1,13 +1,12 @@
-"""What a process has used, from /proc."""
+"""What a process has used, in the units of the tables."""
 
-from pathlib import Path
+from harness.pressure import Gauge
 
 
 def cpu_seconds(pid: int) -> float:
     """Of the threads that are alive."""
-    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+    return Gauge(pid).cpu
 
 
 def megabytes(pid: int, field: str) -> float:
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    return int(status[field].split()[0]) * 1024 / 1e6
+    return Gauge(pid).memory(field) / 1e6

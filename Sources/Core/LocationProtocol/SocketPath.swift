@@ -9,9 +9,8 @@ package enum SocketPath {
 
     /// The socket of a daemon that an ordinary user runs.
     package static func user(environment: [String: String]) -> String? {
-        func folder(_ name: String) -> String? { environment[name].flatMap { $0.hasPrefix("/") ? $0 : nil } }
         // Without a login session there is no runtime folder, and /tmp would let others take the name.
-        let base = folder("XDG_RUNTIME_DIR") ?? folder("XDG_CACHE_HOME") ?? folder("HOME").map { $0 + "/.cache" }
+        let base = UserFolder.runtime.path(in: environment) ?? UserFolder.cache.path(in: environment)
         return base.map { $0 + "/locationd/locationd.sock" }
     }
 }

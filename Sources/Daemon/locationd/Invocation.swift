@@ -54,7 +54,7 @@ struct Invocation {
     var configurationPath: String? {
         let usual =
             isSystem
-            ? "/etc/locationd/locationd.conf" : userFolder("XDG_CONFIG_HOME", ".config").map { $0 + "/locationd.conf" }
+            ? "/etc/locationd/locationd.conf" : own(.configuration).map { $0 + "/locationd.conf" }
         return options.value("config") ?? usual.flatMap { Files.exists($0) ? $0 : nil }
     }
 
@@ -70,14 +70,9 @@ struct Invocation {
             ?? (isSystem ? SocketPath.system : SocketPath.user(environment: environment))
         configuration.stateFolder =
             options.value("state-dir") ?? configuration.stateFolder ?? environment["STATE_DIRECTORY"]
-            ?? (isSystem ? "/var/lib/locationd" : userFolder("XDG_STATE_HOME", ".local/state"))
+            ?? (isSystem ? "/var/lib/locationd" : own(.state))
         return configuration
     }
 
-    private func userFolder(_ variable: String, _ underHome: String) -> String? {
-        let base =
-            environment[variable].flatMap { $0.hasPrefix("/") ? $0 : nil }
-            ?? environment["HOME"].map { "\($0)/\(underHome)" }
-        return base.map { $0 + "/locationd" }
-    }
+    private func own(_ folder: UserFolder) -> String? { folder.path(in: environment).map { $0 + "/locationd" } }
 }

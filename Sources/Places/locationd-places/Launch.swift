@@ -57,8 +57,7 @@ struct Launch {
 
     private var usualConfiguration: String? {
         if geteuid() == 0 { return "/etc/locationd/places.conf" }
-        let own = environment["XDG_CONFIG_HOME"].flatMap { $0.hasPrefix("/") ? $0 : nil }
-        return (own ?? environment["HOME"].map { $0 + "/.config" }).map { $0 + "/locationd/places.conf" }
+        return UserFolder.configuration.path(in: environment).map { $0 + "/locationd/places.conf" }
     }
 
     private func server(_ url: String, of flag: String) throws(Failure) -> ServerAddress {

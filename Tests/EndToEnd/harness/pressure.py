@@ -18,11 +18,13 @@ MIB = 1 << 20
 
 
 class Gauge:
-    """Reads a running daemon's entries in /proc."""
+    """Reads the entries in /proc of a running daemon, or of any process."""
 
-    def __init__(self, daemon: Daemon) -> None:
-        assert daemon.process
-        self.pid = daemon.process.pid
+    def __init__(self, process: Daemon | int) -> None:
+        if isinstance(process, Daemon):
+            assert process.process
+            process = process.process.pid
+        self.pid = process
         self._folder = Path(f"/proc/{self.pid}")
 
     def memory(self, field: str = "RssAnon") -> int:

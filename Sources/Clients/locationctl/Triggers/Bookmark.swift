@@ -13,9 +13,7 @@ actor Bookmark {
             throw UsageError(message: "--name must do as a file's name: 1 to 200 bytes, with no / and no leading dot")
         }
         let environment = ProcessInfo.processInfo.environment
-        let state =
-            environment["XDG_STATE_HOME"].flatMap { $0.hasPrefix("/") ? $0 : nil }
-            ?? "\(environment["HOME"] ?? URL.homeDirectory.path)/.local/state"
+        let state = UserFolder.state.path(in: environment) ?? URL.homeDirectory.path + "/.local/state"
         let folder = state + "/locationctl/on"
         path = "\(folder)/\(name).json"
         try? FileManager.default.createDirectory(atPath: folder, withIntermediateDirectories: true)
