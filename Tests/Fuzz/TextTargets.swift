@@ -39,8 +39,8 @@ func fuzzFeatures(_ bytes: [UInt8]) {
 
 private func watch(_ region: Region) {
     guard let boundary = try? Boundary(region.shape) else { return }
-    var monitor = RegionMonitor<Void>()
-    monitor.remove(monitor.add(region, boundary: boundary, tag: ()))
+    var monitor = RegionMonitor()
+    monitor.remove(monitor.add(region, boundary: boundary))
     for (latitude, longitude) in [(47.25, 8.5), (0, 180), (-90, 0)] {
         let depth = boundary.depth(at: Coordinate(latitude: latitude, longitude: longitude), limit: 1000)
         require(!depth.isNaN, "a depth is a number")

@@ -7,7 +7,7 @@ import Testing
 
 /// Drives a monitor with fixes given as metres east and north of a centre.
 private struct Drive {
-    var monitor = RegionMonitor<Int>()
+    var monitor = RegionMonitor()
     var track = Track()
     var cadence = FixCadence()
     var clock = 0.0
@@ -17,7 +17,7 @@ private struct Drive {
 
     init(from east: Double = 0, center: Coordinate = home, _ regions: Region...) throws {
         (self.center, position.x) = (center, east)
-        for region in regions { _ = monitor.add(region, boundary: try Boundary(region.shape), tag: 0) }
+        for region in regions { _ = monitor.add(region, boundary: try Boundary(region.shape)) }
     }
 
     var kinds: [String] { events.map { "\($0.event)\($0.initial == true ? "*" : "")" } }

@@ -56,9 +56,9 @@ func declinationMatchesEveryTestValueOfTheModel() throws {
     var random = Seeded(8)
     for _ in 0..<5000 {
         let start = Coordinate(latitude: random.uniform(-89...89), longitude: random.uniform(-180...180))
-        let (distance, bearing) = (random.uniform(1...300), random.uniform(0...360))
+        let (distance, bearing) = (random.uniform(1...1500), random.uniform(0...360))
         let path = Geodesic(from: start, to: start.moved(distance, toward: bearing))
-        #expect(abs(path.distance - distance) < 1e-6)
+        #expect(abs(path.distance - distance) < 5e-6)
         #expect(abs((path.bearing - bearing).signedDegrees) < 1e-6)
     }
 }

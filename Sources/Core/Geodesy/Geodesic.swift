@@ -6,30 +6,32 @@ import LocationModel
 package struct Geodesic: Sendable {
     package let start: Coordinate
     package private(set) var distance = 0.0
-    /// At the start, in 0..<360.
-    package private(set) var bearing = 0.0
+    /// Metres east and north, as seen from the start.
+    package private(set) var offset = SIMD2<Double>.zero
 
     package init(from start: Coordinate, to end: Coordinate) {
         self.start = start
-        guard start != end else { return }
         let step = SIMD2(end.longitude - start.longitude, end.latitude - start.latitude)
-        if abs(step.x) < 0.002, abs(step.y) < 0.002, abs(start.latitude) < 85 {
-            // From one fix to the next, the plane at the midpoint is right to a micrometre and far cheaper.
+        if abs(step.x) < 0.01, abs(step.y) < 0.01, abs(start.latitude) < 85 {
+            // Within a kilometre, the plane at the midpoint is right to a few micrometres and far cheaper.
             let middle = Coordinate(latitude: start.latitude + step.y / 2, longitude: 0)
             let metres = step * middle.metresPerDegree
+            // The meridians converge, by an angle so small that it is its own sine.
+            let turn = step.x.radians / 2 * sin(middle.latitude.radians)
             distance = metres.length
-            bearing = atan2(metres.x, metres.y).degrees - step.x / 2 * sin(middle.latitude.radians)
+            offset = metres * (1 - turn * turn / 2) + SIMD2(-metres.y, metres.x) * turn
         } else {
+            var bearing = 0.0
             locationd_geodesic_inverse(
                 start.latitude, start.longitude, end.latitude, end.longitude, &distance, &bearing)
+            offset = SIMD2(length: distance, bearing: bearing)
         }
-        bearing = bearing.compassDegrees
     }
 
-    package func point(at fraction: Double) -> Coordinate { start.moved(distance * fraction, toward: bearing) }
+    /// At the start, in 0..<360.
+    package var bearing: Double { distance == 0 ? 0 : atan2(offset.x, offset.y).degrees.compassDegrees }
 
-    /// Metres east and north.
-    package var offset: SIMD2<Double> { SIMD2(length: distance, bearing: bearing) }
+    package func point(at fraction: Double) -> Coordinate { start.moved(distance * fraction, toward: bearing) }
 }
 
 extension Coordinate {

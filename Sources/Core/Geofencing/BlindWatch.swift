@@ -20,7 +20,7 @@ package struct BlindWatch {
 
     /// Whether this fix ends a blindness.
     package mutating func note(_ fix: Fix) -> Bool {
-        if fix.location.quality == .deadReckoning {
+        if !fix.location.isMeasured {
             complaint = "the receiver has no fix and is dead reckoning"
         } else if fix.location.assumedAccuracy > Self.worstAccuracy {
             complaint = "the fix is too poor to decide on: its accuracy is worse than \(Int(Self.worstAccuracy)) m"

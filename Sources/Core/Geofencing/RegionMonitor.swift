@@ -2,9 +2,9 @@ import Geodesy
 import LocationModel
 
 /// Watches any number of regions. A fix costs only as much as the regions near it or around it.
-package struct RegionMonitor<Tag> {
+package struct RegionMonitor {
     package struct Change {
-        package let tag: Tag
+        package let slot: Int
         package let event: RegionEvent
         /// False if the region asked not to hear of this. Its state changes all the same.
         package let isWanted: Bool
@@ -15,7 +15,6 @@ package struct RegionMonitor<Tag> {
         var region: Region
         /// A circle's boundary is its shape, and is not kept twice.
         let polygons: PolygonBoundary?
-        let tag: Tag
         /// How many steps had been taken when it was added.
         let added: Int
         var wasStoredOutside: Bool
@@ -34,7 +33,7 @@ package struct RegionMonitor<Tag> {
     private var judges: [Int: CrossingJudge] = [:]
     private var steps = 0
     private var lastGoodStep = 0
-    private var last: Location?
+    private var last: (coordinate: Coordinate, assumedAccuracy: Double)?
 
     package init() {}
 
@@ -43,12 +42,12 @@ package struct RegionMonitor<Tag> {
     package mutating func reserve(_ count: Int) { entries.reserveCapacity(count + count / 8) }
 
     /// Returns the region's slot, which is its name here until it is removed.
-    package mutating func add(_ region: Region, boundary: Boundary, tag: Tag, memory: RegionMemory? = nil) -> Int {
+    package mutating func add(_ region: Region, boundary: Boundary, memory: RegionMemory? = nil) -> Int {
         let slot = freeSlots.popLast() ?? entries.count
         if slot == entries.count { entries.append(nil) }
         let polygons: PolygonBoundary? = if case .polygons(let polygons) = boundary { polygons } else { nil }
         entries[slot] = Entry(
-            region: region, polygons: polygons, tag: tag, added: steps, wasStoredOutside: memory != nil)
+            region: region, polygons: polygons, added: steps, wasStoredOutside: memory != nil)
         index.insert(slot, box: boundary.box)
         if let memory, memory.enteredAt != nil { judges[slot] = CrossingJudge(memory: memory, isObserved: false) }
         return slot
@@ -64,7 +63,7 @@ package struct RegionMonitor<Tag> {
     /// New options for the same shape, which keeps its state.
     package mutating func update(_ slot: Int, to region: Region) { entries[slot]?.region = region }
 
-    package subscript(slot: Int) -> (region: Region, tag: Tag)? { entries[slot].map { ($0.region, $0.tag) } }
+    package subscript(slot: Int) -> Region? { entries[slot]?.region }
 
     package func state(of slot: Int) -> Region.State {
         guard let entry = entries[slot] else { return .unknown }
@@ -73,10 +72,9 @@ package struct RegionMonitor<Tag> {
     }
 
     /// Follows a clock that was set. Returns the memories that have changed.
-    package mutating func shiftTimes(by seconds: Double) -> [(tag: Tag, memory: RegionMemory)] {
+    package mutating func shiftTimes(by seconds: Double) -> [(slot: Int, memory: RegionMemory)] {
         for slot in Array(judges.keys) { judges[slot]?.shiftTimes(by: seconds) }
-        return judges.filter(\.value.isInside).compactMap { slot, judge in entries[slot].map { ($0.tag, judge.memory) }
-        }
+        return judges.filter(\.value.isInside).map { ($0, $1.memory) }
     }
 
     package mutating func process(_ step: Step) -> [Change] {
@@ -91,7 +89,7 @@ package struct RegionMonitor<Tag> {
                 memory: RegionMemory(enteredAt: nil), isObserved: entries[slot].map(isSeenOutside) ?? false)
         }
         steps += 1
-        last = step.location
+        last = (step.location.coordinate, accuracy)
         if accuracy <= BlindWatch.worstAccuracy { lastGoodStep = steps }
         return judges.isEmpty ? [] : judgeAll(step, within: reach)
     }
@@ -115,7 +113,7 @@ package struct RegionMonitor<Tag> {
                 let isWanted =
                     event.event == .enter
                     ? entry.region.notifyOnEntry : event.event != .exit || entry.region.notifyOnExit
-                changes.append((rank, Change(tag: entry.tag, event: event, isWanted: isWanted, memory: memory)))
+                changes.append((rank, Change(slot: slot, event: event, isWanted: isWanted, memory: memory)))
             }
             if judges.values[position].isAtRest, !entry.boundary.box.touches(reach) { retired.append(slot) }
         }

@@ -4,7 +4,7 @@ import LocationModel
 
 /// A fix, and how the receiver got there.
 package struct Step {
-    package let location: Location
+    let fix: Fix
     /// The way from the last fix; nil where none may be inferred.
     let leg: Leg?
     /// A recent jump that no motion explains, such as a reflected signal causes, in metres east and north.
@@ -22,6 +22,7 @@ package struct Step {
         let isJump: Bool
     }
 
+    var location: Location { fix.location }
     var doubt: Double { jump.length }
 
     /// Where the receiver is if the jump was false.
@@ -47,7 +48,7 @@ package struct Track {
     /// How long steady steps must go on to overrule a receiver that says it stands still.
     private static let timeToOverrule = 4.0
 
-    private var last: Location?
+    private var last: Fix?
     private var isBroken = false
     private var lastPlace: Coordinate?
     private var lastBreak: (place: Coordinate, end: Timestamp)?
@@ -67,7 +68,7 @@ package struct Track {
     /// Nil for a fix that was not measured, on which nothing may be decided.
     package mutating func step(to fix: Fix) -> Step? {
         let location = fix.location
-        guard location.quality != .deadReckoning else {
+        guard location.isMeasured else {
             isBroken = true
             return nil
         }
@@ -75,14 +76,14 @@ package struct Track {
         odometer += path.distance
         var leg: Step.Leg?
         if let last, fix.continuesPath, !isBroken {
-            leg = judge(path, from: last, to: location)
+            leg = judge(path, from: last.location, to: location)
         } else {
             (trustedVelocity, meanVelocity, jumping, jump) = (.zero, .zero, nil, nil)
             lastBreak = (path.start, location.timestamp)
         }
-        (last, lastPlace, isBroken) = (location, location.coordinate, false)
+        (last, lastPlace, isBroken) = (fix, location.coordinate, false)
         return Step(
-            location: location, leg: leg, jump: jump?.offset ?? .zero, odometer: odometer,
+            fix: fix, leg: leg, jump: jump?.offset ?? .zero, odometer: odometer,
             resumesStay: resumesStay(at: location))
     }
 

@@ -15,7 +15,7 @@ package struct VisitDetector {
     private static let timeToLeave = 15.0
 
     package private(set) var rest: Rest?
-    private var slowing: Location?
+    private var slowing: (coordinate: Coordinate, timestamp: Timestamp)?
     private var awaySince: Timestamp?
 
     package init(rest: Rest?) { self.rest = rest }
@@ -59,7 +59,7 @@ package struct VisitDetector {
         guard let start = slowing,
             start.coordinate.distance(to: location.coordinate) <= max(10, 2 * (location.horizontalAccuracy ?? 0))
         else {
-            slowing = location
+            slowing = (location.coordinate, location.timestamp)
             return
         }
         // Without a speed it takes longer to tell standing from walking.

@@ -1,11 +1,11 @@
-/// A location on its way through the daemon.
-package struct Fix: Sendable {
-    package var location: Location
-    package var arrival: Uptime
+/// A location on its way through the daemon. Many parts keep the last one, so it is shared and not copied.
+package final class Fix: Sendable {
+    package let location: Location
+    package let arrival: Uptime
     /// False after a step back in time, a change of source or a gap: no path may be inferred from the last fix.
-    package var continuesPath: Bool
+    package let continuesPath: Bool
     /// Seconds between the source's fixes.
-    package var period: Double
+    package let period: Double
 
     package init(location: Location, arrival: Uptime, continuesPath: Bool, period: Double = 1) {
         self.location = location

@@ -41,6 +41,8 @@ public struct Location: Sendable, Equatable, Codable {
 
     public var coordinate: Coordinate { Coordinate(latitude: latitude, longitude: longitude) }
 
+    package var isMeasured: Bool { quality?.rawValue != Quality.deadReckoning.rawValue }
+
     /// The accuracy that filters and regions work with.
     package var assumedAccuracy: Double { horizontalAccuracy ?? 25 }
 }

@@ -8,14 +8,16 @@ package final class Watch {
         package let rawValue: UInt32
         package init(rawValue: UInt32) { self.rawValue = rawValue }
 
-        package static let readable = Events(rawValue: EPOLLIN.rawValue)
-        package static let writable = Events(rawValue: EPOLLOUT.rawValue)
+        package static var readable: Events { Events(rawValue: EPOLLIN.rawValue) }
+        package static var writable: Events { Events(rawValue: EPOLLOUT.rawValue) }
         /// Always reported.
-        package static let hangUp = Events(rawValue: EPOLLHUP.rawValue | EPOLLERR.rawValue)
+        package static var hangUp: Events { Events(rawValue: EPOLLHUP.rawValue | EPOLLERR.rawValue) }
 
-        // The protocol's generic defaults, called from another module, cost 2% of an epoch.
-        package init(arrayLiteral elements: Events...) { rawValue = elements.reduce(0) { $0 | $1.rawValue } }
-        package func union(_ other: Events) -> Events { Events(rawValue: rawValue | other.rawValue) }
+        // The protocol's generic defaults, called from another module, would cost an allocation for each event sent.
+        package init(reading: Bool, writing: Bool) {
+            rawValue = (reading ? EPOLLIN.rawValue : 0) | (writing ? EPOLLOUT.rawValue : 0)
+        }
+
     }
 
     package let descriptor: Descriptor

@@ -82,7 +82,7 @@ final class Source: DriverOwner {
         latest = fix
         loss.deadline = cadence.lostAt
         if isNew { logged = nil }
-        list.offer(fix, from: self, isNew: isNew)
+        list.offer(fix, from: self, isNew: isNew, now: now)
     }
 
     func breakPath() { cadence.forgetLastFix() }

@@ -3,7 +3,7 @@ import LocationModel
 import NMEA
 
 package protocol SourceListener: AnyObject {
-    func receive(_ fix: Fix)
+    func receive(_ fix: Fix, now: Now)
     func receive(_ heading: ReceiverHeading, now: Now)
     func receive(_ satellites: [Satellite])
     /// The statuses, or the problem, may have changed.
@@ -15,7 +15,7 @@ package protocol SourceListener: AnyObject {
 /// All are read at once, since a spare that had to be opened first could not take over in time.
 package final class SourceList {
     package let context: ReceiverContext
-    package weak var listener: (any SourceListener)?
+    package unowned var listener: (any SourceListener)?
     private var sources: [Source] = []
     private var selector = SourceSelector(count: 0, now: .now)
     private var lastPublisher: ObjectIdentifier?
@@ -61,10 +61,10 @@ package final class SourceList {
         for source in sources { source.start() }
     }
 
-    func offer(_ fix: Fix, from source: Source, isNew: Bool) {
+    func offer(_ fix: Fix, from source: Source, isNew: Bool, now: Now) {
         let before = selector.active
         let isAccepted = selector.accepts(fixFrom: source.rank, now: fix.arrival)
-        if isAccepted { publish(fix, from: source) }
+        if isAccepted { publish(fix, from: source, now: now) }
         if isNew || selector.active != before { listener?.sourcesChanged() }
     }
 
@@ -87,18 +87,18 @@ package final class SourceList {
     func sourceChanged(_ source: Source) {
         selector.set(source.rank, isUnavailable: !source.link.isOpen && source.link.problem != nil)
         if source.latest == nil, let successor = selector.lose(source.rank), let fix = sources[successor].latest {
-            publish(fix, from: sources[successor])
+            publish(fix, from: sources[successor], now: .current)
         }
         listener?.sourcesChanged()
     }
 
-    private func publish(_ fix: Fix, from source: Source) {
-        var fix = fix
-        if lastPublisher != ObjectIdentifier(source) {
+    private func publish(_ fix: Fix, from source: Source, now: Now) {
+        guard lastPublisher == ObjectIdentifier(source) else {
             lastPublisher = ObjectIdentifier(source)
-            fix.continuesPath = false
             Log.info("positions come from \(source.address.name)")
+            let first = Fix(location: fix.location, arrival: fix.arrival, continuesPath: false, period: fix.period)
+            return publish(first, from: source, now: now)
         }
-        listener?.receive(fix)
+        listener?.receive(fix, now: now)
     }
 }

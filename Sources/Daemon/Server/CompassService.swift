@@ -68,14 +68,14 @@ final class CompassService {
             calibrated: sensor?.isHub == false ? compass.calibration != nil : nil, notes: notes)
     }
 
-    func receive(_ fix: Fix) {
-        chooser.move(to: fix.location, now: Now(uptime: fix.arrival, wall: Now.current.wall))
+    func receive(_ fix: Fix, now: Now) {
+        chooser.move(to: fix.location, now: now)
         if chooser.isModelExpired, !hasWarnedOfExpiry {
             hasWarnedOfExpiry = true
             Log.warning(Self.expiry)
             onChange()
         }
-        guard isListenedTo || sensor != nil else { return }
+        if !isListenedTo, case nil = sensor { return }
         if storedPlace.map({ $0.distance(to: fix.location.coordinate) > Self.placeSpacing }) ?? true {
             storedPlace = fix.location.coordinate
             store.set("compassPlace", to: storedPlace)

@@ -116,7 +116,7 @@ final class Connection {
             owner.needsTurn(self)
         }
         let wantsInput = !hasInputEnded && !hasBacklog && !isSuspended
-        watch?.events = (wantsInput ? Watch.Events.readable : []).union(outbox.isEmpty ? [] : .writable)
+        watch?.events = Watch.Events(reading: wantsInput, writing: !outbox.isEmpty)
         // A hang-up is reported for ever, so it is not listened for while the last requests wait their turn.
         watch?.isEnabled = wantsInput || !isPeerGone
         if outbox.isEmpty, awaitsDrain {

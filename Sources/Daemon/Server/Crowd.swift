@@ -10,7 +10,7 @@ final class Crowd {
     /// Calls back while a socket is ready, until it is released.
     final class Member {
         var events = Watch.Events.readable {
-            didSet { if isEnabled, events != oldValue { control(EPOLL_CTL_MOD) } }
+            didSet { if isEnabled, events.rawValue != oldValue.rawValue { control(EPOLL_CTL_MOD) } }
         }
 
         /// Off, not even a hang-up is reported.

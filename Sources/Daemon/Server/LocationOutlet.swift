@@ -23,7 +23,7 @@ final class LocationOutlet {
     func publish(_ fix: Fix) {
         latest = fix
         feed.publish(fix)
-        requests.offer(fix.location)
+        if !requests.isEmpty { requests.offer(fix.location) }
     }
 
     func forget() { latest = nil }

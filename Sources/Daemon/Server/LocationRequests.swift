@@ -49,7 +49,6 @@ final class LocationRequests {
     }
 
     func offer(_ location: Location) {
-        guard !waiters.isEmpty else { return }
         for index in waiters.indices where location.assumedAccuracy <= waiters[index].best?.assumedAccuracy ?? .infinity
         {
             waiters[index].best = location

@@ -53,9 +53,9 @@ final class Lookout {
         }
     }
 
-    func process(_ fix: Fix) {
+    func process(_ fix: Fix, now: Now) {
         if isOnDuty { watchSight(fix) }
-        if let shift = clock.shift(at: fix, now: .current) { shiftTimes(by: shift) }
+        if let shift = clock.shift(at: fix, now: now) { shiftTimes(by: shift) }
         guard let step = track.step(to: fix) else { return }
         for change in regions.monitor.process(step) { report(change) }
         let rest = visits.rest
@@ -84,21 +84,23 @@ final class Lookout {
     }
 
     private func shiftTimes(by seconds: Double) {
-        for case (.stored(let row, _), let memory) in regions.monitor.shiftTimes(by: seconds) {
-            store.record(.setMemory(row: row, memory))
+        for (slot, memory) in regions.monitor.shiftTimes(by: seconds) {
+            if case .stored(let row, _) = regions.keepers[slot] { store.record(.setMemory(row: row, memory)) }
         }
         visits.shiftTimes(by: seconds)
         store.set("rest", to: visits.rest)
     }
 
-    private func report(_ change: RegionMonitor<RegionBook.Keeper>.Change) {
+    private func report(_ change: RegionMonitor.Change) {
         let line = change.isWanted ? Events.line("region") { $0.members(of: change.event) } : nil
-        switch change.tag {
+        switch regions.keepers[change.slot] {
         case .stored(let row, let owner):
             store.record(.setMemory(row: row, change.memory))
             if let line, isWatched(owner) { journal(.region, line, owner: owner) }
         case .connection(let connection):
             if let line, connection.topics.contains(.region) { connection.send(line, as: .event) }
+        case nil:
+            break
         }
     }
 

@@ -42,6 +42,17 @@ struct Outbox {
 
     /// Offers the next bytes to `send`, which returns how many it took. False if it did not take them all.
     mutating func drain(through send: (UnsafeRawBufferPointer) -> Int) -> Bool {
+        // The usual case: one line, which the socket takes whole.
+        if lines.count == 1, sentOfFirst == 0 {
+            let line = lines.removeLast()
+            let sent = line.bytes.withUnsafeBytes(send)
+            if sent == line.bytes.count {
+                account(for: line, sign: -1)
+                return true
+            }
+            (lines, sentOfFirst) = ([line], sent)
+            return false
+        }
         while !isEmpty {
             var chunk = lines[first].bytes[sentOfFirst...]
             for line in lines[(first + 1)...] {

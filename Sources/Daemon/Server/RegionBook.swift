@@ -16,10 +16,13 @@ final class RegionBook {
         let identifier: String
     }
 
-    var monitor = RegionMonitor<Keeper>()
+    var monitor = RegionMonitor()
+    /// By the monitor's slots.
+    private(set) var keepers: [Keeper?] = []
     var account: (UInt32) -> Account
     /// A change has reached the disk, or failed to.
     var onSettled: () -> Void = {}
+    private let loop: EventLoop
     private let store: Store
     private var stored: [Owner: Shelf] = [:]
     private var transient: [ObjectIdentifier: Shelf] = [:]
@@ -27,9 +30,10 @@ final class RegionBook {
     private var lastRow: Int64 = 0
     /// Transient regions that have ended. All at once, 200,000 would hold up a fix.
     private var abandoned: [(shelf: Shelf, account: Account)] = []
-    private lazy var sweeper = Timer(on: store.loop) { [unowned self] in sweep() }
+    private lazy var sweeper = Timer(on: loop) { [unowned self] in sweep() }
 
-    init(store: Store, account: @escaping (UInt32) -> Account) {
+    init(store: Store, account: @escaping (UInt32) -> Account, on loop: EventLoop) {
+        self.loop = loop
         self.store = store
         self.account = account
         monitor.reserve(store.loadedRegionCount)
@@ -66,7 +70,7 @@ final class RegionBook {
                 "\"identifier\" \(region.identifier.quoted) names a region of the configuration; choose another")
         }
         let slot = region.persistent ? stored[account.owner]?[region.identifier] : transient[key]?[region.identifier]
-        let old = slot.flatMap { monitor[$0]?.region }
+        let old = slot.flatMap { monitor[$0] }
         try account.checkRoom(for: region, replacing: old)
         account.count(region, sign: 1)
         if let old { account.count(old, sign: -1) }
@@ -74,8 +78,8 @@ final class RegionBook {
             if let slot, old?.shape == region.shape {
                 monitor.update(slot, to: region)
             } else {
-                if let slot { monitor.remove(slot) }
-                let added = monitor.add(region, boundary: boundary, tag: .connection(connection))
+                if let slot { unwatch(slot) }
+                let added = watch(region, boundary: boundary, for: .connection(connection))
                 transient[key, default: Shelf()].put(added, as: region.identifier)
             }
             return answer(nil)
@@ -99,7 +103,7 @@ final class RegionBook {
             discard(slot, from: account)
             return answer(nil)
         }
-        guard let slot = stored[account.owner]?[identifier], case .stored(let row, _) = monitor[slot]?.tag else {
+        guard let slot = stored[account.owner]?[identifier], case .stored(let row, _) = keepers[slot] else {
             guard stored[.everyone]?[identifier] != nil else { throw Self.notFound(identifier) }
             throw LocationError(
                 .denied, "\(identifier.quoted) is a region of the configuration; remove it from locationd.conf")
@@ -123,9 +127,9 @@ final class RegionBook {
     func configure(_ regions: [(Region, Boundary)]) {
         let wanted = Set(regions.map(\.0.identifier))
         for (identifier, slot) in (stored[.everyone] ?? Shelf()).entries where !wanted.contains(identifier) {
-            if case .stored(let row, _) = monitor[slot]?.tag { store.record(.deleteRegion(row: row)) }
+            if case .stored(let row, _) = keepers[slot] { store.record(.deleteRegion(row: row)) }
             stored[.everyone]?.remove(identifier)
-            monitor.remove(slot)
+            unwatch(slot)
         }
         for (region, boundary) in regions {
             guard let record = record(for: region, owner: .everyone) else { continue }
@@ -157,12 +161,13 @@ final class RegionBook {
 
     /// Nil if the same region is there already.
     private func record(for region: Region, owner: Owner) -> StoredRegion? {
-        let old = stored[owner]?[region.identifier].flatMap { monitor[$0] }
-        guard old?.region != region else { return nil }
+        let slot = stored[owner]?[region.identifier]
+        let old = slot.flatMap { monitor[$0] }
+        guard old != region else { return nil }
         // Two spellings of one accented name are one identifier here, but two to the database.
         var region = region
-        region.identifier = old?.region.identifier ?? region.identifier
-        if case .stored(let row, _) = old?.tag, old?.region.shape == region.shape {
+        region.identifier = old?.identifier ?? region.identifier
+        if let slot, case .stored(let row, _) = keepers[slot], old?.shape == region.shape {
             return StoredRegion(row: row, owner: owner, region: region)
         }
         lastRow += 1
@@ -189,12 +194,23 @@ final class RegionBook {
 
     private func insert(_ record: StoredRegion, boundary: Boundary) {
         if let slot = stored[record.owner]?[record.region.identifier] {
-            if case .stored(record.row, _) = monitor[slot]?.tag { return monitor.update(slot, to: record.region) }
-            monitor.remove(slot)
+            if case .stored(record.row, _) = keepers[slot] { return monitor.update(slot, to: record.region) }
+            unwatch(slot)
         }
-        let added = monitor.add(
-            record.region, boundary: boundary, tag: .stored(row: record.row, record.owner), memory: record.memory)
+        let added = watch(
+            record.region, boundary: boundary, for: .stored(row: record.row, record.owner), memory: record.memory)
         stored[record.owner, default: Shelf()].put(added, as: record.region.identifier)
+    }
+
+    private func watch(_ region: Region, boundary: Boundary, for keeper: Keeper, memory: RegionMemory? = nil) -> Int {
+        let slot = monitor.add(region, boundary: boundary, memory: memory)
+        if slot == keepers.count { keepers.append(keeper) } else { keepers[slot] = keeper }
+        return slot
+    }
+
+    private func unwatch(_ slot: Int) {
+        monitor.remove(slot)
+        keepers[slot] = nil
     }
 
     private func sweep() {
@@ -205,8 +221,8 @@ final class RegionBook {
     }
 
     private func discard(_ slot: Int, from account: Account) {
-        if let region = monitor[slot]?.region { account.count(region, sign: -1) }
-        monitor.remove(slot)
+        if let region = monitor[slot] { account.count(region, sign: -1) }
+        unwatch(slot)
     }
 
     private static func notFound(_ identifier: String) -> LocationError {

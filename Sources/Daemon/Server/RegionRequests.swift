@@ -37,7 +37,7 @@ extension Server {
         var listed = 0
         json.key("regions")
         json.array(slots.prefix(limit), stoppingAt: Self.longestPage) { json, slot in
-            guard let (region, keeper) = regions.monitor[slot] else { return }
+            guard let region = regions.monitor[slot], let keeper = regions.keepers[slot] else { return }
             listed += 1
             json.object { json in
                 json.members(of: region)
@@ -46,7 +46,7 @@ extension Server {
             }
         }
         if listed < slots.count, listed > 0 {
-            json.member("next", regions.monitor[slots[listed - 1]]?.region.identifier)
+            json.member("next", regions.monitor[slots[listed - 1]]?.identifier)
         }
     }
 

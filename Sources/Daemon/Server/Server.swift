@@ -58,7 +58,7 @@ package final class Server {
         self.store = store
         sources = SourceList(context: ReceiverContext(loop: loop))
         switchboard = try Switchboard(on: loop)
-        regions = RegionBook(store: store, account: switchboard.account)
+        regions = RegionBook(store: store, account: switchboard.account, on: loop)
         lookout = Lookout(store: store, regions: regions, on: loop)
         access = AccessDesk(store: store, on: loop)
         precise = LocationOutlet(period: 0, on: loop)
@@ -132,7 +132,7 @@ package final class Server {
     }
 
     func summarize() {
-        let states = sources.statuses.map { "\($0.source) is \($0.state)" }.joined(separator: ", ")
+        var states: String { sources.statuses.map { "\($0.source) is \($0.state)" }.joined(separator: ", ") }
         let line = access.isEnabled ? store.problem ?? sources.problem ?? states : "location services are switched off"
         guard line != summary else { return }
         summary = line
@@ -196,11 +196,11 @@ package final class Server {
 }
 
 extension Server: SourceListener {
-    package func receive(_ fix: Fix) {
+    package func receive(_ fix: Fix, now: Now) {
         precise.publish(fix)
-        sampler.sample(fix).map(approximate.publish)
-        compass.receive(fix)
-        lookout.process(fix)
+        if let coarse = sampler.sample(fix) { approximate.publish(coarse) }
+        compass.receive(fix, now: now)
+        lookout.process(fix, now: now)
     }
 
     package func receive(_ heading: ReceiverHeading, now: Now) { compass.receive(heading, now: now) }

@@ -17,7 +17,7 @@ final class Switchboard: ConnectionOwner {
     private static let reservedDescriptors = 32
 
     let parser: Worker
-    weak var delegate: (any SwitchboardDelegate)?
+    unowned var delegate: (any SwitchboardDelegate)?
     private(set) var connections: [ObjectIdentifier: Connection] = [:]
     private let loop: EventLoop
     private let crowd: Crowd

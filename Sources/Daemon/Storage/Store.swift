@@ -24,7 +24,6 @@ package final class Store {
     /// Called for each journal entry once it is on disk, and before that, with no sequence, if the disk is late.
     package var announce: (JournalEntry, _ sequence: Int64?) -> Void = { _, _ in }
     package var problemChanged: () -> Void = {}
-    package let loop: EventLoop
     package var journalLimit = 100_000
     package private(set) var newestSequence: Int64
     package private(set) var problem: String? {
@@ -35,8 +34,10 @@ package final class Store {
         }
     }
 
+    private let loop: EventLoop
     private let database: Database
     private let worker: Worker
+    private let encoder = JSONEncoder()
     private var values: [String: String]
     private var loadedRegions: [[StoredRegion]]
     private var waiting: [Job] = []
@@ -47,6 +48,7 @@ package final class Store {
 
     package init(folder: String, on loop: EventLoop) throws(Failure) {
         self.loop = loop
+        encoder.outputFormatting = .sortedKeys
         database = Database(folder: folder)
         let state = try database.load()
         (values, loadedRegions, newestSequence) = (state.values, state.regions, state.newestSequence)
@@ -80,8 +82,6 @@ package final class Store {
 
     /// With `completion`, the value changes only if it can be stored.
     package func set<Value: Encodable>(_ key: String, to value: Value?, then completion: ((Failure?) -> Void)? = nil) {
-        let encoder = JSONEncoder()
-        encoder.outputFormatting = .sortedKeys
         let text = value.flatMap { try? encoder.encode($0) }.map { String(decoding: $0, as: UTF8.self) }
         if let completion {
             request(.setValue(key: key, text)) { [unowned self] failure in
