@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from harness.gpsd import free_port
 from harness.nmea import Fix, epoch, track
+from harness.ports import free_port
 from harness.udev import Udev
 from harness.waiting import wait_for
 

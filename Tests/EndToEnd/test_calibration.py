@@ -10,7 +10,7 @@ import pytest
 from harness.client import MessageReader
 from harness.iio import Magnetometer, apart, figure_of_eight, level_circle, tumble
 from harness.programs import program, run, stop
-from harness.waiting import wait_for
+from harness.waiting import PATIENCE, wait_for
 
 # Its field is the one that the simulated sensor reads.
 ZURICH = "fixed:47.25,8.5"
@@ -27,7 +27,9 @@ def command(daemon, *arguments):
 
 def calibrate(daemon, compass, motion, *flags):
     with compass.moving(motion):
-        return subprocess.run(command(daemon, "calibrate", *flags), capture_output=True, text=True, timeout=120)
+        return subprocess.run(
+            command(daemon, "calibrate", *flags), capture_output=True, text=True, timeout=10 * PATIENCE
+        )
 
 
 def assert_calibrated(daemon, compass, tilt=0):
@@ -87,7 +89,7 @@ def test_a_refusal_keeps_the_old_calibration(start_daemon, compass, reason):
     iron = compass.hard_iron
 
     def beside_a_motor(seconds):
-        compass.hard_iron = [20 * math.sin(seconds * rate) for rate in (0.9, 1.7, 2.3)]
+        compass.hard_iron = [20 * math.sin(seconds * rate) for rate in (2.9, 4.7, 6.1)]
         return tumble(seconds)
 
     motion = beside_a_motor if reason == "poor fit" else lambda seconds: (60 * math.sin(seconds), 0, 0)
@@ -129,7 +131,7 @@ def test_one_at_a_time_and_an_interrupt_cancels(begun):
     client = daemon.connect()
     assert "already" in client.ask("calibrateHeading")["message"]
     process.send_signal(signal.SIGINT)
-    assert process.wait(10) == -signal.SIGINT
+    assert process.wait(PATIENCE) == -signal.SIGINT
     wait_for(lambda: client.ask("calibrateHeading")["type"] == "reply", "the compass to be free")
 
 
@@ -137,7 +139,7 @@ def test_a_lost_daemon_ends_it(begun):
     daemon, process = begun
     daemon.kill()
     daemon.start()
-    assert process.wait(10) == 3
+    assert process.wait(PATIENCE) == 3
 
 
 def test_without_a_magnetometer_it_says_so(start_daemon):

@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from harness.gpsd import free_port
 from harness.nmea import Fix, epoch, stream, track
+from harness.ports import free_port
 from harness.waiting import PATIENCE, wait_for
 
 DRIVE = track(Fix(speed=3), 10)

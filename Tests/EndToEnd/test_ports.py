@@ -184,6 +184,7 @@ def test_gpsd_without_a_device_and_then_not_running(start_daemon, start_gpsd, re
     # By its link, since the pty's own name may at once go to another test.
     gpsd = start_gpsd(SimpleNamespace(device=str(receiver.path)))
     receiver.unplug()
+    wait_for(lambda: not gpsd.devices(), "gpsd to drop the device")
     daemon = start_daemon(gpsd.uri)
     daemon.connect().subscribe("location")
     wait_for_reason(daemon, "has no device", "/etc/default/gpsd")

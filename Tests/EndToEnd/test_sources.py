@@ -2,8 +2,8 @@
 
 import pytest
 
-from harness.gpsd import free_port
 from harness.nmea import Fix, epoch, stream, track
+from harness.ports import free_port
 from harness.waiting import wait_for
 
 DRIVE = track(Fix(speed=12, course=70), 2000)

@@ -7,17 +7,12 @@ import socket
 import subprocess
 from collections.abc import Sequence
 
+from .ports import free_port
 from .programs import PROJECT, run, stop
 from .receiver import Receiver
 from .waiting import PATIENCE, wait_for
 
 WATCH = b'?WATCH={"enable":true,"json":true};\n'
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
 
 
 class Gpsd:
@@ -54,6 +49,13 @@ class Gpsd:
             if not any(json.loads(line)["class"] == "WATCH" for line in lines):
                 raise ConnectionRefusedError("gpsd closed the connection")
         return connection
+
+    def devices(self) -> list[str]:
+        """Asking also wakes gpsd, which notices a lost device only when something does."""
+        with self.watch() as connection, connection.makefile("rb") as lines:
+            connection.sendall(b"?DEVICES;\n")
+            listing = next(message for message in map(json.loads, lines) if message["class"] == "DEVICES")
+        return [device["path"] for device in listing["devices"]]
 
     def kill(self) -> None:
         if self.process:

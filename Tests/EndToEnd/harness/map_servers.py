@@ -8,21 +8,11 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from .ports import free_port
 from .programs import stop
 from .waiting import wait_for
 
 PROFILES = {"driving": "car", "walking": "foot", "cycling": "bicycle"}
-# Several osrm-routed would share one port without a word.
-_ports: set[int] = set()
-
-
-def free_port() -> int:
-    while True:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port: int = probe.getsockname()[1]
-        if port not in _ports:
-            _ports.add(port)
-            return port
 
 
 def _prepare(*command: str | Path, folder: Path, env: dict[str, str] | None = None, user: str | None = None) -> None:

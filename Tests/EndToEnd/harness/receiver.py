@@ -45,11 +45,10 @@ class Receiver:
             self._ends = None
 
     def write(self, data: bytes) -> None:
-        assert self._ends, "not plugged in"
         while data:
-            if not select.select([], [self._ends[0]], [], PATIENCE)[1]:
+            if not (taken := self._offer(data, PATIENCE)):
                 raise TimeoutError(f"nobody reads {self.path}")
-            data = data[os.write(self._ends[0], data) :]
+            data = data[taken:]
 
     def play(self, epochs: Iterable[bytes], period: float = 0.1) -> None:
         """Sends one epoch each period, in the background."""
@@ -58,7 +57,9 @@ class Receiver:
 
         def send() -> None:
             for epoch in epochs:
-                self.write(epoch)
+                while epoch := epoch[self._offer(epoch, 0.1) :]:
+                    if self._paused.is_set():
+                        return
                 if self._paused.wait(period):
                     return
 
@@ -73,3 +74,8 @@ class Receiver:
 
     def is_open_in(self, pid: int) -> bool:
         return any(os.path.realpath(link) == self.device for link in Path(f"/proc/{pid}/fd").iterdir())
+
+    def _offer(self, data: bytes, timeout: float) -> int:
+        """How many of the bytes the pty had room for."""
+        assert self._ends, "not plugged in"
+        return os.write(self._ends[0], data) if select.select([], [self._ends[0]], [], timeout)[1] else 0
