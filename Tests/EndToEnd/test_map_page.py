@@ -111,8 +111,9 @@ def test_a_drive_enters_a_region_that_was_drawn(browser, show, start_daemon, rec
     receiver.write(stream(journey.go(160)))
     browser.wait_for_text("#event-list", "Entered depot")
     wait_for(lambda: painted(browser, centre) == "green", "the colour of inside")
-    assert browser.texts("#speed, #course, #altitude") == ["36.0 km/h", "90°", "421 m"]
-    assert browser.run("return document.querySelector('.trail').getBBox().width") == approx(197, abs=4)
+    browser.wait_for_texts("#speed, #course, #altitude", ["36.0 km/h", "90°", "421 m"])
+    trail = "return document.querySelector('.trail').getBBox().width"
+    wait_for(lambda: browser.run(trail) == approx(197, abs=4), "the whole trail")
     browser.wait_for_text("#sky-summary", "12 satellites in view, 8 used")
     assert len(browser.texts("#satellites .used")) == 8
 
@@ -124,18 +125,22 @@ def test_following_turning_and_the_view_in_the_address(browser, show, start_daem
     receiver.play(map(epoch, Journey(period=0.2).go(1000, speed=2)), period=0.2)
     browser.wait_for_text("#health", "Live")
     middle = browser.middle("#stage")
-    assert browser.middle(".position") == approx(middle, abs=3)
+
+    def is_centred():
+        return browser.middle(".position") == approx(middle, abs=3)
+
+    wait_for(is_centred, "the position in the middle")
     assert browser.run("return cone.style.rotate") == "90deg"
 
     browser.click("#compass")
     assert browser.run("return getComputedStyle(document.querySelector('#map')).rotate") == "-90deg"
-    assert browser.middle(".position") == approx(middle, abs=3)
+    wait_for(is_centred, "the position in the middle")
     # Up is now east.
     browser.drag(beside(middle, south=-200))
     browser.wait_for_text(".callout", "locationd-places is not running")
     latitude, longitude = map(float, re.findall(r"([\d.]+)°", browser.texts(".callout small")[0]))
     assert (latitude, longitude > CENTRE.moved(150, 90).longitude) == (approx(47.25, abs=4e-5), True)
-    assert browser.texts("#controls [aria-pressed=true]") == []
+    browser.wait_for_texts("#controls [aria-pressed=true]", [])
 
     browser.run("location.hash = '#12/-33.9/151.2'")
     wait_for(lambda: browser.run("return location.hash") == "#12/-33.900000/151.200000", "the address")
@@ -143,7 +148,7 @@ def test_following_turning_and_the_view_in_the_address(browser, show, start_daem
     browser.command("/refresh", {})
     browser.wait_for_text("#scale", "2 km")
     browser.click("#follow")
-    assert browser.middle(".position") == approx(middle, abs=3)
+    wait_for(is_centred, "the position in the middle")
 
 
 def test_a_stale_fix_and_lost_programs_are_obvious_and_it_recovers(browser, show, start_daemon, receiver):
@@ -163,7 +168,7 @@ def test_a_stale_fix_and_lost_programs_are_obvious_and_it_recovers(browser, show
     daemon.start().wait_for_source("searching")
     receiver.play(map(epoch, journey.stay(600)))
     browser.wait_for_text("#health", "Live")
-    assert browser.texts("#notice-health") == []
+    browser.wait_for_texts("#notice-health", [])
     live.close()
     browser.wait_for_text(".alarm", "locationctl map does not answer")
 
@@ -281,7 +286,7 @@ def test_files_are_drawn_and_users_text_stays_text(browser, show, start_daemon, 
     files = [part for name in ("pins.json", "walk.gpx", "pond.kml") for part in ("--show", folder / name)]
     show(daemon, *files, view=VIEW)
     browser.wait_for_text("#notice-files", "feature 2: latitude 95")
-    assert browser.texts(".cluster") == ["30"]
+    browser.wait_for_texts(".cluster", ["30"])
     assert browser.run("return document.querySelector('.pin div').style.color") == "rgb(0, 0, 255)"
 
     middle = browser.middle("#stage")
@@ -337,7 +342,7 @@ def test_no_tile_is_loaded_before_the_one_question(browser, show, start_daemon):
         browser.click("#layer-standard")
         browser.click("#notice-consent button", "Load tiles")
         wait_for(lambda: "/tiles/17/68630/45967" in tiles.paths, "the middle tile")
-        assert browser.texts("#attribution") == [f"© {MARKUP}"]
+        browser.wait_for_texts("#attribution", [f"© {MARKUP}"])
 
         show(daemon, *flags, view=VIEW)
         browser.click("#layer-hybrid")
@@ -380,7 +385,7 @@ def test_directions_are_drawn_with_their_steps_and_time(browser, show, start_dae
     browser.wait_for_text("#attribution", "OpenStreetMap")
     browser.click("#mode-walking")
     browser.wait_for_text("#route-note", "No directions: ")
-    assert browser.texts(".route") == []
+    browser.wait_for_texts(".route", [])
 
 
 def test_a_new_anchor_keeps_only_the_radius_of_the_old(browser, show, start_daemon):

@@ -6,7 +6,7 @@ import http.client
 import json
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -66,8 +66,15 @@ class Browser:
         return list(self.run(script + ".map(e => e.innerText ?? e.textContent)", selector))
 
     def wait_for_text(self, selector: str, text: str = "") -> None:
+        self._wait_for(lambda: any(text in each for each in self.texts(selector)), f"{text!r} in {selector}")
+
+    def wait_for_texts(self, selector: str, texts: list[str]) -> None:
+        """These and no others. What a page drops may linger while it fades."""
+        self._wait_for(lambda: self.texts(selector) == texts, f"{texts} in {selector}")
+
+    def _wait_for(self, condition: Callable[[], bool], what: str) -> None:
         try:
-            wait_for(lambda: any(text in each for each in self.texts(selector)), f"{text!r} in {selector}")
+            wait_for(condition, what)
         except TimeoutError as error:
             raise AssertionError(f"{error}; the page says {self.texts('body')}") from None
 
