@@ -66,7 +66,7 @@ def receiver(make_receiver):
 
 @pytest.fixture
 def start_gpsd(cleanup):
-    return lambda *receivers: cleanup.enter_context(contextlib.closing(Gpsd(receivers))).start()
+    return lambda *receivers, **options: cleanup.enter_context(contextlib.closing(Gpsd(receivers, **options))).start()
 
 
 @pytest.fixture

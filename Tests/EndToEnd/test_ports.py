@@ -5,7 +5,6 @@ import os
 import random
 import select
 import termios
-from types import SimpleNamespace
 
 import pytest
 
@@ -180,13 +179,16 @@ def test_a_binary_mode(start_daemon, receiver):
     wait_for_reason(daemon, "bytes but no NMEA", "use gpsd")
 
 
-def test_gpsd_without_a_device_and_then_not_running(start_daemon, start_gpsd, receiver):
-    # By its link, since the pty's own name may at once go to another test.
-    gpsd = start_gpsd(SimpleNamespace(device=str(receiver.path)))
-    receiver.unplug()
-    wait_for(lambda: not gpsd.devices(), "gpsd to drop the device")
+def test_gpsd_without_a_device_and_then_not_running(start_daemon, start_gpsd, receiver, folder):
+    gpsd = start_gpsd(control=folder / "gpsd.sock")
     daemon = start_daemon(gpsd.uri)
-    daemon.connect().subscribe("location")
+    client = daemon.connect().subscribe("location")
+    wait_for_reason(daemon, "has no device", "/etc/default/gpsd")
+
+    gpsd.hotplug("+", receiver)
+    receiver.play(map(epoch, track(Fix(), 1000)))
+    client.take("location", 3)
+    gpsd.hotplug("-", receiver)
     wait_for_reason(daemon, "has no device", "/etc/default/gpsd")
 
     gpsd.close()

@@ -6,6 +6,8 @@ import shutil
 import socket
 import subprocess
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
 
 from .ports import free_port
 from .programs import PROJECT, run, stop
@@ -16,12 +18,13 @@ WATCH = b'?WATCH={"enable":true,"json":true};\n'
 
 
 class Gpsd:
-    def __init__(self, receivers: Sequence[Receiver]) -> None:
+    def __init__(self, receivers: Sequence[Receiver], control: Path | None = None) -> None:
         self.port = free_port()
         self.address = f"127.0.0.1:{self.port}"
         self.uri = f"gpsd://{self.address}"
         self.process: subprocess.Popen[bytes] | None = None
         self._receivers = receivers
+        self._control = control
         self._memory_key = hex(0x4C440000 + self.port)
 
     def start(self) -> "Gpsd":
@@ -31,8 +34,9 @@ class Gpsd:
         devices = [receiver.device for receiver in self._receivers]
         # A gpsd that relays another must be able to ask it for reports.
         read_only = [] if any(device.startswith("gpsd://") for device in devices) else ["-b"]
+        control = ["-F", str(self._control)] if self._control else []
         self.process = subprocess.Popen(
-            [executable, "-N", "-n", *read_only, "-S", str(self.port), *devices],
+            [executable, "-N", "-n", *read_only, *control, "-S", str(self.port), *devices],
             # Keeps it away from the shared memory and the bus of this machine's own gpsd.
             env={"GPSD_SHM_KEY": self._memory_key, "DBUS_SYSTEM_BUS_ADDRESS": "unix:path=/nonexistent"},
             stderr=subprocess.DEVNULL,
@@ -50,12 +54,13 @@ class Gpsd:
                 raise ConnectionRefusedError("gpsd closed the connection")
         return connection
 
-    def devices(self) -> list[str]:
-        """Asking also wakes gpsd, which notices a lost device only when something does."""
-        with self.watch() as connection, connection.makefile("rb") as lines:
-            connection.sendall(b"?DEVICES;\n")
-            listing = next(message for message in map(json.loads, lines) if message["class"] == "DEVICES")
-        return [device["path"] for device in listing["devices"]]
+    def hotplug(self, action: Literal["+", "-"], receiver: Receiver) -> None:
+        """Adds or removes a device, as udev does. Left alone, gpsd may list a pty that has hung up for good."""
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(PATIENCE)
+            connection.connect(str(self._control))
+            connection.sendall(f"{action}{receiver.device}\r\n".encode())
+            assert connection.recv(64).startswith(b"OK")
 
     def kill(self) -> None:
         if self.process:
