@@ -82,6 +82,14 @@ def read_journal(van: Vehicle, journey: Journey, events: int) -> Work:
     return sending(van, lines([{"op": "subscribe", "topic": "region", "since": 0}]), events - 100, b"region")
 
 
+def stall(van: Vehicle, journey: Journey, count: int) -> Work:
+    for _ in range(count):
+        van.daemon.connect().subscribe("location")
+    van.send(journey.stay(400))
+    # Long enough for a thousand events to wait.
+    return lambda: time.sleep(15)
+
+
 LOADS: list[tuple[str, Load, int]] = [
     ("nothing, for {:,} ms", nothing, 2000),
     ("adding a polygon of {:,} vertices", add_polygon, 199_000),
@@ -90,6 +98,7 @@ LOADS: list[tuple[str, Load, int]] = [
     ("adding {:,} circles", add_circles, 200_000),
     ("listing {:,} circles", list_circles, 200_000),
     ("a connection ends with {:,} circles", abandon_circles, 200_000),
+    ("{:,} connections that have stopped reading", stall, 2000),
 ]
 
 

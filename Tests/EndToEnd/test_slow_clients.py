@@ -75,6 +75,13 @@ def test_a_client_that_keeps_up_loses_nothing_beside_fifty_that_do_not(van):
     assert Gauge(van.daemon).memory() < 12 * MIB
 
 
+def test_a_crowd_that_stalls_together_is_not_thinned_out_on_one_fix(van):
+    crowd = [van.daemon.connect().subscribe("location") for _ in range(150)]
+    van.send(track(Fix(speed=5), 1900))
+    counts = [client.next("skipped")["count"] for client in (crowd[0], crowd[-1])]
+    assert 999 <= counts[0] < counts[1] < 1100
+
+
 def test_asking_for_the_journal_again_and_again_without_reading_costs_little(van):
     van.add(circle("yard", 15, **AT_ONCE))
     journal = van.drive(shuttle(150))
@@ -111,4 +118,5 @@ def test_a_mebibyte_of_events_that_cannot_be_skipped_closes_the_connection(van):
     stalled.socket.settimeout(PATIENCE)
     with stalled.socket.makefile("rb") as reader:
         assert 0 < len(reader.read()) < MIB
+    wait_for(lambda: "over 1 MiB of unread events" in van.daemon.log, "the reason in the log")
     van.client.call("getStatus")

@@ -62,6 +62,8 @@ final class Connection {
         self.credentials = credentials
         self.account = account
         self.owner = owner
+        // Thousands that stall together must not all be thinned out on the same fix.
+        outbox.slack = Int(socket.number) / 64
         watch = try Crowd.Member(socket, of: crowd) { [unowned self] in ready($0) }
     }
 
@@ -69,7 +71,7 @@ final class Connection {
         guard !isPeerGone, !isClosed, !isOverLimit else { return }
         outbox.add(line, as: kind)
         // A burst must not count against a client that would have taken it.
-        if outbox.count % 256 == 0 || outbox.eventBytes > Limits.unsentEventBytes { write() }
+        if (outbox.count + outbox.slack) % 256 == 0 || outbox.eventBytes > Limits.unsentEventBytes { write() }
         isOverLimit = outbox.eventBytes > Limits.unsentEventBytes
         if stalledSince == nil || isOverLimit { requestFlush() }
     }
@@ -110,6 +112,11 @@ final class Connection {
         write()
         let hasWorkLeft = hasBacklog || isSuspended || !hasInputEnded
         let isFinished = isPeerGone || (topics.isEmpty && unanswered == 0 && outbox.isEmpty)
+        if isOverLimit {
+            Log.warning(
+                "closed a connection of user \(credentials.user) with over 1 MiB of unread events; "
+                    + "it must read faster, or use persistent regions, whose events wait on the disk")
+        }
         guard !isOverLimit, hasWorkLeft || !isFinished else { return close() }
         if isPausedByReplies, !isBackedUp {
             isPausedByReplies = false

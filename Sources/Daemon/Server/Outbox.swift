@@ -17,6 +17,8 @@ struct Outbox {
         let kind: Kind
     }
 
+    /// How many events may wait beyond the limit before the stale ones go.
+    var slack = 0
     private var lines: [Line] = []
     private var first = 0
     private var sentOfFirst = 0
@@ -37,7 +39,7 @@ struct Outbox {
             return
         }
         lines.append(line)
-        if perishables > Limits.waitingEvents { skipStale() }
+        if perishables > Limits.waitingEvents + slack { skipStale() }
     }
 
     /// Offers the next bytes to `send`, which returns how many it took. False if it did not take them all.
