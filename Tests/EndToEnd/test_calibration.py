@@ -72,7 +72,8 @@ def test_calibration_ends_by_itself_and_survives_a_restart(start_daemon, compass
 def test_a_calibration_belongs_to_its_sensor(start_daemon, compass):
     daemon = start_daemon(ZURICH, iio_root=compass.root)
     said = calibrate(daemon, compass, level_circle).stdout
-    assert all(words in said for words in ("figure of eight", "level circle", "Coverage 0%", "Calibrated from"))
+    for words in ("figure of eight", "level circle", "Coverage 0%\n", "%, keep going", "Calibrated from"):
+        assert words in said
     assert "Calibrated yes" in " ".join(run(*command(daemon, "status", "--no-wake")).stdout.split())
     compass.folder = compass.folder.rename(compass.root / "iio:device4")
     daemon.restart()

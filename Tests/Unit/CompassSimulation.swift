@@ -20,6 +20,8 @@ struct SimulatedCompass {
     var sidewaysPush = 0.0
     /// Seconds by which the accelerometer's sample is older than the magnetometer's, during a calibration.
     var lag = 0.0
+    /// Seconds from one sample to the next.
+    var interval = 0.05
     private(set) var time = 0.0
 
     init(clean seed: Int) { random = Seeded(seed) }
@@ -37,9 +39,8 @@ struct SimulatedCompass {
 
     var now: Now { Now(uptime: Uptime(seconds: time), wall: Timestamp(milliseconds: 1_780_000_000_000)) }
 
-    /// The next sample, 50 ms after the last.
     mutating func sample(_ pose: Pose, feltAs felt: Pose? = nil) -> CompassSample {
-        time += 0.05
+        time += interval
         let push = Vector(sin(2.1 * time), sin(3.3 * time + 1), sin(2.7 * time + 2)) * sway
         let field = softIron * (Self.turn(pose) * earth) + hardIron + scatter() * noise
         var gravity = Self.turn(felt ?? pose) * (Vector.up * 9.81 + push) + scatter() * (noise / 10)

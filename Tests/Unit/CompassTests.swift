@@ -57,6 +57,16 @@ extension SimulatedCompass {
         #expect(error < (motion == .tumble ? 0.7 : 1.6))
     }
 
+    @Test(arguments: [0.6, 1, 1.5])
+    func aSlowSensorIsGivenTimeToConfirmItsFit(interval: Double) throws {
+        var sensor = SimulatedCompass(seed: 1, hasAccelerometer: true)
+        sensor.interval = interval
+        let result = sensor.calibration { Motion.tumble.pose(at: $1) }
+        sensor.interval = 0.05
+        let error = sensor.error(with: try #require(result), tilt: 45)
+        #expect(error < 2)
+    }
+
     @Test func aCarsSidewaysPushDoesNotTiltItsCircle() throws {
         var sensor = SimulatedCompass(seed: 2, hasAccelerometer: true)
         let result = sensor.calibration { car, time in

@@ -41,6 +41,7 @@ package struct CalibrationSession: Sendable {
     private var best: (coverage: Double, at: Uptime)
     private var levelSince: Uptime?
     private var candidate: (calibration: Calibration, offered: Int)?
+    private var candidates = 0
     /// A short arc gives no fit to measure progress by, but its box grows.
     private var box: (low: Vector, high: Vector)?
 
@@ -58,7 +59,13 @@ package struct CalibrationSession: Sendable {
             (box, best.at) = ((pointwiseMin(low, sample.field), pointwiseMax(high, sample.field)), now)
         }
         guard now - assessed.at >= min(0.5 * Double(thinning.every), 2) else { return nil }
-        if thinning.offered > assessed.offered { finding = assess() }
+        if thinning.offered > assessed.offered {
+            finding = assess()
+            // A slow sensor needs longer than our patience to confirm a fit.
+            if let candidate, candidates <= 3, assessed.offered - candidate.offered < Self.samplesToConfirm {
+                best.at = now
+            }
+        }
         assessed = (thinning.offered, now)
         var isLevelGood = false
         if case .fit(let calibration, let seen, let certainty) = finding {
@@ -81,7 +88,7 @@ package struct CalibrationSession: Sendable {
             guard thinning.offered - offered >= Self.samplesToConfirm else { return false }
             if calibration.difference(from: earlier) <= Self.tolerance { return true }
         }
-        candidate = (calibration, thinning.offered)
+        (candidate, candidates) = ((calibration, thinning.offered), candidates + 1)
         return false
     }
 

@@ -37,12 +37,13 @@ private struct CoverageGauge {
     mutating func show(_ step: HeadingCalibration.Progress) {
         if shown == nil { Output.print(Self.instructions) }
         let percent = Int((min(max(step.coverage, 0), 1) * 100).rounded())
+        // The bar looks full well before the fit is certain and confirmed.
+        let hint = percent >= 90 && !step.isDone ? ", keep going" : ""
         if Screen.isAvailable {
             let bar = String(repeating: "#", count: percent * Self.width / 100).padded(to: Self.width)
-            Output.write(
-                "\rCoverage [\(bar)] \(percent)%\(percent == 100 && !step.isDone ? ", keep going" : "")\u{1B}[K")
+            Output.write("\rCoverage [\(bar)] \(percent)%\(hint)\u{1B}[K")
         } else if percent != shown {
-            Output.print("Coverage \(percent)%")
+            Output.print("Coverage \(percent)%\(hint)")
         }
         shown = percent
         guard step.isDone else { return }
