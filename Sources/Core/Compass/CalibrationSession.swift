@@ -22,6 +22,8 @@ package struct CalibrationSession: Sendable {
     private static let levelDelay = 2.0
     /// How many more samples must bear a tumbled fit out.
     private static let samplesToConfirm = 40
+    /// Fits whose wait for those samples counts as progress. A fit that never settles must still be refused.
+    private static let mostAwaitedCandidates = 3
     private static let tolerance = 0.008
     private static let mostSamples = 600
     /// Degrees of a level circle that may lie between two samples.
@@ -62,9 +64,7 @@ package struct CalibrationSession: Sendable {
         if thinning.offered > assessed.offered {
             finding = assess()
             // A slow sensor needs longer than our patience to confirm a fit.
-            if let candidate, candidates <= 3, assessed.offered - candidate.offered < Self.samplesToConfirm {
-                best.at = now
-            }
+            if wasAwaitingConfirmation { best.at = now }
         }
         assessed = (thinning.offered, now)
         var isLevelGood = false
@@ -88,8 +88,15 @@ package struct CalibrationSession: Sendable {
             guard thinning.offered - offered >= Self.samplesToConfirm else { return false }
             if calibration.difference(from: earlier) <= Self.tolerance { return true }
         }
-        (candidate, candidates) = ((calibration, thinning.offered), candidates + 1)
+        candidate = (calibration, thinning.offered)
+        candidates += 1
         return false
+    }
+
+    /// As of the last assessment, so that the samples which end the wait count too.
+    private var wasAwaitingConfirmation: Bool {
+        guard let candidate, candidates <= Self.mostAwaitedCandidates else { return false }
+        return assessed.offered - candidate.offered < Self.samplesToConfirm
     }
 
     private var refusal: String {

@@ -110,14 +110,15 @@ final class Connection {
         isFlushPending = false
         guard !isClosed else { return }
         write()
-        let hasWorkLeft = hasBacklog || isSuspended || !hasInputEnded
-        let isFinished = isPeerGone || (topics.isEmpty && unanswered == 0 && outbox.isEmpty)
         if isOverLimit {
             Log.warning(
-                "closed a connection of user \(credentials.user) with over 1 MiB of unread events; "
-                    + "it must read faster, or use persistent regions, whose events wait on the disk")
+                "closed a connection of user \(credentials.user) with over \(Limits.unsentEventBytes >> 20) MiB of "
+                    + "unread events; it must read faster, or use persistent regions, whose events wait on the disk")
+            return close()
         }
-        guard !isOverLimit, hasWorkLeft || !isFinished else { return close() }
+        let hasWorkLeft = hasBacklog || isSuspended || !hasInputEnded
+        let isFinished = isPeerGone || (topics.isEmpty && unanswered == 0 && outbox.isEmpty)
+        guard hasWorkLeft || !isFinished else { return close() }
         if isPausedByReplies, !isBackedUp {
             isPausedByReplies = false
             owner.needsTurn(self)
