@@ -83,11 +83,15 @@ def read_journal(van: Vehicle, journey: Journey, events: int) -> Work:
 
 
 def stall(van: Vehicle, journey: Journey, count: int) -> Work:
-    for _ in range(count):
-        van.daemon.connect().subscribe("location")
+    crowd = [van.daemon.connect().subscribe("location") for _ in range(count)]
     van.send(journey.stay(400))
-    # Long enough for a thousand events to wait.
-    return lambda: time.sleep(15)
+
+    def work() -> None:
+        # Long enough for a thousand events to wait. The last to connect is the last to be thinned out.
+        time.sleep(15)
+        assert crowd[-1].next("skipped")["count"] >= 999
+
+    return work
 
 
 LOADS: list[tuple[str, Load, int]] = [
