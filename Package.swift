@@ -56,9 +56,10 @@ let places: [Target] = [
 ]
 
 let libraries: [Target] =
-    ["CCSV", "CExpat", "CGEOS", "CGPS", "CInih", "CSQLite", "CSystemd", "CZip"].map(debianLibrary) + [
+    ["CCSV", "CExpat", "CGEOS", "CInih", "CSQLite", "CSystemd", "CZip"].map(debianLibrary) + [
         module("CLibraries", "CEigen"),
         module("CLibraries", "CLinux"),
+        .target(name: "CGPS", path: "Sources/CLibraries/CGPS", linkerSettings: [.linkedLibrary("gps")]),
         .target(
             name: "CGeographic", path: "Sources/CLibraries/CGeographic",
             linkerSettings: [.linkedLibrary("GeographicLib")]),

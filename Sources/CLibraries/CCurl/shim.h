@@ -1,27 +1,87 @@
 #include <curl/curl.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-// Swift cannot call functions with variable arguments.
-static inline CURLcode locationd_curl_set_text(CURL *curl, CURLoption option, const char *value) {
-    return curl_easy_setopt(curl, option, value);
+// Swift cannot call functions with variable arguments, and the types of curl's handles and constants vary by release.
+
+struct locationd_curl;
+typedef size_t (*locationd_curl_writer)(char *bytes, size_t one, size_t count, void *context);
+
+enum locationd_curl_outcome {
+    locationd_curl_answered,
+    locationd_curl_timed_out,
+    locationd_curl_stopped_by_writer,
+    locationd_curl_unreachable,
+    locationd_curl_unverified,
+    locationd_curl_failed,
+};
+
+struct locationd_curl_result {
+    enum locationd_curl_outcome outcome;
+    const char *cause;
+    long status;
+    int64_t retry_after_seconds;
+};
+
+// `authorities` is a file of certificates, or empty for the system's.
+static inline struct locationd_curl *locationd_curl_create(
+    const char *user_agent, long timeout_milliseconds, const char *authorities
+) {
+    CURL *curl = curl_easy_init();
+    if (!curl) return NULL;
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, user_agent);
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, timeout_milliseconds);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    if (*authorities) curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+    return (struct locationd_curl *)curl;
 }
 
-static inline CURLcode locationd_curl_set_number(CURL *curl, CURLoption option, long value) {
-    return curl_easy_setopt(curl, option, value);
+static inline void locationd_curl_destroy(struct locationd_curl *handle) { curl_easy_cleanup((CURL *)handle); }
+
+static inline enum locationd_curl_outcome locationd_curl_classify(CURLcode code) {
+    switch (code) {
+    case CURLE_OK: return locationd_curl_answered;
+    case CURLE_OPERATION_TIMEDOUT: return locationd_curl_timed_out;
+    case CURLE_WRITE_ERROR: return locationd_curl_stopped_by_writer;
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_RESOLVE_PROXY:
+    case CURLE_COULDNT_CONNECT: return locationd_curl_unreachable;
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE: return locationd_curl_unverified;
+    default: return locationd_curl_failed;
+    }
 }
 
-static inline void locationd_curl_set_writer(CURL *curl, curl_write_callback writer, void *context) {
+static inline struct locationd_curl_result locationd_curl_get(
+    struct locationd_curl *handle, const char *url, void *context, locationd_curl_writer writer
+) {
+    CURL *curl = (CURL *)handle;
+    curl_easy_setopt(curl, CURLOPT_URL, url);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, writer);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, context);
-}
-
-static inline long locationd_curl_status(CURL *curl) {
+    CURLcode code = curl_easy_perform(curl);
     long status = 0;
+    curl_off_t pause = 0;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-    return status;
+    curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &pause);
+    return (struct locationd_curl_result){locationd_curl_classify(code), curl_easy_strerror(code), status, pause};
 }
 
-static inline curl_off_t locationd_curl_retry_after(CURL *curl) {
-    curl_off_t seconds = 0;
-    curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
-    return seconds;
+// Each part is NULL if it is absent, and is otherwise for curl_free.
+struct locationd_url {
+    char *scheme, *host, *port, *query;
+};
+
+static inline struct locationd_url locationd_url_parse(const char *text) {
+    struct locationd_url parts = {0};
+    CURLU *url = curl_url();
+    if (curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK) {
+        curl_url_get(url, CURLUPART_SCHEME, &parts.scheme, 0);
+        curl_url_get(url, CURLUPART_HOST, &parts.host, 0);
+        curl_url_get(url, CURLUPART_PORT, &parts.port, 0);
+        curl_url_get(url, CURLUPART_QUERY, &parts.query, 0);
+    }
+    curl_url_cleanup(url);
+    return parts;
 }

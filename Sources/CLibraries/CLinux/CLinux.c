@@ -5,10 +5,9 @@
 #include <link.h>
 #include <malloc.h>
 #include <stddef.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 int locationd_accept(int listener) { return accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC); }
@@ -27,14 +26,15 @@ int locationd_peer_groups(int socket, gid_t *groups, int capacity) {
     return getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, groups, &size) < 0 ? -1 : (int)(size / sizeof *groups);
 }
 
-bool locationd_is_exclusive(int terminal) {
-    int exclusive = 0;
-    return ioctl(terminal, TIOCGEXCL, &exclusive) == 0 && exclusive;
-}
-
-bool locationd_is_pseudo_terminal(dev_t device) { return major(device) >= 136 && major(device) <= 143; }
-
 int locationd_pipe(int *ends) { return pipe2(ends, O_CLOEXEC); }
+
+uint64_t locationd_raise_descriptor_limit(uint64_t wanted) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = wanted < limit.rlim_max ? wanted : limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur;
+}
 
 static int unmap_read_only_pages(struct dl_phdr_info *object, size_t size, void *context) {
     ElfW(Addr) page = sysconf(_SC_PAGESIZE);

@@ -12,6 +12,9 @@ final class HTTPServer: Sendable {
         init(answer: @escaping ([UInt8]) -> HTTPResponse) { self.answer = answer }
     }
 
+    private static let mostConnections: UInt32 = 256
+    private static let idleSeconds: UInt32 = 60
+
     private let headers: [String: String]
     private let decide: @Sendable (HTTPRequest) -> HTTPDecision
 
@@ -46,53 +49,47 @@ final class HTTPServer: Sendable {
 
     /// Serves until the process ends.
     func start(on listener: Int32) throws(MapFailure) {
-        let daemon = locationd_serve_http(
-            listener, 256, 60,
-            { context, connection, path, method, _, piece, size, state in
-                guard let context, let path, let method, let size, let state else { return locationd_http_hang_up }
+        let callbacks = UnsafeMutablePointer<locationd_http_callbacks>.allocate(capacity: 1)
+        callbacks.pointee = locationd_http_callbacks(
+            handle: { context, connection, path, method, piece, size, state in
+                guard let context, let path, let method, let size, let state else { return false }
                 let server = Unmanaged<HTTPServer>.fromOpaque(context).takeUnretainedValue()
                 guard let pending = state.pointee else {
-                    return server.begin(String(cString: method), String(cString: path), on: connection, state: state)
+                    let upload = server.begin(String(cString: method), String(cString: path), on: connection)
+                    state.pointee = Unmanaged.passRetained(upload).toOpaque()
+                    return true
                 }
                 defer { size.pointee = 0 }
                 return server.receive(
                     UnsafeRawBufferPointer(start: piece, count: size.pointee),
                     into: Unmanaged<Upload>.fromOpaque(pending).takeUnretainedValue(), on: connection)
-            },
-            { _, _, state, _ in
-                if let pending = state?.pointee.take() { Unmanaged<Upload>.fromOpaque(pending).release() }
-            }, Unmanaged.passRetained(self).toOpaque())
-        guard daemon != nil else { throw MapFailure("cannot start the web server; check the limit on threads") }
-    }
-
-    private func begin(
-        _ method: String, _ path: String, on connection: OpaquePointer?,
-        state: UnsafeMutablePointer<UnsafeMutableRawPointer?>
-    ) -> MHD_Result {
-        func value(_ kind: MHD_ValueKind, _ name: String) -> String? {
-            MHD_lookup_connection_value(connection, kind, name).map { String(cString: $0) }
+            }, finish: { pending in pending.map { Unmanaged<Upload>.fromOpaque($0).release() } },
+            context: Unmanaged.passRetained(self).toOpaque())
+        guard locationd_http_serve(listener, Self.mostConnections, Self.idleSeconds, callbacks) else {
+            throw MapFailure("cannot start the web server; check the limit on threads")
         }
-        let request = HTTPRequest(
-            method: method, path: path, token: value(locationd_http_query, "token"),
-            host: value(locationd_http_header, "Host"), origin: value(locationd_http_header, "Origin"),
-            cookie: { value(locationd_http_cookie, $0) })
-        // An answer at this point would close the connection, so even one that is ready waits for the request's end.
-        let upload =
-            switch decide(request) {
-            case .answer(let response): Upload { _ in response }
-            case .readBody(let answer): Upload(answer: answer)
-            }
-        state.pointee = Unmanaged.passRetained(upload).toOpaque()
-        return locationd_http_go_on
     }
 
-    private func receive(_ piece: UnsafeRawBufferPointer, into upload: Upload, on connection: OpaquePointer?)
-        -> MHD_Result
-    {
+    private func begin(_ method: String, _ path: String, on connection: OpaquePointer?) -> Upload {
+        func text(_ found: UnsafePointer<CChar>?) -> String? { found.map { String(cString: $0) } }
+        let request = HTTPRequest(
+            method: method, path: path, token: text(locationd_http_query(connection, "token")),
+            host: text(locationd_http_header(connection, "Host")),
+            origin: text(locationd_http_header(connection, "Origin")),
+            cookie: { text(locationd_http_cookie(connection, $0)) })
+        // An answer at this point would close the connection, so even one that is ready waits for the request's end.
+        return switch decide(request) {
+        case .answer(let response): Upload { _ in response }
+        case .readBody(let answer): Upload(answer: answer)
+        }
+    }
+
+    /// False hangs up.
+    private func receive(_ piece: UnsafeRawBufferPointer, into upload: Upload, on connection: OpaquePointer?) -> Bool {
         let fits = upload.bytes.count <= Limits.requestBytes
         guard piece.isEmpty else {
             if fits { upload.bytes += piece }
-            return locationd_http_go_on
+            return true
         }
         return send(
             fits
@@ -101,25 +98,24 @@ final class HTTPServer: Sendable {
             on: connection)
     }
 
-    private func send(_ response: HTTPResponse, on connection: OpaquePointer?) -> MHD_Result {
+    private func send(_ response: HTTPResponse, on connection: OpaquePointer?) -> Bool {
         let handle: OpaquePointer?
         switch response.body {
-        case .bytes(var bytes):
-            handle = MHD_create_response_from_buffer(bytes.count, &bytes, locationd_http_copy)
+        case .bytes(let bytes):
+            handle = locationd_http_copy(bytes, bytes.count)
         case .events(let stream):
-            handle = MHD_create_response_from_callback(
-                UInt64.max, 16_384,
+            handle = locationd_http_stream(
+                16_384, Unmanaged.passRetained(stream).toOpaque(),
                 { context, _, buffer, room in
                     let stream = context.map { Unmanaged<EventStream>.fromOpaque($0).takeUnretainedValue() }
-                    // -1 is MHD_CONTENT_READER_END_OF_STREAM.
                     return stream?.read(into: UnsafeMutableRawBufferPointer(start: buffer, count: room)) ?? -1
-                }, Unmanaged.passRetained(stream).toOpaque(),
-                { context in context.map { Unmanaged<EventStream>.fromOpaque($0).release() } })
+                }, { context in context.map { Unmanaged<EventStream>.fromOpaque($0).release() } })
         }
+        guard let handle else { return false }
         defer { MHD_destroy_response(handle) }
         for (name, value) in headers.merging(response.headers, uniquingKeysWith: { $1 }) {
             MHD_add_response_header(handle, name, value)
         }
-        return MHD_queue_response(connection, response.status, handle)
+        return locationd_http_send(connection, response.status, handle)
     }
 }

@@ -9,7 +9,7 @@ final class MBTiles: Sendable {
     let zooms: ClosedRange<Int>
 
     private struct Database: ~Copyable, @unchecked Sendable {
-        var handle: OpaquePointer?
+        let handle: OpaquePointer
 
         deinit { sqlite3_close(handle) }
 
@@ -17,7 +17,7 @@ final class MBTiles: Sendable {
             var statement: OpaquePointer?
             defer { sqlite3_finalize(statement) }
             var rows: [[[UInt8]]] = []
-            if sqlite3_prepare_v2(handle, sql, -1, &statement, nil) == SQLITE_OK {
+            if sqlite3_prepare_v2(handle, sql, -1, &statement, nil) == SQLITE_OK, let statement {
                 while sqlite3_step(statement) == SQLITE_ROW {
                     rows.append(
                         (0..<sqlite3_column_count(statement)).map { column in
@@ -39,10 +39,13 @@ final class MBTiles: Sendable {
     }
 
     init(path: String) throws(MapFailure) {
-        var database = Database()
-        guard sqlite3_open_v2(URL(filePath: path).path, &database.handle, SQLITE_OPEN_READONLY, nil) == SQLITE_OK else {
+        var opened: OpaquePointer?
+        guard sqlite3_open_v2(URL(filePath: path).path, &opened, SQLITE_OPEN_READONLY, nil) == SQLITE_OK, let opened
+        else {
+            sqlite3_close(opened)
             throw MapFailure("cannot open \(path); give an MBTiles file, or an address that starts with https://")
         }
+        let database = Database(handle: opened)
         let (pairs, levels): ([[String]], [Int])
         let sample: [UInt8]?
         do {

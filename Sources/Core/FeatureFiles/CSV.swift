@@ -15,21 +15,15 @@ final class CSV {
     private var lastEnd: Int32 = 0
 
     init(_ text: ArraySlice<UInt8>, separator: UInt8) {
-        var parser = csv_parser()
-        csv_init(&parser, UInt8(CSV_REPALL_NL))
-        defer { csv_free(&parser) }
-        csv_set_delim(&parser, separator)
-        let context = Unmanaged.passUnretained(self).toOpaque()
-        let onCell: @convention(c) (UnsafeMutableRawPointer?, Int, UnsafeMutableRawPointer?) -> Void = {
-            bytes, count, context in
-            CSV.owner(context)?.cells.append(
-                String(decoding: UnsafeRawBufferPointer(start: bytes, count: count), as: UTF8.self))
+        let isWhole = text.withUnsafeBytes { text in
+            locationd_csv_read(
+                text.baseAddress, text.count, separator,
+                { bytes, count, context in
+                    CSV.owner(context)?.cells.append(
+                        String(decoding: UnsafeRawBufferPointer(start: bytes, count: count), as: UTF8.self))
+                }, { CSV.owner($1)?.endRow(with: $0) }, Unmanaged.passUnretained(self).toOpaque())
         }
-        let onRow: @convention(c) (Int32, UnsafeMutableRawPointer?) -> Void = { CSV.owner($1)?.endRow(with: $0) }
-        _ = text.withUnsafeBytes { csv_parse(&parser, $0.baseAddress, $0.count, onCell, onRow, context) }
-        // Strict only now, since a quote within a cell is how people write seconds of arc.
-        csv_set_opts(&parser, UInt8(CSV_STRICT | CSV_STRICT_FINI))
-        if csv_fini(&parser, onCell, onRow, context) != 0 { openQuote = line }
+        if !isWhole { openQuote = line }
     }
 
     private static func owner(_ context: UnsafeMutableRawPointer?) -> CSV? {

@@ -8,9 +8,7 @@ enum KMZ {
     }
 
     private static func unzip(_ bytes: UnsafeRawBufferPointer) throws(FileFault) -> [UInt8] {
-        let source = zip_source_buffer_create(bytes.baseAddress, UInt64(bytes.count), 0, nil)
-        guard let archive = zip_open_from_source(source, ZIP_RDONLY, nil) else {
-            zip_source_free(source)
+        guard let archive = locationd_zip_open(bytes.baseAddress, bytes.count) else {
             throw FileFault("this zip archive is broken or cut short; export the KMZ again")
         }
         defer { zip_discard(archive) }

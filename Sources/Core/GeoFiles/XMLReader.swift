@@ -27,7 +27,7 @@ final class XMLReader {
 
     /// The elements that are open, outermost first, without the one that the event is about.
     private(set) var ancestors: [String] = []
-    private let parser = XML_ParserCreate(nil)
+    private let parser = locationd_xml_create()
     private let longestText: Int
     private var text: [UInt8] = []
     private var handle: (Event) throws(FileFault) -> Void = { _ in }
@@ -38,19 +38,18 @@ final class XMLReader {
 
     init(longestText: Int = 1 << 20) {
         self.longestText = longestText
-        XML_SetUserData(parser, Unmanaged.passUnretained(self).toOpaque())
-        XML_SetElementHandler(
-            parser, { XMLReader.owner($0)?.start($1, attributes: $2) },
-            { context, _ in XMLReader.owner(context)?.end() })
-        XML_SetCharacterDataHandler(parser) { context, characters, count in
-            guard let reader = XMLReader.owner(context), reader.text.count <= reader.longestText else { return }
-            reader.text += UnsafeRawBufferPointer(start: characters, count: Int(count))
-        }
+        locationd_xml_set_handlers(
+            parser, Unmanaged.passUnretained(self).toOpaque(), { XMLReader.owner($0)?.start($1, attributes: $2) },
+            { context, _ in XMLReader.owner(context)?.end() },
+            { context, characters, count in
+                guard let reader = XMLReader.owner(context), reader.text.count <= reader.longestText else { return }
+                reader.text += UnsafeRawBufferPointer(start: characters, count: Int(count))
+            })
     }
 
-    deinit { XML_ParserFree(parser) }
+    deinit { locationd_xml_destroy(parser) }
 
-    var line: Int { Int(clamping: XML_GetCurrentLineNumber(parser)) + leadingLines }
+    var line: Int { Int(clamping: locationd_xml_line(parser)) + leadingLines }
 
     /// Nil ends the file.
     func consume(_ bytes: UnsafeBufferPointer<UInt8>?, _ handle: @escaping (Event) throws(FileFault) -> Void)
@@ -65,13 +64,12 @@ final class XMLReader {
             if !hasStarted { leadingLines += rest.removeFirst() == 0x0A ? 1 : 0 }
         }
         bytesSinceEvent += rest.count
-        let status = UnsafeBufferPointer(rebasing: rest).withMemoryRebound(to: CChar.self) {
-            XML_Parse(parser, $0.baseAddress, Int32(clamping: $0.count), bytes == nil ? 1 : 0)
-        }
+        let piece = UnsafeBufferPointer(rebasing: rest)
+        let cause = locationd_xml_parse(parser, piece.baseAddress, Int32(clamping: piece.count), bytes == nil)
+            .map { String(cString: $0) }
         if let fault { throw fault }
         guard hasStarted || bytes != nil else { throw FileFault("the file is empty; export it again") }
-        guard status == XML_STATUS_OK else {
-            let cause = XML_ErrorString(XML_GetErrorCode(parser)).map { String(cString: $0) } ?? "unreadable"
+        if let cause {
             throw FileFault(
                 line: line,
                 "broken XML (\(bytes == nil ? "it ends too early" : cause)); mend that line, or export the file again")
@@ -118,6 +116,6 @@ final class XMLReader {
 
     private func fail(_ found: FileFault) {
         fault = fault ?? found
-        XML_StopParser(parser, 0)
+        locationd_xml_stop(parser)
     }
 }

@@ -6,33 +6,23 @@ typealias PlanarPolygon = [[SIMD2<Double>]]
 
 /// A planar area in GEOS. It may move between threads, but only one may use it at a time.
 final class GEOSArea {
-    private let context: GEOSContextHandle_t
-    private var geometry: OpaquePointer?
+    private let context: OpaquePointer
+    private var geometry: OpaquePointer
     private var prepared: OpaquePointer?
 
     /// Nil if GEOS refuses the rings.
     init?(_ polygons: [PlanarPolygon]) {
         guard let context = GEOS_init_r() else { return nil }
-        self.context = context
-        var parts = polygons.map { rings -> OpaquePointer? in
-            var made = rings.map { ring -> OpaquePointer? in
-                let sequence = ring.flatMap { [$0.x, $0.y] }.withUnsafeBufferPointer {
-                    GEOSCoordSeq_copyFromBuffer_r(context, $0.baseAddress, UInt32(ring.count), 0, 0)
-                }
-                return sequence.flatMap { GEOSGeom_createLinearRing_r(context, $0) }
-            }
-            guard !made.isEmpty, !made.contains(nil) else { return nil }
-            let outline = made.removeFirst()
-            return GEOSGeom_createPolygon_r(context, outline, &made, UInt32(made.count))
+        guard let geometry = Self.make(polygons, in: context) else {
+            GEOS_finish_r(context)
+            return nil
         }
-        guard !parts.contains(nil) else { return nil }
-        geometry = GEOSGeom_createCollection_r(context, Int32(GEOS_MULTIPOLYGON.rawValue), &parts, UInt32(parts.count))
-        guard geometry != nil else { return nil }
+        (self.context, self.geometry) = (context, geometry)
     }
 
     deinit {
         if let prepared { GEOSPreparedGeom_destroy_r(context, prepared) }
-        if let geometry { GEOSGeom_destroy_r(context, geometry) }
+        GEOSGeom_destroy_r(context, geometry)
         GEOS_finish_r(context)
     }
 
@@ -48,13 +38,7 @@ final class GEOSArea {
     func dissolve() -> Bool { replace(with: GEOSUnaryUnion_r(context, geometry)) }
 
     /// Keeps all that any outline encloses, less the holes.
-    func repair() -> Bool {
-        let parameters = GEOSMakeValidParams_create_r(context)
-        defer { GEOSMakeValidParams_destroy_r(context, parameters) }
-        GEOSMakeValidParams_setMethod_r(context, parameters, GEOS_MAKE_VALID_STRUCTURE)
-        GEOSMakeValidParams_setKeepCollapsed_r(context, parameters, 0)
-        return replace(with: GEOSMakeValidWithParams_r(context, geometry, parameters))
-    }
+    func repair() -> Bool { replace(with: locationd_geos_repaired(context, geometry)) }
 
     /// In square degrees.
     var area: Double {
@@ -65,10 +49,9 @@ final class GEOSArea {
 
     var polygons: [PlanarPolygon] {
         (0..<max(GEOSGetNumGeometries_r(context, geometry), 0)).compactMap { index in
-            let part = GEOSGetGeometryN_r(context, geometry, index)
-            guard GEOSGeomTypeId_r(context, part) == GEOS_POLYGON.rawValue, GEOSisEmpty_r(context, part) == 0 else {
-                return nil
-            }
+            guard let part = GEOSGetGeometryN_r(context, geometry, index),
+                locationd_geos_is_filled_polygon(context, part)
+            else { return nil }
             let holes = (0..<max(GEOSGetNumInteriorRings_r(context, part), 0)).map {
                 GEOSGetInteriorRingN_r(context, part, $0)
             }
@@ -84,8 +67,23 @@ final class GEOSArea {
         return GEOSPreparedIntersects_r(context, prepared, probe) == 1
     }
 
+    private static func make(_ polygons: [PlanarPolygon], in context: OpaquePointer) -> OpaquePointer? {
+        var parts = polygons.map { rings -> OpaquePointer? in
+            var made = rings.map { ring -> OpaquePointer? in
+                let numbers = ring.flatMap { [$0.x, $0.y] }
+                guard let sequence = GEOSCoordSeq_copyFromBuffer_r(context, numbers, UInt32(ring.count), 0, 0) else {
+                    return nil
+                }
+                return GEOSGeom_createLinearRing_r(context, sequence)
+            }
+            guard !made.isEmpty, !made.contains(nil), let outline = made.removeFirst() else { return nil }
+            return GEOSGeom_createPolygon_r(context, outline, &made, UInt32(made.count))
+        }
+        return parts.contains(nil) ? nil : locationd_geos_multipolygon(context, &parts, UInt32(parts.count))
+    }
+
     private func points(of ring: OpaquePointer?) -> [SIMD2<Double>] {
-        let sequence = GEOSGeom_getCoordSeq_r(context, ring)
+        guard let ring, let sequence = GEOSGeom_getCoordSeq_r(context, ring) else { return [] }
         var count: UInt32 = 0
         GEOSCoordSeq_getSize_r(context, sequence, &count)
         return (0..<count).map { index in

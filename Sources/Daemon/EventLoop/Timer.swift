@@ -38,10 +38,11 @@ package final class Timer {
     /// Unlike a nil `deadline`, this also spares the wake-up.
     package func cancel() {
         deadline = nil
-        if armedFor.take() != nil { sd_event_source_set_enabled(source, Int32(SD_EVENT_OFF)) }
+        if armedFor.take() != nil, let source { sd_event_source_set_enabled(source, Int32(SD_EVENT_OFF)) }
     }
 
     private func arm(_ time: Uptime) {
+        guard let source else { return }
         armedFor = time
         sd_event_source_set_time(source, UInt64(exactly: (max(time.seconds, 0) * 1e6).rounded(.up) + 1) ?? .max)
         sd_event_source_set_enabled(source, Int32(SD_EVENT_ONESHOT))

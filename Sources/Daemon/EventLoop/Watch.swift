@@ -17,7 +17,6 @@ package final class Watch {
         package init(reading: Bool, writing: Bool) {
             rawValue = (reading ? EPOLLIN.rawValue : 0) | (writing ? EPOLLOUT.rawValue : 0)
         }
-
     }
 
     package let descriptor: Descriptor
@@ -25,13 +24,13 @@ package final class Watch {
     private let handler: (Events) -> Void
 
     package var events: Events {
-        didSet { if events != oldValue { sd_event_source_set_io_events(source, events.rawValue) } }
+        didSet { if events != oldValue, let source { sd_event_source_set_io_events(source, events.rawValue) } }
     }
 
     /// Off, not even a hang-up is reported.
     package var isEnabled = true {
         didSet {
-            if isEnabled != oldValue {
+            if isEnabled != oldValue, let source {
                 sd_event_source_set_enabled(source, Int32(isEnabled ? SD_EVENT_ON : SD_EVENT_OFF))
             }
         }

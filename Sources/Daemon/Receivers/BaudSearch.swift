@@ -9,7 +9,7 @@ struct BaudSearch {
     private var hasHeardAnything = false
 
     init(first: Int?, now: Uptime) {
-        let all = SerialPort.rates.map(\.baud)
+        let all = SerialPort.bauds
         candidates = all.filter { $0 == first } + all.filter { $0 != first }
         started = now
     }

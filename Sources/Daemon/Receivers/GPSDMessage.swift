@@ -46,11 +46,9 @@ enum GPSDMessage {
 
 /// libgps behind a filter: `gps_unpack` loops for ever on some lines and misreads others without a word.
 final class GPSDParser {
-    private let data = UnsafeMutablePointer<gps_data_t>.allocate(capacity: 1)
+    private let gps = locationd_gps_create()
 
-    init() { memset(data, 0, MemoryLayout<gps_data_t>.size) }
-
-    deinit { data.deallocate() }
+    deinit { locationd_gps_destroy(gps) }
 
     /// Nil for a line that is corrupt.
     func parse(_ line: [UInt8]) -> (message: GPSDMessage, device: String)? {
@@ -69,10 +67,7 @@ final class GPSDParser {
         case "TPV", "SKY", "GST", "ATT":
             guard unpack(line, depth: kind == "SKY" ? 3 : 1) else { return nil }
             let message = kind == "TPV" ? fix() : kind == "SKY" ? sky() : kind == "GST" ? estimate() : attitude()
-            return (
-                message,
-                withUnsafeBytes(of: &data.pointee.dev.path) { String(decoding: $0.prefix { $0 != 0 }, as: UTF8.self) }
-            )
+            return (message, String(cString: locationd_gps_device(gps)))
         default:
             return (.other, "")
         }
@@ -87,19 +82,16 @@ final class GPSDParser {
             guard let start = text.baseAddress, strstr(start + 2, #""class""#) == nil, strstr(start, ",,") == nil,
                 strstr(start, ":null") == nil
             else { return false }
-            data.pointee.set = 0
-            data.pointee.dev.path.0 = 0
-            return gps_unpack(start, data) == 0 && data.pointee.set != 0
+            return locationd_gps_unpack(gps, start)
         }
     }
 
     private func fix() -> GPSDMessage {
-        let reported = data.pointee.fix
+        let reported = locationd_gps_get_fix(gps)
         var fix = GPSDMessage.Fix(time: Timestamp(reported.time))
         let coordinate = Coordinate(latitude: reported.latitude, longitude: reported.longitude)
-        guard reported.mode >= MODE_2D, coordinate.isValid else { return .fix(fix) }
+        guard reported.has_position, coordinate.isValid else { return .fix(fix) }
         fix.coordinate = coordinate
-        // By number, because the names of these differ between versions of libgps.
         switch reported.status {
         case 2: fix.quality = .differential
         case 3: fix.quality = .rtkFixed
@@ -108,8 +100,8 @@ final class GPSDParser {
         case 7, 8: fix.quality = .simulated
         default: break
         }
-        fix.altitude = reported.altMSL.within(-1e5...1e8)
-        fix.ellipsoidalAltitude = reported.altHAE.within(-1e5...1e8)
+        fix.altitude = reported.altitude.within(-1e5...1e8)
+        fix.ellipsoidalAltitude = reported.ellipsoidal_altitude.within(-1e5...1e8)
         fix.speed = reported.speed.within(0...1e5)
         fix.course = reported.track.within(0...360)?.compassDegrees
         fix.eph = reported.eph.estimate
@@ -118,35 +110,32 @@ final class GPSDParser {
     }
 
     private func sky() -> GPSDMessage {
-        let count = Int(data.pointee.satellites_visible)
-        let satellites = withUnsafeBytes(of: &data.pointee.skyview) { bytes in
-            bytes.bindMemory(to: satellite_t.self).prefix(max(count, 0)).map { seen in
-                let systems: [Satellite.System] = [.gps, .sbas, .galileo, .beidou, .unknown, .qzss, .glonass, .navic]
-                let name: (system: Satellite.System, id: Int) =
-                    seen.svid > 0 && seen.gnssid < systems.count
-                    ? (systems[Int(seen.gnssid)], Int(seen.svid)) : Satellite.identify(Int(seen.PRN), in: nil)
-                return Satellite(
-                    system: name.system, id: name.id, elevation: seen.elevation.within(-90...90),
-                    azimuth: seen.azimuth.within(0...360), snr: seen.ss.within(0.1...99), used: seen.used)
-            }
+        let sky = locationd_gps_get_sky(gps)
+        let systems: [Satellite.System] = [.gps, .sbas, .galileo, .beidou, .unknown, .qzss, .glonass, .navic]
+        let satellites = (0..<sky.satellite_count).map { index in
+            let seen = locationd_gps_get_satellite(gps, index)
+            let name: (system: Satellite.System, id: Int) =
+                seen.svid > 0 && systems.indices.contains(Int(seen.gnssid))
+                ? (systems[Int(seen.gnssid)], Int(seen.svid)) : Satellite.identify(Int(seen.prn), in: nil)
+            return Satellite(
+                system: name.system, id: name.id, elevation: seen.elevation.within(-90...90),
+                azimuth: seen.azimuth.within(0...360), snr: seen.snr.within(0.1...99), used: seen.is_used)
         }
-        let dop = data.pointee.dop
-        return .sky(Dilution(horizontal: dop.hdop.estimate, vertical: dop.vdop.estimate), satellites: satellites)
+        return .sky(Dilution(horizontal: sky.hdop.estimate, vertical: sky.vdop.estimate), satellites: satellites)
     }
 
     private func estimate() -> GPSDMessage {
-        let gst = data.pointee.gst
-        let hasAxes = gst.lat_err_deviation.estimate != nil && gst.lon_err_deviation.estimate != nil
+        let errors = locationd_gps_get_errors(gps)
+        let hasAxes = errors.latitude.estimate != nil && errors.longitude.estimate != nil
         return .estimate(
             ErrorEstimate(
-                deviations: (hasAxes ? gst.lat_err_deviation : gst.smajor_deviation).estimate,
-                (hasAxes ? gst.lon_err_deviation : gst.sminor_deviation).estimate,
-                vertical: gst.alt_err_deviation.estimate),
-            time: Timestamp(gst.utctime))
+                deviations: (hasAxes ? errors.latitude : errors.major_axis).estimate,
+                (hasAxes ? errors.longitude : errors.minor_axis).estimate, vertical: errors.altitude.estimate),
+            time: Timestamp(errors.time))
     }
 
     private func attitude() -> GPSDMessage {
-        data.pointee.attitude.heading.within(0...360).map { .heading(ReceiverHeading(trueHeading: $0.compassDegrees)) }
+        locationd_gps_heading(gps).within(0...360).map { .heading(ReceiverHeading(trueHeading: $0.compassDegrees)) }
             ?? .other
     }
 }

@@ -16,7 +16,7 @@ final class SerialDevices {
     /// Without udev, as in a container, `onChange` is never called.
     init(on loop: EventLoop, onChange: @escaping () -> Void) {
         self.onChange = onChange
-        guard sd_device_monitor_new(&monitor) >= 0 else { return }
+        guard sd_device_monitor_new(&monitor) >= 0, let monitor else { return }
         sd_device_monitor_filter_add_match_subsystem_devtype(monitor, "tty", nil)
         sd_device_monitor_attach_event(monitor, loop.handle)
         sd_device_monitor_start(
@@ -31,7 +31,7 @@ final class SerialDevices {
 
     static func list() -> [Device] {
         var enumerator: OpaquePointer?
-        guard sd_device_enumerator_new(&enumerator) >= 0 else { return [] }
+        guard sd_device_enumerator_new(&enumerator) >= 0, let enumerator else { return [] }
         defer { sd_device_enumerator_unref(enumerator) }
         sd_device_enumerator_add_match_subsystem(enumerator, "tty", 1)
         sd_device_enumerator_add_match_sysname(enumerator, "ttyUSB*")

@@ -6,55 +6,41 @@ import Glibc
 /// A serial port, open for reading only and for us alone.
 final class SerialPort {
     /// In the order in which receivers use them.
-    static let rates: [(baud: Int, speed: Int32)] = [
-        (9600, B9600), (4800, B4800), (115_200, B115200), (38_400, B38400), (57_600, B57600), (19_200, B19200),
-        (230_400, B230400), (460_800, B460800), (921_600, B921600),
-    ]
+    static let bauds = [9600, 4800, 115_200, 38_400, 57_600, 19_200, 230_400, 460_800, 921_600]
 
     let descriptor: Descriptor
     private let path: String
     private var identity = stat()
-    private var settings = termios()
     private var isExclusive = false
     /// False for a FIFO or the kernel's /dev/gnss0, which have no line speed.
     private(set) var isTerminal = false
 
     init(path: String) throws(Failure) {
         self.path = path
-        guard stat(path, &identity) == 0 else { throw Self.refusal(path, code: errno, group: nil) }
+        guard stat(path, &identity) == 0 else { throw Self.refusal(path, code: errno) }
         guard identity.st_mode & S_IFMT == S_IFCHR || identity.st_mode & S_IFMT == S_IFIFO else {
             throw Failure("\(path) is not a serial port; to play a log, use replay:\(path)")
         }
         guard !Self.isOpenInGPSD(device: identity) else { throw Self.heldByGPSD(path) }
-        guard !Self.hasLockFile(path) else { throw Self.refusal(path, code: EBUSY, group: nil) }
+        guard !Self.hasLockFile(path) else { throw Self.refusal(path, code: EBUSY) }
         guard let opened = Descriptor(open(path, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC)) else {
-            throw Self.refusal(path, code: errno, group: identity.st_gid)
+            throw errno == EACCES ? Self.denial(path, device: identity) : Self.refusal(path, code: errno)
         }
         descriptor = opened
         // Root may open a port that is marked exclusive, so the mark is asked for.
         guard !locationd_is_exclusive(opened.number), flock(opened.number, LOCK_EX | LOCK_NB) == 0 else {
-            throw Self.refusal(path, code: EBUSY, group: nil)
+            throw Self.refusal(path, code: EBUSY)
         }
-        isTerminal = tcgetattr(opened.number, &settings) == 0
+        isTerminal = isatty(opened.number) == 1
         guard isTerminal else { return }
         // On a pseudo-terminal the mark would outlive us if we were killed, and lock out our successor.
-        if !locationd_is_pseudo_terminal(identity.st_rdev) { isExclusive = ioctl(opened.number, UInt(TIOCEXCL)) == 0 }
-        cfmakeraw(&settings)
-        settings.c_cflag = settings.c_cflag & ~tcflag_t(CSTOPB) & ~tcflag_t(CRTSCTS) | tcflag_t(CLOCAL | CREAD)
-        // Flow control would write to the port.
-        settings.c_iflag &= ~tcflag_t(IXOFF)
-        tcsetattr(opened.number, TCSANOW, &settings)
-        // Whatever waited in the port is of unknown age.
-        tcflush(opened.number, TCIFLUSH)
+        isExclusive = !locationd_is_pseudo_terminal(identity.st_rdev) && locationd_set_exclusive(opened.number, true)
+        locationd_make_raw(opened.number)
     }
 
-    deinit { if isExclusive { _ = ioctl(descriptor.number, UInt(TIOCNXCL)) } }
+    deinit { if isExclusive { locationd_set_exclusive(descriptor.number, false) } }
 
-    func setRate(_ baud: Int) {
-        guard isTerminal, let rate = Self.rates.first(where: { $0.baud == baud }) else { return }
-        cfsetspeed(&settings, speed_t(rate.speed))
-        tcsetattr(descriptor.number, TCSANOW, &settings)
-    }
+    func setRate(_ baud: Int) { locationd_set_baud(descriptor.number, Int32(clamping: baud)) }
 
     /// Whether the path now leads somewhere else, or nowhere.
     var isReplaced: Bool {
@@ -62,17 +48,16 @@ final class SerialPort {
         return stat(path, &current) != 0 || current.st_ino != identity.st_ino || current.st_rdev != identity.st_rdev
     }
 
-    private static func refusal(_ path: String, code: Int32, group: gid_t?) -> Failure {
+    private static func refusal(_ path: String, code: Int32) -> Failure {
         switch code {
         case ENOENT, ENODEV, ENXIO, ENOTDIR:
             return Failure("\(path): no such device; plug the receiver in, or look for its name in /dev/serial/by-id")
-        case EACCES, EPERM:
-            let name =
-                group.flatMap { $0 == 0 ? nil : getgrgid($0) }.map { String(cString: $0.pointee.gr_name) } ?? "dialout"
-            let user = getpwuid(geteuid()).map { String(cString: $0.pointee.pw_name) } ?? "USER"
+        case EPERM:
             return Failure(
-                "\(path): permission denied; give the group \(name) access to it, run `sudo usermod -aG \(name) \(user)` "
-                    + "and start locationd from a new login")
+                "\(path): not permitted by the sandbox; restart locationd if the port's driver was loaded after it, "
+                    + "or add a DeviceAllow= line with `sudo systemctl edit locationd`")
+        case EACCES:
+            return Failure("\(path): permission denied; let locationd's user enter the folders that lead to it")
         case EBUSY:
             return Failure(
                 "\(path): busy, held by another program; `sudo fuser -v \(path)` names it. Stop it or, if it is gpsd, "
@@ -80,6 +65,21 @@ final class SerialPort {
         default:
             return Failure(path, code: code, cure: "check the cable and `dmesg`")
         }
+    }
+
+    private static func denial(_ path: String, device: stat) -> Failure {
+        let group = device.st_gid == 0 ? nil : getgrgid(device.st_gid).map { String(cString: $0.pointee.gr_name) }
+        // A getty gives its port to this group, and joining it would not free the port.
+        if group == "tty", !locationd_is_pseudo_terminal(device.st_rdev) {
+            return Failure(
+                "\(path): a login console has it; remove its console= from the kernel's command line and reboot. "
+                    + "On a Raspberry Pi, `sudo raspi-config` does that under Interface Options, Serial Port")
+        }
+        let name = group ?? "dialout"
+        let user = getpwuid(geteuid()).map { String(cString: $0.pointee.pw_name) } ?? "USER"
+        return Failure(
+            "\(path): permission denied; give the group \(name) access to it, run `sudo usermod -aG \(name) \(user)` "
+                + "and start locationd from a new login")
     }
 
     private static func heldByGPSD(_ path: String) -> Failure {

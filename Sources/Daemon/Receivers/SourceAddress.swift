@@ -99,8 +99,8 @@ extension SourceAddress {
     private static func serial(_ text: Substring) throws(Failure) -> Kind {
         let (path, options) = try split(text, allowing: ["baud"])
         guard let written = options["baud"] else { return .serial(path: path, baud: nil) }
-        guard let baud = Int(written), SerialPort.rates.contains(where: { $0.baud == baud }) else {
-            let rates = SerialPort.rates.map(\.baud).sorted().map(String.init).joined(separator: ", ")
+        guard let baud = Int(written), SerialPort.bauds.contains(baud) else {
+            let rates = SerialPort.bauds.sorted().map(String.init).joined(separator: ", ")
             throw Failure("baud must be one of \(rates); leave it out to have it found")
         }
         return .serial(path: path, baud: baud)

@@ -34,11 +34,8 @@ final class Switchboard: ConnectionOwner {
         self.loop = loop
         crowd = try Crowd(on: loop)
         parser = try Worker(on: loop)
-        var limit = rlimit()
-        getrlimit(__rlimit_resource_t(RLIMIT_NOFILE.rawValue), &limit)
-        limit.rlim_cur = min(limit.rlim_max, rlim_t(Limits.connections + 256))
-        setrlimit(__rlimit_resource_t(RLIMIT_NOFILE.rawValue), &limit)
-        mostConnections = min(Limits.connections, max(Int(limit.rlim_cur) - Self.reservedDescriptors, 4))
+        let descriptors = locationd_raise_descriptor_limit(UInt64(Limits.connections + 256))
+        mostConnections = min(Limits.connections, max(Int(descriptors) - Self.reservedDescriptors, 4))
     }
 
     func account(of user: UInt32) -> Account {

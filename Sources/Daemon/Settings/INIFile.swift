@@ -34,10 +34,9 @@ package final class INIFile {
         if let long = lines.firstIndex(where: { $0.count > Self.longestLine }) {
             throw Failure("\(path):\(long + 1): the line is longer than the limit of \(Self.longestLine) bytes")
         }
-        locationd_configure_ini(Int32(Self.longestLine + 8))
-        let context = Unmanaged.passUnretained(self).toOpaque()
-        let badLine = ini_parse_stream(
-            { buffer, _, context in INIFile.owner(context)?.read(into: buffer) }, context,
+        let badLine = locationd_ini_parse(
+            Int32(Self.longestLine + 8), Unmanaged.passUnretained(self).toOpaque(),
+            { buffer, _, context in INIFile.owner(context)?.read(into: buffer) },
             { context, _, key, value in
                 guard let file = INIFile.owner(context), let key, let value else { return 0 }
                 file.settings.append(
@@ -45,7 +44,7 @@ package final class INIFile {
                         section: file.section, key: String(cString: key), value: String(cString: value), line: file.line
                     ))
                 return 1
-            }, context)
+            })
         if let fault { throw Failure("\(path):\(line): \(fault)") }
         guard badLine == 0 else {
             throw Failure("\(path):\(badLine): cannot read this line; write [section], key = value or # comment")

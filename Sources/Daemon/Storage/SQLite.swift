@@ -38,11 +38,15 @@ final class SQLite {
         var isDamage: Bool { [SQLITE_CORRUPT, SQLITE_NOTADB, SQLITE_ERROR].contains(code) }
     }
 
-    private var handle: OpaquePointer?
+    private let handle: OpaquePointer
     private var statements: [String: OpaquePointer] = [:]
 
     init(path: String, flags: Int32) throws(Fault) {
-        try check(sqlite3_open_v2(path, &handle, flags | SQLITE_OPEN_NOMUTEX, nil))
+        var opened: OpaquePointer?
+        let status = sqlite3_open_v2(path, &opened, flags | SQLITE_OPEN_NOMUTEX, nil)
+        guard let opened else { throw Fault(code: status, message: "out of memory") }
+        handle = opened
+        try check(status)
         sqlite3_busy_timeout(handle, 2000)
     }
 

@@ -10,9 +10,6 @@ struct FoldedName: Hashable {
         ("saint", "st"), ("sankt", "st"), ("sainte", "ste"), ("fort", "ft"), ("mount", "mt"),
     ]
     .map { (long: FoldedName(letters: $0), short: FoldedName(letters: $1)) }
-    private static let options = utf8proc_option_t(
-        [UTF8PROC_DECOMPOSE, UTF8PROC_COMPAT, UTF8PROC_CASEFOLD, UTF8PROC_STRIPMARK, UTF8PROC_IGNORE]
-            .reduce(0) { $0 | $1.rawValue })
 
     private init() {}
     private init(letters: String) { for letter in letters.utf8 { add(UInt64(letter)) } }
@@ -48,9 +45,7 @@ struct FoldedName: Hashable {
             case 0x27, 0x60, 0x2BB, 0x2BC, 0x2BE, 0x2BF, 0x2018, 0x2019: break
             case ..<0x80: endWord()
             default:
-                let category = utf8proc_category(scalar).rawValue
-                let isSeparator = (UTF8PROC_CATEGORY_PC.rawValue...UTF8PROC_CATEGORY_CC.rawValue).contains(category)
-                if isSeparator { endWord() } else { word.add(UInt64(scalar)) }
+                if locationd_separates_words(scalar) { endWord() } else { word.add(UInt64(scalar)) }
             }
         }
         endWord()
@@ -64,7 +59,7 @@ struct FoldedName: Hashable {
         }
         // No character decomposes into more than six times its bytes.
         withUnsafeTemporaryAllocation(of: Int32.self, capacity: text.count * 6) { scalars in
-            let count = utf8proc_decompose(text.baseAddress, text.count, scalars.baseAddress, scalars.count, options)
+            let count = locationd_fold(text.baseAddress, text.count, scalars.baseAddress, scalars.count)
             if (0...scalars.count).contains(count) { scalars[..<count].forEach(take) }
         }
     }

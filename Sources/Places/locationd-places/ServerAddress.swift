@@ -10,20 +10,14 @@ struct ServerAddress {
     private let query: [String]
 
     init(_ text: String) throws(Failure) {
-        let url = curl_url()
-        defer { curl_url_cleanup(url) }
-        func part(_ which: CURLUPart) -> String? {
-            var found: UnsafeMutablePointer<CChar>?
-            defer { curl_free(found) }
-            curl_url_get(url, which, &found, 0)
-            return found.map { String(cString: $0) }
+        let url = locationd_url_parse(text)
+        defer { for part in [url.scheme, url.host, url.port, url.query] { curl_free(part) } }
+        func read(_ part: UnsafeMutablePointer<CChar>?) -> String? { part.map { String(cString: $0) } }
+        guard ["http", "https"].contains(read(url.scheme)), let name = read(url.host), !text.contains("#") else {
+            throw Failure("this is not a server's URL; write it like https://HOST[:PORT][/PATH]")
         }
-        guard curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK,
-            ["http", "https"].contains(part(CURLUPART_SCHEME)),
-            let name = part(CURLUPART_HOST), !text.contains("#")
-        else { throw Failure("this is not a server's URL; write it like https://HOST[:PORT][/PATH]") }
-        host = name + (part(CURLUPART_PORT).map { ":\($0)" } ?? "")
-        query = part(CURLUPART_QUERY).map { [$0] } ?? []
+        host = name + (read(url.port).map { ":\($0)" } ?? "")
+        query = read(url.query).map { [$0] } ?? []
         var base = text.prefix { $0 != "?" }
         while base.last == "/" { base.removeLast() }
         self.base = String(base)
