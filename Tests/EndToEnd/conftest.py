@@ -14,6 +14,11 @@ from harness.receiver import Receiver
 client.inspectors.append(schema.check)
 
 
+def pytest_itemcollected(item):
+    if "start_gpsd" in item.fixturenames:
+        item.add_marker("gpsd")
+
+
 @pytest.fixture
 def folder():
     """A temporary folder whose path is short enough for a Unix socket."""

@@ -9,6 +9,7 @@ from datetime import datetime, timezone
 import pytest
 from pytest import approx
 
+from harness import boat
 from harness.nmea import Fix, epoch, sentence, track
 from harness.programs import PROJECT
 
@@ -72,6 +73,15 @@ def test_a_log_gives_its_fixes_once_and_no_others(play, path):
         assert location["timestamp"].startswith(rows[0].get("date", ""))
         published.append(rows[0])
     assert [row["time"] for row in expected["required"] if published.count(row) != 1] == []
+
+
+@pytest.mark.parametrize("road", ["serial", "gpsd"])
+def test_a_real_boat_enters_and_leaves_a_region(shared, start_daemon, start_gpsd, receiver, road):
+    daemon = start_daemon(receiver.path if road == "serial" else start_gpsd(receiver).uri)
+    client = daemon.listen().subscribe("region")
+    client.call("addRegion", **boat.CIRCLE)
+    receiver.play(boat.LOG.read_bytes().splitlines(keepends=True), period=0.001)
+    boat.check_crossings(client.take("region", 2))
 
 
 @pytest.mark.parametrize("path", inputs("cases"))

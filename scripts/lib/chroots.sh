@@ -1,6 +1,6 @@
 # Debian systems in folders, kept between runs. Source it after common.sh.
 # They are entered with bubblewrap and hold this machine's architecture, so none needs a binfmt handler.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 
 chroots=${XDG_CACHE_HOME:-$HOME/.cache}/locationd/chroots
 native_architecture=$(dpkg --print-architecture)

@@ -1,5 +1,5 @@
 # What the scripts share. Source it.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 programs=(locationd locationctl locationd-places)

@@ -23,7 +23,8 @@ require_64_bits() {
 require_supported_release() {
     local glibc
     require_64_bits
-    glibc=$(getconf GNU_LIBC_VERSION 2>/dev/null) && at_least "${glibc#glibc }" $oldest_glibc ||
+    glibc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || glibc=
+    at_least "${glibc#glibc }" $oldest_glibc ||
         fail "$(release_name) is not supported: it has ${glibc:-no glibc}, and locationd needs $oldest_glibc or later." \
             "Use Debian 12 or 13, or a system that is based on one of them."
 }

@@ -1,4 +1,4 @@
-"""The real gpsd, on a loopback port of its own."""
+"""The real gpsd, or the one that $GPSD names, on a loopback port of its own."""
 
 import json
 import os
@@ -29,7 +29,8 @@ class Gpsd:
 
     def start(self) -> "Gpsd":
         """Returns once gpsd reads its receivers."""
-        executable = shutil.which("gpsd", path=f"{os.environ['PATH']}:/usr/sbin:{PROJECT}/.build/gpsd/usr/sbin")
+        folders = f"{os.environ['PATH']}:/usr/sbin:{PROJECT}/.build/gpsd/usr/sbin"
+        executable = shutil.which(os.environ.get("GPSD", "gpsd"), path=folders)
         assert executable, "gpsd is missing: run scripts/install-packages test"
         devices = [receiver.device for receiver in self._receivers]
         # A gpsd that relays another must be able to ask it for reports.
