@@ -20,6 +20,17 @@ package struct Calibration: Sendable, Equatable, Codable {
     package private(set) var earthStrength: Double?
     private var earthDip: Double?
 
+    private enum CodingKeys: String, CodingKey {
+        case offset = "offset"
+        case matrix = "matrix"
+        case radius = "radius"
+        case axis = "axis"
+        case error = "error"
+        case dip = "dip"
+        case earthStrength = "earthStrength"
+        case earthDip = "earthDip"
+    }
+
     init(offset: Vector, matrix: Matrix, radius: Double, axis: Vector?, error: Double, dip: Double?) {
         (self.offset, self.matrix, self.radius, self.axis, self.error) = (offset, matrix, radius, axis, error)
         self.dip = dip

@@ -42,6 +42,12 @@ package struct Matrix: Sendable, Equatable, Codable {
     var y: Vector
     var z: Vector
 
+    private enum CodingKeys: String, CodingKey {
+        case x = "x"
+        case y = "y"
+        case z = "z"
+    }
+
     package static let identity = Matrix(rows: Vector(1, 0, 0), Vector(0, 1, 0), Vector(0, 0, 1))
 
     package init(rows x: Vector, _ y: Vector, _ z: Vector) { (self.x, self.y, self.z) = (x, y, z) }

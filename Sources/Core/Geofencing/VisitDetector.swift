@@ -7,6 +7,12 @@ package struct Rest: Sendable, Equatable, Codable {
     package let arrival: Timestamp
     /// Whether it has lasted long enough to be a visit.
     package var isVisit = false
+
+    private enum CodingKeys: String, CodingKey {
+        case place = "place"
+        case arrival = "arrival"
+        case isVisit = "isVisit"
+    }
 }
 
 /// Finds arrivals at, and departures from, places where the receiver stays a while.

@@ -3,6 +3,11 @@ public struct Coordinate: Sendable, Hashable, Codable {
     public var latitude: Double
     public var longitude: Double
 
+    private enum CodingKeys: String, CodingKey {
+        case latitude = "latitude"
+        case longitude = "longitude"
+    }
+
     public init(latitude: Double, longitude: Double) {
         self.latitude = latitude
         self.longitude = longitude

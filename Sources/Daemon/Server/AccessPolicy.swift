@@ -33,16 +33,31 @@ struct AccessRecords: Codable, Equatable {
     struct Decision: Codable, Equatable {
         let authorization: Authorization
         let isApproximate: Bool
+
+        private enum CodingKeys: String, CodingKey {
+            case authorization = "authorization"
+            case isApproximate = "isApproximate"
+        }
     }
 
     var isEnabled = true
     var decisions: [UInt32: Decision] = [:]
+
+    private enum CodingKeys: String, CodingKey {
+        case isEnabled = "isEnabled"
+        case decisions = "decisions"
+    }
 }
 
 /// What a user has asked for, and why. This is stored.
 struct AccessWish: Codable, Equatable {
     let level: AuthorizationLevel
     let purpose: String?
+
+    private enum CodingKeys: String, CodingKey {
+        case level = "level"
+        case purpose = "purpose"
+    }
 }
 
 struct AccessPolicy {

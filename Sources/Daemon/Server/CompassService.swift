@@ -12,6 +12,11 @@ final class CompassService {
         /// A calibration holds only along the axes in which it was made.
         let mountMatrix: Matrix
         let calibration: Calibration
+
+        private enum CodingKeys: String, CodingKey {
+            case mountMatrix = "mountMatrix"
+            case calibration = "calibration"
+        }
     }
 
     /// Declination changes little over this many metres, so the position is stored only that often.

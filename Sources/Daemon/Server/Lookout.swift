@@ -11,6 +11,12 @@ final class Lookout {
         let since: Timestamp
         /// The journal's newest sequence before it.
         let after: Int64?
+
+        private enum CodingKeys: String, CodingKey {
+            case reason = "reason"
+            case since = "since"
+            case after = "after"
+        }
     }
 
     /// Why no fix comes.
