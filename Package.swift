@@ -15,44 +15,91 @@ func debianLibrary(_ name: String) -> Target {
 
 let core: [Target] = [
     module("Core", "LocationModel"),
-    module("Core", "LocationProtocol", ["LocationModel"]),
-    module("Core", "Geodesy", ["LocationModel", "CGeographic"]),
-    module("Core", "Compass", ["LocationModel", "Geodesy", "CEigen"]),
-    module("Core", "Geofencing", ["LocationModel", "Geodesy", "CGEOS"]),
-    module("Core", "NMEA", ["LocationModel"]),
-    module("Core", "GeoFiles", ["LocationModel", "Geodesy", "CExpat"]),
-    module("Core", "FeatureFiles", ["GeoFiles", "Geofencing", "LocationProtocol", "CCSV", "CZip"]),
-    module("Core", "CommandOptions", ["CGetopt", "LocationProtocol"]),
+    module("Core", "LocationSupport", ["LocationModel"]),
+    module("Core", "LocationProtocol", ["LocationModel", "LocationSupport"]),
+    module("Core", "Geodesy", ["LocationModel", "LocationSupport", "CGeographic"]),
+    module("Core", "Positioning", ["LocationModel", "LocationSupport"]),
+    module("Core", "GPSD", ["LocationModel", "LocationProtocol", "LocationSupport", "NMEA", "Positioning", "CGPS"]),
+    module("Core", "Motion", ["Geodesy", "LocationModel", "LocationSupport", "Positioning"]),
+    module("Core", "Compass", ["Geodesy", "LocationModel", "LocationSupport", "Positioning", "CEigen"]),
+    module("Core", "Geofencing", ["Geodesy", "LocationModel", "LocationSupport", "Motion", "Positioning", "CGEOS"]),
+    module("Core", "NMEA", ["LocationModel", "LocationSupport", "Positioning"]),
+    module("Core", "GeoFiles", ["Geodesy", "LocationModel", "LocationSupport", "Positioning", "CExpat"]),
+    module(
+        "Core", "RegionImport",
+        ["GeoFiles", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport", "CCSV", "CZip"]),
+]
+
+let platform: [Target] = [
+    module("Platform", "CommandOptions", ["LocationSupport", "CGetopt"]),
     debianLibrary("CGetopt"),
+    module("Platform", "EventLoop", ["LocationModel", "LocationSupport", "CLinux", "CSystemd"]),
+    module("Platform", "Settings", ["EventLoop", "LocationSupport", "CInih"]),
+    module("Platform", "SQLite", ["CSQLite"]),
 ]
 
 let daemon: [Target] = [
-    module("Daemon", "EventLoop", ["LocationModel", "CSystemd", "CLinux"]),
-    module("Daemon", "Settings", ["EventLoop", "LocationProtocol", "CInih"]),
-    module("Daemon", "Sensors", ["EventLoop", "Compass"]),
-    module("Daemon", "Storage", ["EventLoop", "Geofencing", "LocationProtocol", "CSQLite"]),
-    module("Daemon", "Receivers", ["EventLoop", "NMEA", "GeoFiles", "LocationProtocol", "CGPS"]),
-    module("Daemon", "Server", ["Receivers", "Sensors", "Storage"]),
-    program("Daemon", "locationd", ["Server", "CommandOptions", "Settings"]),
+    module("Daemon", "Sensors", ["Compass", "EventLoop", "LocationSupport"]),
+    module(
+        "Daemon", "Storage",
+        [
+            "EventLoop", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport", "SQLite", "CLinux",
+            "CSQLite",
+        ]),
+    module(
+        "Daemon", "Receivers",
+        [
+            "EventLoop", "GPSD", "GeoFiles", "LocationModel", "LocationSupport", "NMEA", "Positioning", "CLinux",
+            "CSystemd",
+        ]),
+    module(
+        "Daemon", "Server",
+        [
+            "Compass", "EventLoop", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport",
+            "Motion", "Positioning", "Receivers", "Sensors", "Storage", "CLinux",
+        ]),
+    program(
+        "Daemon", "locationd",
+        [
+            "CommandOptions", "Compass", "EventLoop", "Geofencing", "LocationModel", "LocationProtocol",
+            "LocationSupport", "Positioning", "Server", "Settings", "Storage", "CLinux", "CSystemd",
+        ]),
 ]
 
 let clients: [Target] = [
     debianLibrary("CWideChar"),
-    module("Clients", "LocationClient", ["LocationModel", "LocationProtocol"]),
+    module("Clients", "LocationClient", ["LocationModel", "LocationProtocol", "LocationSupport"]),
     debianLibrary("CMicroHTTPD"),
     .target(
-        name: "MapPage", dependencies: ["CMicroHTTPD", "CSQLite", "GeoFiles", "LocationClient"],
+        name: "MapPage",
+        dependencies: [
+            "CommandOptions", "GeoFiles", "LocationClient", "LocationModel", "LocationProtocol", "LocationSupport",
+            "CMicroHTTPD", "CSQLite",
+        ],
         path: "Sources/Clients/MapPage", exclude: ["Page", "Types"]),
     program(
         "Clients", "locationctl",
-        ["CLinux", "FeatureFiles", "CommandOptions", "CWideChar", "GeoFiles", "LocationClient", "MapPage"]),
+        [
+            "CommandOptions", "GeoFiles", "LocationClient", "LocationProtocol", "LocationSupport", "MapPage",
+            "RegionImport", "CLinux", "CWideChar",
+        ]),
 ]
 
 let places: [Target] = [
     debianLibrary("CCurl"),
     debianLibrary("CUTF8Proc"),
-    module("Places", "Places", ["FeatureFiles", "CUTF8Proc"]),
-    program("Places", "locationd-places", ["Places", "CommandOptions", "Settings", "CCurl"]),
+    module(
+        "Places", "Places",
+        [
+            "CommandOptions", "GeoFiles", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol",
+            "LocationSupport", "RegionImport", "CUTF8Proc",
+        ]),
+    program(
+        "Places", "locationd-places",
+        [
+            "CommandOptions", "EventLoop", "GeoFiles", "LocationModel", "LocationProtocol", "LocationSupport", "Places",
+            "RegionImport", "Settings", "CCurl", "CLinux", "CSystemd",
+        ]),
 ]
 
 let libraries: [Target] =
@@ -66,19 +113,34 @@ let libraries: [Target] =
     ]
 
 let tests: [Target] = [
-    .testTarget(name: "UnitTests", dependencies: ["Places", "Server"], path: "Tests/Unit"),
-    .executableTarget(name: "ParserBenchmark", dependencies: ["NMEA"], path: "Benchmarks/ParserBenchmark"),
+    .testTarget(
+        name: "UnitTests",
+        dependencies: [
+            "Compass", "GPSD", "GeoFiles", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol",
+            "LocationSupport", "Motion", "NMEA", "Places", "Positioning", "Server",
+        ], path: "Tests/Unit"),
+    .executableTarget(
+        name: "ParserBenchmark", dependencies: ["LocationModel", "LocationSupport", "NMEA", "Positioning"],
+        path: "Benchmarks/ParserBenchmark"),
 ]
 
 // scripts/fuzz asks for these. libFuzzer brings its own main, so the daemon becomes a library.
 let fuzzing: [Target] = [
     .target(
-        name: "locationd", dependencies: ["Server", "CommandOptions", "Settings"], path: "Sources/Daemon/locationd",
+        name: "locationd",
+        dependencies: [
+            "CommandOptions", "Compass", "EventLoop", "Geofencing", "LocationModel", "LocationProtocol",
+            "LocationSupport", "Positioning", "Server", "Settings", "Storage", "CLinux", "CSystemd",
+        ], path: "Sources/Daemon/locationd",
         exclude: ["main.swift"]),
     .executableTarget(
-        name: "Fuzz", dependencies: ["locationd", "FeatureFiles"], path: "Tests/Fuzz", exclude: ["Seeds"]),
+        name: "Fuzz",
+        dependencies: [
+            "GPSD", "GeoFiles", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport", "NMEA",
+            "Positioning", "Receivers", "RegionImport", "locationd",
+        ], path: "Tests/Fuzz", exclude: ["Seeds"]),
 ]
-let all = core + daemon + clients + places + libraries + tests
+let all = core + platform + daemon + clients + places + libraries + tests
 
 let package = Package(
     name: "locationd",

@@ -1,7 +1,10 @@
-// Decodes the NMEA on standard input as the daemon does, and prints how many fixes and skies it held.
 import Glibc
 import LocationModel
+import LocationSupport
 import NMEA
+import Positioning
+
+// Decodes the NMEA on standard input as the daemon does, and prints how many fixes and skies it held.
 
 func decodeInput(readsSatellites: Bool) -> (fixes: Int, skies: Int) {
     var decoder = NMEADecoder(isLive: false)

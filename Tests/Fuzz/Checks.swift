@@ -1,7 +1,8 @@
 import FoundationEssentials
 import LocationModel
 import LocationProtocol
-import NMEA
+import LocationSupport
+import Positioning
 
 let startOfRun = Now(uptime: Uptime(seconds: 100), wall: Timestamp(milliseconds: 1_773_482_400_000))
 

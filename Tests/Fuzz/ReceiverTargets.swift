@@ -1,6 +1,8 @@
+import GPSD
 import GeoFiles
-import LocationModel
+import LocationSupport
 import NMEA
+import Positioning
 
 @testable import Receivers
 

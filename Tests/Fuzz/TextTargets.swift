@@ -1,9 +1,10 @@
-import FeatureFiles
 import Geofencing
 import Glibc
 import LocationModel
 import LocationProtocol
-import Receivers
+import LocationSupport
+import Positioning
+import RegionImport
 
 @testable import locationd
 
@@ -23,7 +24,7 @@ func fuzzRequests(_ bytes: [UInt8]) {
 
 func fuzzFeatures(_ bytes: [UInt8]) {
     guard let features = try? FeatureFile.features(in: bytes) else { return }
-    let regions = RegionImport(features, stem: "file", radius: 50).regions.map(\.region)
+    let regions = RegionImporter(features, stem: "file", radius: 50).regions.map(\.region)
     require(Set(regions.map(\.identifier)).count == regions.count, "identifiers are distinct")
     for region in regions {
         let line = JSONWriter.line { json in

@@ -2,6 +2,7 @@ import Compass
 import Geodesy
 import Glibc
 import LocationModel
+import LocationSupport
 
 /// Heading, pitch and roll in degrees.
 typealias Pose = SIMD3<Double>

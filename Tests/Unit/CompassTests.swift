@@ -2,6 +2,7 @@ import Compass
 import Geodesy
 import Glibc
 import LocationModel
+import LocationSupport
 import Testing
 
 extension SimulatedCompass {

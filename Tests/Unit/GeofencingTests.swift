@@ -1,6 +1,9 @@
 import Geodesy
 import Glibc
 import LocationModel
+import LocationSupport
+import Motion
+import Positioning
 import Testing
 
 @testable import Geofencing
@@ -8,7 +11,7 @@ import Testing
 /// Drives a monitor with fixes given as metres east and north of a centre.
 private struct Drive {
     var monitor = RegionMonitor()
-    var track = Track()
+    var estimator = MotionEstimator()
     var cadence = FixCadence()
     var clock = 0.0
     var center = home
@@ -33,7 +36,7 @@ private struct Drive {
         let arrival = Uptime(seconds: clock)
         let fix = Fix(
             location: location, arrival: arrival, continuesPath: cadence.note(location.timestamp, at: arrival))
-        if let step = track.step(to: fix) { events += monitor.process(step).filter(\.isWanted).map(\.event) }
+        if let step = estimator.step(to: fix) { events += monitor.process(step).filter(\.isWanted).map(\.event) }
         clock += 1
     }
 

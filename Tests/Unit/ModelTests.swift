@@ -1,6 +1,8 @@
 import FoundationEssentials
 import Geodesy
 import LocationModel
+import LocationSupport
+import Positioning
 import Testing
 
 @Test func timestampsAgreeWithFoundationAndReadBack() {

@@ -1,6 +1,7 @@
 import FoundationEssentials
 import LocationModel
 import NMEA
+import Positioning
 import Testing
 
 /// One sentence of the epoch at second `n`. Every value differs between epochs, so a mix-up shows.

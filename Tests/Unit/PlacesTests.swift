@@ -1,5 +1,6 @@
 import FoundationEssentials
 import LocationModel
+import LocationSupport
 import Testing
 
 @testable import Places

@@ -1,5 +1,5 @@
-import LocationModel
 import LocationProtocol
+import LocationSupport
 import Testing
 
 @Test(arguments: [

@@ -1,9 +1,10 @@
+import GPSD
 import GeoFiles
 import LocationModel
-import NMEA
+import LocationSupport
 import Testing
 
-@testable import Receivers
+@testable import Positioning
 
 @Test func aWorseSourceWaitsAtTheStartAndABetterOneMustBeSteadyToReturn() {
     var selector = SourceSelector(count: 2, now: Uptime(seconds: 0))

@@ -2,7 +2,9 @@ import FoundationEssentials
 import Geodesy
 import Glibc
 import LocationModel
+import LocationSupport
 import NMEA
+import Positioning
 
 /// SplitMix64, so that a failing case can be run again from its seed.
 struct Seeded: RandomNumberGenerator {

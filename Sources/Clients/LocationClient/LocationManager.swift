@@ -1,5 +1,6 @@
 @_exported import LocationModel
 import LocationProtocol
+import LocationSupport
 
 /// A program's way to locationd. Units are metres, seconds and degrees.
 ///

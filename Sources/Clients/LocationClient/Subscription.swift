@@ -1,5 +1,4 @@
 import LocationModel
-import LocationProtocol
 
 /// Keeps a plan in force across connections.
 struct Subscription {

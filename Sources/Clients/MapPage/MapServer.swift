@@ -1,5 +1,6 @@
 import LocationClient
 import LocationProtocol
+import LocationSupport
 
 /// The map's routes.
 package struct MapServer: Sendable {

@@ -1,3 +1,4 @@
+import CommandOptions
 import GeoFiles
 import LocationModel
 import LocationProtocol

@@ -1,4 +1,6 @@
+import CommandOptions
 import LocationProtocol
+import LocationSupport
 
 /// Where one layer's tiles come from.
 package struct TileSource: Sendable {

@@ -1,6 +1,7 @@
 import CommandOptions
 import LocationClient
 import LocationProtocol
+import LocationSupport
 
 extension OptionSpec {
     static let accuracy = OptionSpec(

@@ -1,4 +1,5 @@
 import LocationClient
+import LocationSupport
 
 /// What `status --watch` shows. It does no I/O.
 struct Dashboard {

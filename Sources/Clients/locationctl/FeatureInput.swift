@@ -1,7 +1,7 @@
 import CommandOptions
-import FeatureFiles
 import GeoFiles
 import Glibc
+import RegionImport
 
 /// Reads all of a file before anything is done with it.
 func readFeatures(at path: String) throws(UsageError) -> [Feature] {

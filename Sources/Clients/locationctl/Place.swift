@@ -1,6 +1,6 @@
 import CommandOptions
 import LocationClient
-import LocationProtocol
+import LocationSupport
 
 /// A place on the command line: coordinates, or a name to look up.
 enum Place {

@@ -2,6 +2,7 @@ import CommandOptions
 import FoundationEssentials
 import LocationClient
 import LocationProtocol
+import LocationSupport
 
 extension OptionSpec {
     static let placesSocket = OptionSpec(

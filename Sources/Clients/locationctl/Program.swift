@@ -1,6 +1,6 @@
 import CommandOptions
 import LocationClient
-import LocationProtocol
+import LocationSupport
 
 /// Finds the command that a command line names, runs it, and reports how it ended.
 struct Program {

@@ -1,6 +1,6 @@
 import GeoFiles
 import Glibc
-import LocationProtocol
+import LocationSupport
 
 /// A GPX file that is whole after every point, so that ending the program needs no farewell.
 final class TrackFile {

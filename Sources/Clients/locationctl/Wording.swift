@@ -1,5 +1,6 @@
 import Glibc
 import LocationClient
+import LocationSupport
 
 /// How values are written for people.
 extension Double {

@@ -1,5 +1,5 @@
 import Glibc
-import LocationModel
+import LocationSupport
 
 /// One reading of the sensors, along the board's axes.
 package struct CompassSample: Sendable {

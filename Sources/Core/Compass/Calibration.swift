@@ -1,6 +1,6 @@
 import Geodesy
 import Glibc
-import LocationModel
+import LocationSupport
 
 /// What undoes the iron around one sensor. This is stored, so its fields must stay readable.
 package struct Calibration: Sendable, Equatable, Codable {

@@ -1,5 +1,5 @@
 import Glibc
-import LocationModel
+import LocationSupport
 
 /// Collects samples while the sensor is tumbled or taken round a level circle, until they give a good fit.
 package struct CalibrationSession: Sendable {
@@ -17,7 +17,7 @@ package struct CalibrationSession: Sendable {
     }
 
     /// Seconds without progress after which it gives up.
-    package static let patience = 30.0
+    package static let progressTimeout = 30.0
     /// Seconds that a level circle waits, in case it is only the start of a tumble.
     private static let levelDelay = 2.0
     /// How many more samples must bear a tumbled fit out.
@@ -63,7 +63,7 @@ package struct CalibrationSession: Sendable {
         guard now - assessed.at >= min(0.5 * Double(thinning.every), 2) else { return nil }
         if thinning.offered > assessed.offered {
             finding = assess()
-            // A slow sensor needs longer than our patience to confirm a fit.
+            // A slow sensor needs longer than `progressTimeout` to confirm a fit.
             if wasAwaitingConfirmation { best.at = now }
         }
         assessed = (thinning.offered, now)
@@ -78,7 +78,7 @@ package struct CalibrationSession: Sendable {
             }
         }
         levelSince = isLevelGood ? levelSince ?? now : nil
-        guard now - best.at >= Self.patience, !isLevelGood else { return .collecting(coverage: best.coverage) }
+        guard now - best.at >= Self.progressTimeout, !isLevelGood else { return .collecting(coverage: best.coverage) }
         return .failed(reason: refusal)
     }
 

@@ -1,5 +1,7 @@
 import Geodesy
 import LocationModel
+import LocationSupport
+import Positioning
 
 /// Chooses among the receiver's heading, the magnetometer's and the course, and completes it with the declination.
 package struct HeadingChooser {

@@ -1,6 +1,6 @@
 import Geodesy
 import Glibc
-import LocationModel
+import LocationSupport
 
 /// Averages directions, not numbers, over a short window: a turn is wholly forgotten once that has passed.
 struct HeadingSmoother {

@@ -1,5 +1,5 @@
 import Glibc
-import LocationModel
+import LocationSupport
 
 /// Finds the iron that bends the Earth's field into what a turning sensor reads.
 ///

@@ -1,6 +1,7 @@
 import Geodesy
 import Glibc
 import LocationModel
+import LocationSupport
 
 /// Turns a magnetometer's samples into headings, or into the reason why they cannot be trusted.
 package struct MagneticCompass {
@@ -18,7 +19,7 @@ package struct MagneticCompass {
     /// Degrees that the vehicle's bow lies clockwise of the board's y axis.
     package var mountingAngle = 0.0
     private var smoother = HeadingSmoother()
-    private var interference = InterferenceWatch()
+    private var interference = InterferenceDetector()
     private var disturbance: (began: Uptime, lastSeen: Uptime)?
     /// The most that an uncalibrated field has differed from the model's, as a share of the horizontal field.
     private var ironShare = 0.0
@@ -77,7 +78,7 @@ package struct MagneticCompass {
         let slack = 1 + (calibration.axis.map { sample.up.angle(to: $0) / 20 } ?? 0)
         let dipTolerance = sample.acceleration == nil ? 15 : 8 * slack + Self.swayAngle(sample)
         let complaints = [0, earth == nil ? 0 : calibration.localDip].map { anomaly in
-            InterferenceWatch.complaint(
+            InterferenceDetector.complaint(
                 about: attitude, strength: expected.strength, dip: expected.dip.map { $0 + anomaly },
                 tolerance: (0.15 * slack, dipTolerance))
         }

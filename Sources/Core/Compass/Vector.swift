@@ -1,6 +1,6 @@
 import CEigen
 import Glibc
-import LocationModel
+import LocationSupport
 
 /// x is right, y forward and z up.
 package typealias Vector = SIMD3<Double>

@@ -1,5 +1,6 @@
 import Geodesy
 import LocationModel
+import LocationSupport
 
 /// Turns a GPX file into simulated fixes: its tracks, else its routes, else its waypoints.
 ///

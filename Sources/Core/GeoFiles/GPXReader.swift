@@ -1,4 +1,5 @@
 import LocationModel
+import LocationSupport
 
 /// A point of a GPX 1.0 or 1.1 file, as written.
 package struct GPXPoint {

@@ -1,5 +1,7 @@
 import Geodesy
 import LocationModel
+import LocationSupport
+import Positioning
 
 /// Turns fixes into the text of one GPX 1.1 track: `opening`, any number of points, `closing`.
 package struct GPXWriter {

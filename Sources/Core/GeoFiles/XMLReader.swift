@@ -1,5 +1,5 @@
 import CExpat
-import LocationModel
+import LocationSupport
 
 /// A fault in a user's file.
 package struct FileFault: Error, Equatable, CustomStringConvertible {

@@ -1,6 +1,7 @@
 import CGeographic
 import Glibc
 import LocationModel
+import LocationSupport
 
 /// The shortest path between two points on the WGS84 ellipsoid.
 package struct Geodesic: Sendable {

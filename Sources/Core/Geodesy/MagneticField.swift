@@ -1,6 +1,7 @@
 import CGeographic
 import Glibc
 import LocationModel
+import LocationSupport
 
 /// The Earth's field by the World Magnetic Model, in µT and degrees.
 package struct MagneticField: Sendable {

@@ -1,5 +1,6 @@
 import Geodesy
 import LocationModel
+import LocationSupport
 
 /// A range of longitude (x) and latitude (y). Longitudes run on past ±180 where it crosses the antimeridian.
 struct Box: Sendable {

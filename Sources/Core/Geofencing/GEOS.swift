@@ -1,5 +1,4 @@
 import CGEOS
-import LocationModel
 
 /// Rings of longitude (x) and latitude (y): an outline, then its holes.
 typealias PlanarPolygon = [[SIMD2<Double>]]

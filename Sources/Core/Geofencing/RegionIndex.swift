@@ -1,5 +1,3 @@
-import LocationModel
-
 /// Finds the regions near a place, and takes one more or one less in constant time.
 ///
 /// It is a stack of grids, each with cells half as wide as the last. A region is filed once, under its

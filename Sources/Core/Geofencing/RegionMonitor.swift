@@ -1,5 +1,6 @@
 import Geodesy
 import LocationModel
+import Motion
 
 /// Watches any number of regions. A fix costs only as much as the regions near it or around it.
 package struct RegionMonitor {
@@ -30,7 +31,7 @@ package struct RegionMonitor {
     private var freeSlots: [Int] = []
     private var index = RegionIndex()
     /// Only for regions that the receiver is in or near. All others are outside, at no cost.
-    private var judges: [Int: CrossingJudge] = [:]
+    private var detectors: [Int: CrossingDetector] = [:]
     private var steps = 0
     private var lastGoodStep = 0
     private var last: (coordinate: Coordinate, assumedAccuracy: Double)?
@@ -49,14 +50,14 @@ package struct RegionMonitor {
         entries[slot] = Entry(
             region: region, polygons: polygons, added: steps, wasStoredOutside: memory != nil)
         index.insert(slot, box: boundary.box)
-        if let memory, memory.enteredAt != nil { judges[slot] = CrossingJudge(memory: memory, isObserved: false) }
+        if let memory, memory.enteredAt != nil { detectors[slot] = CrossingDetector(memory: memory, isObserved: false) }
         return slot
     }
 
     package mutating func remove(_ slot: Int) {
         guard let entry = entries[slot].take() else { return }
         index.remove(slot, box: entry.boundary.box)
-        judges[slot] = nil
+        detectors[slot] = nil
         freeSlots.append(slot)
     }
 
@@ -67,31 +68,32 @@ package struct RegionMonitor {
 
     package func state(of slot: Int) -> Region.State {
         guard let entry = entries[slot] else { return .unknown }
-        if judges[slot]?.isInside == true { return .inside }
-        return judges[slot]?.isObserved ?? isSeenOutside(entry) || entry.wasStoredOutside ? .outside : .unknown
+        if detectors[slot]?.isInside == true { return .inside }
+        return detectors[slot]?.isObserved ?? isSeenOutside(entry) || entry.wasStoredOutside ? .outside : .unknown
     }
 
     /// Follows a clock that was set. Returns the memories that have changed.
     package mutating func shiftTimes(by seconds: Double) -> [(slot: Int, memory: RegionMemory)] {
-        for slot in Array(judges.keys) { judges[slot]?.shiftTimes(by: seconds) }
-        return judges.filter(\.value.isInside).map { ($0, $1.memory) }
+        for slot in Array(detectors.keys) { detectors[slot]?.shiftTimes(by: seconds) }
+        return detectors.filter(\.value.isInside).map { ($0, $1.memory) }
     }
 
     package mutating func process(_ step: Step) -> [Change] {
         guard !isEmpty else { return [] }
         let accuracy = step.location.assumedAccuracy
         let reach = Box(
-            around: step.location.coordinate, radius: min(accuracy, BlindWatch.worstAccuracy) + Self.travel(step))
+            around: step.location.coordinate, radius: min(accuracy, BlindnessDetector.worstAccuracy) + Self.travel(step)
+        )
         var found: [Int] = []
-        index.forEach(touching: reach) { if judges[$0] == nil { found.append($0) } }
+        index.forEach(touching: reach) { if detectors[$0] == nil { found.append($0) } }
         for slot in found {
-            judges[slot] = CrossingJudge(
+            detectors[slot] = CrossingDetector(
                 memory: RegionMemory(enteredAt: nil), isObserved: entries[slot].map(isSeenOutside) ?? false)
         }
         steps += 1
         last = (step.location.coordinate, accuracy)
-        if accuracy <= BlindWatch.worstAccuracy { lastGoodStep = steps }
-        return judges.isEmpty ? [] : judgeAll(step, within: reach)
+        if accuracy <= BlindnessDetector.worstAccuracy { lastGoodStep = steps }
+        return detectors.isEmpty ? [] : judgeAll(step, within: reach)
     }
 
     /// No pass is inferred along a jump, so a wild fix does not wake every region on its way.
@@ -100,14 +102,14 @@ package struct RegionMonitor {
     private mutating func judgeAll(_ step: Step, within reach: Box) -> [Change] {
         var changes: [(rank: Int, change: Change)] = []
         var retired: [Int] = []
-        var position = judges.startIndex
-        while position != judges.endIndex {
-            let slot = judges.keys[position]
-            defer { judges.formIndex(after: &position) }
+        var position = detectors.startIndex
+        while position != detectors.endIndex {
+            let slot = detectors.keys[position]
+            defer { detectors.formIndex(after: &position) }
             guard let entry = entries[slot] else { continue }
             // Leaving one place comes before entering the next.
-            let rank = judges.values[position].isInside ? 0 : 1
-            judges.values[position].judge(
+            let rank = detectors.values[position].isInside ? 0 : 1
+            detectors.values[position].judge(
                 step, region: entry.region, boundary: entry.boundary, isNew: steps - entry.added <= 2
             ) { event, memory in
                 let isWanted =
@@ -115,10 +117,10 @@ package struct RegionMonitor {
                     ? entry.region.notifyOnEntry : event.event != .exit || entry.region.notifyOnExit
                 changes.append((rank, Change(slot: slot, event: event, isWanted: isWanted, memory: memory)))
             }
-            if judges.values[position].isAtRest, !entry.boundary.box.touches(reach) { retired.append(slot) }
+            if detectors.values[position].isAtRest, !entry.boundary.box.touches(reach) { retired.append(slot) }
         }
         for slot in retired {
-            judges[slot] = nil
+            detectors[slot] = nil
             entries[slot]?.wasSeenOutside = true
         }
         // The sort is stable, so one region's events keep their order.

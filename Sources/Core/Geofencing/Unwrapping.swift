@@ -1,4 +1,5 @@
 import LocationModel
+import LocationSupport
 
 extension Polygon {
     /// The rings on a plane where longitude runs on past ±180, so that no edge jumps.

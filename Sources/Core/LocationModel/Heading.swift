@@ -26,14 +26,3 @@ public struct Heading: Sendable, Equatable, Codable {
         self.source = source
     }
 }
-
-/// What a gyro, a satellite compass or a boat's own compass reports.
-package struct ReceiverHeading: Sendable, Equatable {
-    package var magneticHeading: Double?
-    package var trueHeading: Double?
-
-    package init(magneticHeading: Double? = nil, trueHeading: Double? = nil) {
-        self.magneticHeading = magneticHeading
-        self.trueHeading = trueHeading
-    }
-}

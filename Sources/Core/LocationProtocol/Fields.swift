@@ -1,4 +1,5 @@
 import LocationModel
+import LocationSupport
 
 /// The members of a JSON object, read with errors that name the field and the cure.
 package struct Fields: Decodable {

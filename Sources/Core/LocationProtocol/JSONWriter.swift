@@ -1,4 +1,5 @@
 import LocationModel
+import LocationSupport
 
 /// Builds one JSON line. `JSONEncoder` takes longer for one location than the daemon may spend on an epoch.
 ///

@@ -15,7 +15,7 @@ package enum Limits {
     package static let purposeBytes = 512
 
     /// For users who are not authorized.
-    package enum Stranger {
+    package enum Unauthorized {
         package static let connections = 256
         package static let connectionsPerUser = 16
         package static let requestBytes = 4096

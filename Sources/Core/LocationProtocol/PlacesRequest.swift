@@ -1,4 +1,5 @@
 import LocationModel
+import LocationSupport
 
 /// What a client asks of locationd-places, validated.
 package enum PlacesRequest: Sendable, Equatable {

@@ -1,5 +1,6 @@
 import FoundationEssentials
 import LocationModel
+import LocationSupport
 
 /// Which request an answer belongs to.
 package struct ReplyAddress: Sendable, Equatable {

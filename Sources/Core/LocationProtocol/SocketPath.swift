@@ -1,3 +1,5 @@
+import LocationSupport
+
 /// Where the daemon listens when nobody says otherwise.
 package enum SocketPath {
     package static let system = "/run/locationd/locationd.sock"

@@ -1,11 +1,12 @@
 import LocationModel
+import Positioning
 
 /// Everything that a receiver's sentences say about one instant.
 struct Epoch {
     /// Milliseconds since midnight; nil for a receiver that never tells the time.
     let time: Int?
     var isClosed = false
-    var motion: Motion?
+    var motion: GroundVelocity?
     var dilution = Dilution()
     var estimate: ErrorEstimate?
     private(set) var date: Timestamp?

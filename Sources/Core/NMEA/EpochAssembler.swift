@@ -1,4 +1,6 @@
 import LocationModel
+import LocationSupport
+import Positioning
 
 /// Joins sentences into one report for each epoch.
 struct EpochAssembler {
@@ -16,7 +18,7 @@ struct EpochAssembler {
     private var hasPositionSentences = false
     private var hasTimedSentences = false
     private var untimedEpochs = 0
-    private var vtg = Untimed<Motion>()
+    private var vtg = Untimed<GroundVelocity>()
     private var gsa = Untimed<Dilution>()
     private var overdueParts: [EpochSchedule.Part] = []
     private var recent = RecentAccuracy()
@@ -64,7 +66,7 @@ struct EpochAssembler {
     mutating func addUntimed(_ sentence: Sentence, now: Now, to reports: inout [ReceiverReport]) {
         let leads = !hasPositionSentences || overdueParts.contains(sentence.part)
         if sentence.kind == .vtg {
-            let motion = Motion(vtg: sentence) ?? Motion(knots: nil, course: nil)
+            let motion = GroundVelocity(vtg: sentence) ?? GroundVelocity(knots: nil, course: nil)
             vtg.leads = vtg.leads || leads
             if vtg.leads { vtg.early = motion } else { apply(motion) }
         } else {
@@ -93,7 +95,7 @@ struct EpochAssembler {
 
     var hasEarlyParts: Bool { epoch != nil && (vtg.early != nil || gsa.early != nil) }
 
-    private mutating func apply(_ motion: Motion) {
+    private mutating func apply(_ motion: GroundVelocity) {
         // RMC has a time, so its word on speed and course is never from another epoch.
         guard let open = epoch, !open.hasTimedMotion else { return }
         epoch?.motion = open.motion?.filling(from: motion) ?? motion

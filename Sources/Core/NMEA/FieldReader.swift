@@ -1,4 +1,5 @@
 import LocationModel
+import LocationSupport
 
 /// Walks through a sentence's fields. An empty, missing or malformed field reads as nil.
 struct FieldReader {

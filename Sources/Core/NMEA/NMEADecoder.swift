@@ -1,4 +1,5 @@
-import LocationModel
+import LocationSupport
+import Positioning
 
 /// Turns a receiver's bytes into reports.
 package struct NMEADecoder {

@@ -1,4 +1,5 @@
 import LocationModel
+import Positioning
 
 /// What one RMC, GGA, GLL or GNS says.
 struct PositionReport {
@@ -7,7 +8,7 @@ struct PositionReport {
     private(set) var position: (coordinate: Coordinate, decimals: Int)?
     private(set) var isVoid = false
     private(set) var quality: FixQuality?
-    private(set) var motion: Motion?
+    private(set) var motion: GroundVelocity?
     private(set) var satellites: Int?
     private(set) var hdop: Double?
     private(set) var altitude: Double?
@@ -20,7 +21,7 @@ struct PositionReport {
             time = fields.timeOfDay()
             let status = fields.letter()
             position = fields.position()
-            motion = Motion(knots: fields.number(), course: fields.direction())
+            motion = GroundVelocity(knots: fields.number(), course: fields.direction())
             date = fields.date()
             fields.skip(2)
             read(status: status, mode: fields.letter())
@@ -58,7 +59,7 @@ struct PositionReport {
 }
 
 /// Speed in m/s and true course, from RMC or VTG.
-struct Motion {
+struct GroundVelocity {
     var speed: Double?
     var course: Double?
 
@@ -67,7 +68,7 @@ struct Motion {
         self.course = course
     }
 
-    func filling(from other: Motion?) -> Motion {
+    func filling(from other: GroundVelocity?) -> GroundVelocity {
         var filled = self
         filled.speed = speed ?? other?.speed
         filled.course = course ?? other?.course

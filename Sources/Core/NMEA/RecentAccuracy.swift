@@ -1,3 +1,5 @@
+import Positioning
+
 /// Lends an epoch the accuracy of the ones just before it.
 ///
 /// Fast receivers send GGA and GST only once a second, and many send GSA only every five.

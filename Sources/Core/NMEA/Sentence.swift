@@ -1,4 +1,5 @@
 import LocationModel
+import Positioning
 
 /// The two letters that say which system or device speaks.
 struct Talker: Hashable {

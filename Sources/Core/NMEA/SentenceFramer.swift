@@ -1,11 +1,4 @@
-/// How much of a stream made sense.
-package struct StreamCounts: Sendable, Equatable {
-    package var sentences = 0
-    package var corruptSentences = 0
-    package var discardedBytes = 0
-
-    package init() {}
-}
+import Positioning
 
 /// Finds intact sentences among whatever else a stream holds, however it is cut into reads.
 ///

@@ -1,4 +1,5 @@
 import LocationModel
+import Positioning
 
 /// Joins the GSV groups of every system and signal, and GSA's lists, into one view of the sky.
 struct SkyAssembler {

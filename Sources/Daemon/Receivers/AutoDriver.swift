@@ -1,6 +1,6 @@
 import EventLoop
-import LocationModel
-import NMEA
+import LocationSupport
+import Positioning
 
 /// The local gpsd while it has a device, else a receiver that our udev rules mark.
 final class AutoDriver: Driver {
@@ -11,7 +11,7 @@ final class AutoDriver: Driver {
 
         init(_ auto: AutoDriver) { self.auto = auto }
 
-        var context: ReceiverContext { auto.owner.context }
+        var context: any ReceiverContext { auto.owner.context }
         func deliver(_ report: ReceiverReport, now: Now) {
             if auto.current === self { auto.owner.deliver(report, now: now) }
         }
@@ -27,6 +27,7 @@ final class AutoDriver: Driver {
     private static let turn = 15.0
 
     private unowned let owner: any DriverOwner
+    private let loop: EventLoop
     private var gpsd: Inner?
     private var serial: (inner: Inner, device: SerialDevices.Device)?
     private var monitor: SerialDevices?
@@ -34,9 +35,12 @@ final class AutoDriver: Driver {
     /// Receivers that gave nothing, and so wait until the others have had their turn.
     private var passedOver: [String] = []
     private var turnStarted = Uptime.now
-    private lazy var choice = Timer(on: owner.context.loop) { [unowned self] in choose() }
+    private lazy var choice = Timer(on: loop) { [unowned self] in choose() }
 
-    init(owner: any DriverOwner) { self.owner = owner }
+    init(owner: any DriverOwner, on loop: EventLoop) {
+        self.owner = owner
+        self.loop = loop
+    }
 
     private var current: Inner? { gpsd?.driver?.link.isOpen == true ? gpsd : serial?.inner }
 
@@ -55,14 +59,14 @@ final class AutoDriver: Driver {
     }
 
     func start() {
-        monitor = SerialDevices(on: owner.context.loop) { [unowned self] in
+        monitor = SerialDevices(on: loop) { [unowned self] in
             devices = SerialDevices.list()
             choose()
         }
         devices = SerialDevices.list()
         let inner = Inner(self)
         gpsd = inner
-        inner.driver = GPSDDriver(owner.context.localGPSD, device: nil, owner: inner)
+        inner.driver = GPSDDriver(owner.context.localGPSD, device: nil, owner: inner, on: loop)
         inner.driver?.start()
     }
 
@@ -89,7 +93,7 @@ final class AutoDriver: Driver {
             turnStarted = .now
             owner.breakPath()
             if let (inner, device) = serial {
-                inner.driver = SerialDriver(path: device.path, baud: nil, owner: inner)
+                inner.driver = SerialDriver(path: device.path, baud: nil, owner: inner, on: loop)
                 inner.driver?.start()
             }
         }

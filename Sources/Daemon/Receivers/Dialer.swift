@@ -1,6 +1,7 @@
 import EventLoop
 import Glibc
-import LocationModel
+import LocationSupport
+import Positioning
 
 /// Opens a network socket without blocking the loop, trying each of a name's addresses.
 final class Dialer {
@@ -11,7 +12,7 @@ final class Dialer {
         let bytes: [UInt8]
     }
 
-    private static let patience = 3.0
+    private static let connectTimeout = 3.0
 
     private let loop: EventLoop
     private let target: HostAndPort
@@ -19,7 +20,7 @@ final class Dialer {
     private var completion: ((Result<Descriptor, Failure>) -> Void)?
     private var resolver: Worker?
     private var addresses: [Address] = []
-    private var watch: Watch?
+    private var watcher: IOWatcher?
     private var lastError = ECONNREFUSED
     private lazy var timer = Timer(on: loop) { [unowned self] in failAddress(ETIMEDOUT) }
 
@@ -45,7 +46,7 @@ final class Dialer {
     }
 
     func cancel() {
-        (completion, watch) = (nil, nil)
+        (completion, watcher) = (nil, nil)
         timer.cancel()
     }
 
@@ -94,8 +95,8 @@ final class Dialer {
         }
         guard status != 0 else { return finish(.success(socket)) }
         guard errno == EINPROGRESS else { return failAddress(errno) }
-        timer.start(after: Self.patience)
-        watch = try? Watch(socket, for: .writable, on: loop) { [unowned self] _ in
+        timer.start(after: Self.connectTimeout)
+        watcher = try? IOWatcher(socket, for: .writable, on: loop) { [unowned self] _ in
             var (code, size) = (Int32(0), socklen_t(4))
             getsockopt(socket.number, SOL_SOCKET, SO_ERROR, &code, &size)
             if code == 0 { finish(.success(socket)) } else { failAddress(code) }
@@ -104,14 +105,14 @@ final class Dialer {
 
     private func failAddress(_ code: Int32) {
         lastError = code
-        watch = nil
+        watcher = nil
         tryNextAddress()
     }
 
     private func finish(_ result: Result<Descriptor, Failure>) {
         let completion = completion
-        // sd-event allows a descriptor one watch, and ours lives until its callback returns.
-        watch?.isEnabled = false
+        // sd-event allows a descriptor one watcher, and ours lives until its callback returns.
+        watcher?.isEnabled = false
         cancel()
         completion?(result)
     }

@@ -1,27 +1,17 @@
 import EventLoop
-import LocationModel
-import NMEA
+import LocationSupport
+import Positioning
 
 /// One way of getting reports. It runs, and retries by itself, from `start` until `stop`.
-protocol Driver: AnyObject {
+package protocol Driver: AnyObject {
     var link: Link { get }
     func start()
     func stop()
 }
 
-/// How things stand between a driver and its receiver.
-struct Link {
-    var isOpen = false
-    /// Why it is not open or, if it is, why nothing useful comes.
-    var problem: String?
-    var device: String?
-    var baud: Int?
-    var counts: StreamCounts?
-}
-
-/// What a driver tells, and asks of, the rest of the daemon.
-protocol DriverOwner: AnyObject {
-    var context: ReceiverContext { get }
+/// What a driver tells the rest of the daemon.
+package protocol DriverOwner: AnyObject {
+    var context: any ReceiverContext { get }
     func deliver(_ report: ReceiverReport, now: Now)
     /// Call when `isOpen` or `problem` may have changed.
     func linkChanged()
@@ -29,18 +19,27 @@ protocol DriverOwner: AnyObject {
     func breakPath()
 }
 
-/// What all drivers share.
-package final class ReceiverContext {
-    let loop: EventLoop
-    package var localGPSD = HostAndPort.localGPSD
-    package var wantsSatellites = false
+/// What any driver may ask of the rest of the daemon.
+package protocol ReceiverContext: AnyObject {
+    var localGPSD: HostAndPort { get }
+    var wantsSatellites: Bool { get }
     /// Whether a replay at full speed should wait for its subscribers.
-    package var isCongested: () -> Bool = { false }
-    /// The rate last found on each port.
-    package var knownBauds: [String: Int] = [:]
-    package var baudFound: () -> Void = {}
+    var isCongested: Bool { get }
+    /// The rate last found on each port. It is stored.
+    var knownBauds: [String: Int] { get set }
+}
 
-    package init(loop: EventLoop) { self.loop = loop }
+package func makeDriver(for address: SourceAddress, owner: any DriverOwner, on loop: EventLoop) -> any Driver {
+    switch address.kind {
+    case .serial(let path, let baud): SerialDriver(path: path, baud: baud, owner: owner, on: loop)
+    case .gpsd(let target, let device): GPSDDriver(target, device: device, owner: owner, on: loop)
+    case .tcp(let target): NetworkDriver(target, mode: .connectTCP, owner: owner, on: loop)
+    case .udp(let target): NetworkDriver(target, mode: .listenUDP, owner: owner, on: loop)
+    case .replay(let path, let speed, let loops):
+        ReplayDriver(path: path, speed: speed, loops: loops, owner: owner, on: loop)
+    case .fixed(let coordinate): FixedDriver(coordinate, owner: owner, on: loop)
+    case .auto: AutoDriver(owner: owner, on: loop)
+    }
 }
 
 /// Seconds between attempts to open what is missing, and between looks at an open stream's health.

@@ -1,18 +1,22 @@
 import EventLoop
 import LocationModel
+import LocationSupport
+import Positioning
 
 /// A position that the user stated, once a second.
 final class FixedDriver: Driver {
     private unowned let owner: any DriverOwner
+    private let loop: EventLoop
     private let coordinate: Coordinate
-    private lazy var timer = Timer(on: owner.context.loop) { [unowned self] in tick() }
+    private lazy var timer = Timer(on: loop) { [unowned self] in tick() }
     private var due = Uptime.now
 
     let link = Link(isOpen: true)
 
-    init(_ coordinate: Coordinate, owner: any DriverOwner) {
+    init(_ coordinate: Coordinate, owner: any DriverOwner, on loop: EventLoop) {
         self.coordinate = coordinate
         self.owner = owner
+        self.loop = loop
     }
 
     func start() {

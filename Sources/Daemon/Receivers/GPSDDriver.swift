@@ -1,22 +1,24 @@
 import EventLoop
+import GPSD
 import Glibc
-import LocationModel
-import LocationProtocol
+import LocationSupport
 import NMEA
+import Positioning
 
 /// Reports from gpsd. The socket is ours, since libgps would block on it.
 final class GPSDDriver: Driver {
     private static let longestLine = 65_536
-    private static let quietAfter = StreamHealth.patience
+    private static let quietAfter = StreamHealth.silenceTimeout
     /// gpsd has no heartbeat, so a quiet one is asked for its devices, and given up after this.
     private static let deadAfter = 15.0
 
     private unowned let owner: any DriverOwner
+    private let loop: EventLoop
     private let target: HostAndPort
     private let device: String?
     private let dialer: Dialer
     private let parser = GPSDParser()
-    private var watch: Watch?
+    private var watcher: IOWatcher?
     private var lines = LineBuffer()
     private var session = GPSDSession(device: nil)
     private var counts = StreamCounts()
@@ -24,26 +26,27 @@ final class GPSDDriver: Driver {
     private var lastReport = Uptime.now
     private var problem: String?
     private var readsRaw = false
-    private lazy var timer = Timer(on: owner.context.loop) { [unowned self] in watch == nil ? start() : check() }
-    private lazy var silence = Timer(on: owner.context.loop) { [unowned self] in pause() }
+    private lazy var timer = Timer(on: loop) { [unowned self] in watcher == nil ? start() : check() }
+    private lazy var silence = Timer(on: loop) { [unowned self] in pause() }
 
-    init(_ target: HostAndPort, device: String?, owner: any DriverOwner) {
+    init(_ target: HostAndPort, device: String?, owner: any DriverOwner, on loop: EventLoop) {
         self.target = target
         self.device = device
         self.owner = owner
-        dialer = Dialer(target, mode: .connectTCP, on: owner.context.loop)
+        self.loop = loop
+        dialer = Dialer(target, mode: .connectTCP, on: loop)
     }
 
     var link: Link {
         Link(
-            isOpen: watch != nil && session.hasDevice, problem: problem, device: session.followed,
-            counts: watch == nil ? nil : counts)
+            isOpen: watcher != nil && session.hasDevice, problem: problem, device: session.followed,
+            counts: watcher == nil ? nil : counts)
     }
 
     func start() {
         dialer.dial { [unowned self] result in
             do throws(Failure) {
-                watch = try Watch(result.get(), on: owner.context.loop) { [unowned self] _ in read() }
+                watcher = try IOWatcher(result.get(), on: loop) { [unowned self] _ in read() }
                 (lines, session, counts) = (LineBuffer(), GPSDSession(device: device), StreamCounts())
                 (lastLine, lastReport) = (.now, .now)
                 subscribe(raw: true)
@@ -58,7 +61,7 @@ final class GPSDDriver: Driver {
         dialer.cancel()
         timer.cancel()
         silence.cancel()
-        (watch, problem, session) = (nil, nil, GPSDSession(device: device))
+        (watcher, problem, session) = (nil, nil, GPSDSession(device: device))
     }
 
     private func subscribe(raw: Bool) {
@@ -67,12 +70,12 @@ final class GPSDDriver: Driver {
     }
 
     private func send(_ command: String) {
-        guard let socket = watch?.descriptor.number else { return }
+        guard let socket = watcher?.descriptor.number else { return }
         _ = Glibc.send(socket, command + "\n", command.utf8.count + 1, Int32(MSG_NOSIGNAL))
     }
 
     private func read() {
-        watch?.descriptor.read { result in
+        watcher?.descriptor.read { result in
             switch result {
             case .bytes(let bytes): consume(bytes)
             case .nothingYet: break

@@ -1,16 +1,21 @@
 import EventLoop
-import LocationModel
+import LocationSupport
 import NMEA
+import Positioning
 
 /// A live stream of NMEA, whatever carries it.
 final class NMEAStream {
     private unowned let owner: any DriverOwner
+    private let loop: EventLoop
     private var decoder = NMEADecoder(isLive: true)
     private var reports: [ReceiverReport] = []
-    private lazy var silence = Timer(on: owner.context.loop) { [unowned self] in pause() }
+    private lazy var silence = Timer(on: loop) { [unowned self] in pause() }
     private(set) var health = StreamHealth(opened: .now)
 
-    init(owner: any DriverOwner) { self.owner = owner }
+    init(owner: any DriverOwner, on loop: EventLoop) {
+        self.owner = owner
+        self.loop = loop
+    }
 
     var counts: StreamCounts { decoder.counts }
 
@@ -37,45 +42,12 @@ final class NMEAStream {
         deliver(now)
     }
 
-    private lazy var lastCall = Timer(on: owner.context.loop) { [unowned self] in
+    private lazy var lastCall = Timer(on: loop) { [unowned self] in
         if Uptime.now - health.lastByte > 1.5 { finish() }
     }
 
     private func deliver(_ now: Now) {
         for report in reports { owner.deliver(report, now: now) }
         reports.removeAll(keepingCapacity: true)
-    }
-}
-
-/// Tells silence from noise from NMEA.
-struct StreamHealth {
-    enum Verdict { case fine, silent, notNMEA }
-
-    static let patience = 3.0
-
-    private(set) var lastByte: Uptime
-    private(set) var lastSentence: Uptime?
-    private(set) var bytesSinceSentence = 0
-    private let opened: Uptime
-
-    init(opened: Uptime) {
-        self.opened = opened
-        lastByte = opened
-    }
-
-    mutating func note(bytes: Int, hadSentence: Bool, at now: Uptime) {
-        lastByte = now
-        bytesSinceSentence = hadSentence ? 0 : min(bytesSinceSentence + bytes, 1 << 30)
-        if hadSentence { lastSentence = now }
-    }
-
-    /// Until then the verdict cannot turn bad.
-    var fineUntil: Uptime { (lastSentence ?? opened) + Self.patience }
-
-    func verdict(at now: Uptime) -> Verdict {
-        guard now >= fineUntil else { return .fine }
-        // Noise that has stopped is still the best clue, if nothing else ever came.
-        let isNoisy = bytesSinceSentence > 16 && (lastSentence == nil || now - lastByte < Self.patience)
-        return isNoisy ? .notNMEA : .silent
     }
 }

@@ -1,6 +1,7 @@
 import EventLoop
 import Glibc
-import LocationModel
+import LocationSupport
+import Positioning
 
 /// NMEA from a TCP server, or from UDP datagrams.
 final class NetworkDriver: Driver {
@@ -8,18 +9,20 @@ final class NetworkDriver: Driver {
     private static let deadAfter = 10.0
 
     private unowned let owner: any DriverOwner
+    private let loop: EventLoop
     private let target: HostAndPort
     private let mode: Dialer.Mode
     private let dialer: Dialer
-    private var open: (watch: Watch, stream: NMEAStream)?
+    private var open: (watcher: IOWatcher, stream: NMEAStream)?
     private var problem: String?
-    private lazy var timer = Timer(on: owner.context.loop) { [unowned self] in open == nil ? start() : check() }
+    private lazy var timer = Timer(on: loop) { [unowned self] in open == nil ? start() : check() }
 
-    init(_ target: HostAndPort, mode: Dialer.Mode, owner: any DriverOwner) {
+    init(_ target: HostAndPort, mode: Dialer.Mode, owner: any DriverOwner, on loop: EventLoop) {
         self.target = target
         self.mode = mode
         self.owner = owner
-        dialer = Dialer(target, mode: mode, on: owner.context.loop)
+        self.loop = loop
+        dialer = Dialer(target, mode: mode, on: loop)
     }
 
     var link: Link { Link(isOpen: open != nil, problem: problem, counts: open?.stream.counts) }
@@ -31,8 +34,8 @@ final class NetworkDriver: Driver {
     func start() {
         dialer.dial { [unowned self] result in
             do throws(Failure) {
-                let watch = try Watch(result.get(), on: owner.context.loop) { [unowned self] _ in read() }
-                open = (watch, NMEAStream(owner: owner))
+                let watcher = try IOWatcher(result.get(), on: loop) { [unowned self] _ in read() }
+                open = (watcher, NMEAStream(owner: owner, on: loop))
                 if problem != silent { problem = nil }
             } catch {
                 problem =
@@ -52,8 +55,8 @@ final class NetworkDriver: Driver {
     }
 
     private func read() {
-        guard let (watch, stream) = open else { return }
-        watch.descriptor.read(upTo: mode == .listenUDP ? 65_536 : 8192) { result in
+        guard let (watcher, stream) = open else { return }
+        watcher.descriptor.read(upTo: mode == .listenUDP ? 65_536 : 8192) { result in
             switch result {
             case .bytes(let bytes):
                 stream.consume(bytes)

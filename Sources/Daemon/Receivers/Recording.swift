@@ -1,8 +1,9 @@
 import EventLoop
 import GeoFiles
 import Glibc
-import LocationModel
+import LocationSupport
 import NMEA
+import Positioning
 
 /// An NMEA log or a GPX file, read a little at a time.
 final class Recording {

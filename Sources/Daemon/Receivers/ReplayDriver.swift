@@ -1,6 +1,7 @@
 import EventLoop
 import LocationModel
-import NMEA
+import LocationSupport
+import Positioning
 
 /// Plays a recording, paced by its own times.
 final class ReplayDriver: Driver {
@@ -10,6 +11,7 @@ final class ReplayDriver: Driver {
     private static let stepsPerTurn = 128
 
     private unowned let owner: any DriverOwner
+    private let loop: EventLoop
     private let path: String
     private let speed: Double
     private let loops: Bool
@@ -19,13 +21,14 @@ final class ReplayDriver: Driver {
     private var hasPlayed = false
     private var isOver = false
     private var problem: String?
-    private lazy var timer = Timer(on: owner.context.loop) { [unowned self] in recording == nil ? start() : play() }
+    private lazy var timer = Timer(on: loop) { [unowned self] in recording == nil ? start() : play() }
 
-    init(path: String, speed: Double, loops: Bool, owner: any DriverOwner) {
+    init(path: String, speed: Double, loops: Bool, owner: any DriverOwner, on loop: EventLoop) {
         self.path = path
         self.speed = speed
         self.loops = loops
         self.owner = owner
+        self.loop = loop
     }
 
     var link: Link { Link(isOpen: recording != nil, problem: problem, counts: recording?.counts) }
@@ -51,7 +54,7 @@ final class ReplayDriver: Driver {
 
     private func play() {
         guard let recording else { return }
-        guard speed > 0 || !owner.context.isCongested() else { return timer.start(after: 0.002) }
+        guard speed > 0 || !owner.context.isCongested else { return timer.start(after: 0.002) }
         for _ in 0..<Self.stepsPerTurn {
             guard let report = queue.first else {
                 guard !recording.isFinished else { return finish(recording) }

@@ -1,6 +1,7 @@
 import EventLoop
 import Glibc
-import LocationModel
+import LocationSupport
+import Positioning
 
 /// NMEA from a serial port.
 final class SerialDriver: Driver {
@@ -8,19 +9,21 @@ final class SerialDriver: Driver {
     private static let reopenInterval = 0.5
 
     private unowned let owner: any DriverOwner
+    private let loop: EventLoop
     private let path: String
     private let statedBaud: Int?
-    private var open: (port: SerialPort, watch: Watch, stream: NMEAStream)?
+    private var open: (port: SerialPort, watcher: IOWatcher, stream: NMEAStream)?
     private var search: BaudSearch?
     private var baud: Int?
     private var problem: String?
     private var pathChecked = Uptime.now
-    private lazy var timer = Timer(on: owner.context.loop) { [unowned self] in open == nil ? start() : check() }
+    private lazy var timer = Timer(on: loop) { [unowned self] in open == nil ? start() : check() }
 
-    init(path: String, baud: Int?, owner: any DriverOwner) {
+    init(path: String, baud: Int?, owner: any DriverOwner, on loop: EventLoop) {
         self.path = path
         statedBaud = baud
         self.owner = owner
+        self.loop = loop
     }
 
     var link: Link {
@@ -30,8 +33,8 @@ final class SerialDriver: Driver {
     func start() {
         do throws(Failure) {
             let port = try SerialPort(path: path)
-            let watch = try Watch(port.descriptor, on: owner.context.loop) { [unowned self] _ in read() }
-            open = (port, watch, NMEAStream(owner: owner))
+            let watcher = try IOWatcher(port.descriptor, on: loop) { [unowned self] _ in read() }
+            open = (port, watcher, NMEAStream(owner: owner, on: loop))
             problem = nil
             if port.isTerminal {
                 search = statedBaud == nil ? BaudSearch(first: owner.context.knownBauds[path], now: .now) : nil
@@ -75,9 +78,7 @@ final class SerialDriver: Driver {
         }
         timer.deadline = now + 1.1
         guard search != nil || problem != nil else { return }
-        if search.take() != nil, let baud, owner.context.knownBauds.updateValue(baud, forKey: path) != baud {
-            owner.context.baudFound()
-        }
+        if search.take() != nil { owner.context.knownBauds[path] = baud }
         problem = nil
         owner.linkChanged()
     }

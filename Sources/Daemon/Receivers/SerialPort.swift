@@ -2,12 +2,10 @@ import CLinux
 import EventLoop
 import FoundationEssentials
 import Glibc
+import LocationSupport
 
 /// A serial port, open for reading only and for us alone.
 final class SerialPort {
-    /// In the order in which receivers use them.
-    static let bauds = [9600, 4800, 115_200, 38_400, 57_600, 19_200, 230_400, 460_800, 921_600]
-
     let descriptor: Descriptor
     private let path: String
     private var identity = stat()

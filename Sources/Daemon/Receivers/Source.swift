@@ -1,15 +1,16 @@
 import EventLoop
 import LocationModel
-import NMEA
+import LocationSupport
+import Positioning
 
 /// One entry of the priority list: a driver, and whether it has a fix.
 final class Source: DriverOwner {
     let address: SourceAddress
-    let context: ReceiverContext
+    let context: any ReceiverContext
     var rank = 0
     private unowned let list: SourceList
-    private lazy var driver = makeDriver()
-    private lazy var loss = Timer(on: context.loop) { [unowned self] in loseFix() }
+    private lazy var driver = makeDriver(for: address, owner: self, on: list.context.loop)
+    private lazy var loss = Timer(on: list.context.loop) { [unowned self] in loseFix() }
     private var cadence = FixCadence()
     private var isRunning = false
     private var isSettled = false
@@ -58,7 +59,7 @@ final class Source: DriverOwner {
     func start() {
         guard !isRunning else { return }
         (isRunning, isSettled) = (true, false)
-        loss.start(after: StreamHealth.patience + 0.25)
+        loss.start(after: StreamHealth.silenceTimeout + 0.25)
         driver.start()
     }
 
@@ -101,17 +102,5 @@ final class Source: DriverOwner {
         isSettled = latest == nil
         if latest.take() != nil { loss.start(after: 1) }
         linkChanged()
-    }
-
-    private func makeDriver() -> any Driver {
-        switch address.kind {
-        case .serial(let path, let baud): SerialDriver(path: path, baud: baud, owner: self)
-        case .gpsd(let target, let device): GPSDDriver(target, device: device, owner: self)
-        case .tcp(let target): NetworkDriver(target, mode: .connectTCP, owner: self)
-        case .udp(let target): NetworkDriver(target, mode: .listenUDP, owner: self)
-        case .replay(let path, let speed, let loops): ReplayDriver(path: path, speed: speed, loops: loops, owner: self)
-        case .fixed(let coordinate): FixedDriver(coordinate, owner: self)
-        case .auto: AutoDriver(owner: self)
-        }
     }
 }

@@ -1,6 +1,20 @@
 import EventLoop
 import LocationModel
-import NMEA
+import LocationSupport
+import Positioning
+
+package final class SourceContext: ReceiverContext {
+    let loop: EventLoop
+    package var localGPSD = HostAndPort.localGPSD
+    package var wantsSatellites = false
+    package var congestion: () -> Bool = { false }
+    package var knownBauds: [String: Int] = [:] { didSet { baudFound() } }
+    package var baudFound: () -> Void = {}
+
+    package init(loop: EventLoop) { self.loop = loop }
+
+    package var isCongested: Bool { congestion() }
+}
 
 package protocol SourceListener: AnyObject {
     func receive(_ fix: Fix, now: Now)
@@ -14,7 +28,7 @@ package protocol SourceListener: AnyObject {
 ///
 /// All are read at once, since a spare that had to be opened first could not take over in time.
 package final class SourceList {
-    package let context: ReceiverContext
+    package let context: SourceContext
     package unowned var listener: (any SourceListener)?
     private var sources: [Source] = []
     private var selector = SourceSelector(count: 0, now: .now)
@@ -22,7 +36,7 @@ package final class SourceList {
     private var headingSource: (rank: Int, heard: Uptime)?
     package private(set) var isRunning = false
 
-    package init(context: ReceiverContext) { self.context = context }
+    package init(context: SourceContext) { self.context = context }
 
     /// A source that stays in the list is not disturbed.
     package func configure(_ addresses: [SourceAddress]) {

@@ -1,6 +1,5 @@
 import Compass
-import EventLoop
-import LocationModel
+import LocationSupport
 
 /// Three axes of one kind, in the kernel's units and the board's directions.
 struct AxisChannels: Sendable {

@@ -1,7 +1,6 @@
-import Compass
 import EventLoop
 import Glibc
-import LocationModel
+import LocationSupport
 
 /// A sensor's folder in sysfs. Reading any of its files may block for seconds.
 struct IIODevice: Sendable, Equatable {

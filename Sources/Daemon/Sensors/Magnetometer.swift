@@ -1,6 +1,6 @@
 import Compass
 import EventLoop
-import LocationModel
+import LocationSupport
 
 /// Reads the sensors, off the loop and only while they are wanted.
 package final class Magnetometer {
@@ -88,7 +88,7 @@ package final class Magnetometer {
             if stuck.isEmpty { report(sensor: nil, problem: nil) }
             return timer.start(after: 1)
         }
-        overdue.deadline = started + (rig?.patience ?? 2)
+        overdue.deadline = started + (rig?.readTimeout ?? 2)
         worker.run { [rig, settings] in
             Result { () throws(Failure) -> (SensorRig?, Reading?) in
                 // Finding and reading are separate jobs, since only the first tells how long the second may take.

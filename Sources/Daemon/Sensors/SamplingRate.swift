@@ -1,6 +1,5 @@
 import EventLoop
 import Glibc
-import LocationModel
 
 /// How often a driver samples. Some wait for one or two new samples on every axis that is read.
 struct SamplingRate: Sendable {

@@ -1,6 +1,5 @@
 import Compass
-import EventLoop
-import LocationModel
+import LocationSupport
 
 /// What the configuration says of the sensors.
 package struct SensorSettings: Sendable, Equatable {
@@ -25,7 +24,7 @@ struct SensorRig: Sendable {
 
     let description: Magnetometer.Description
     /// Seconds that one reading may take.
-    let patience: Double
+    let readTimeout: Double
     /// The folders that there were, so that a newcomer is noticed.
     let devices: [IIODevice]
     private let source: Source
@@ -55,7 +54,7 @@ struct SensorRig: Sendable {
             rates.append(accelerometer.flatMap { SamplingRate("accel", of: $0) })
         }
         let notes = rates.indices.compactMap { rates[$0]?.raise(isDryRun: isDryRun) }
-        patience = 1.5 + rates.reduce(0) { $0 + ($1?.sampleTime ?? 0) }
+        readTimeout = 1.5 + rates.reduce(0) { $0 + ($1?.sampleTime ?? 0) }
         description = Magnetometer.Description(
             identity: device.identity, accelerometer: accelerometer?.identity, matrix: matrix, isHub: hub != nil,
             notes: notes)

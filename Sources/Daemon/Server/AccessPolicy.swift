@@ -17,13 +17,13 @@ struct Permission: Equatable {
     var isAuthorized: Bool { authorization == .authorizedAlways || authorization == .authorizedWhenInUse }
     var isPrecise: Bool { isAuthorized && !isApproximate }
     /// Stored regions, the journal and calibration.
-    var isLasting: Bool { isPrecise && authorization == .authorizedAlways }
+    var isAlwaysAndPrecise: Bool { isPrecise && authorization == .authorizedAlways }
 
     func allows(_ topic: Topic) -> Bool {
         switch topic {
         case .location, .status: isAuthorized
         case .heading, .satellites, .region: isPrecise
-        case .significantChange, .visit: isLasting
+        case .significantChange, .visit: isAlwaysAndPrecise
         }
     }
 }
@@ -85,5 +85,5 @@ struct AccessPolicy {
         permission(of: Credentials(user: user, groups: members.contains(user) ? group.map { [$0] } ?? [] : []))
     }
 
-    func watchesStoredRegions(of user: UInt32) -> Bool { permission(ofUser: user).isLasting }
+    func watchesStoredRegions(of user: UInt32) -> Bool { permission(ofUser: user).isAlwaysAndPrecise }
 }

@@ -1,5 +1,7 @@
 import Glibc
 import LocationModel
+import LocationSupport
+import Positioning
 
 /// Makes the one coarse fix for each quarter of an hour that users with approximate permission get.
 ///

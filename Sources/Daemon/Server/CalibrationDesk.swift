@@ -2,6 +2,7 @@ import Compass
 import EventLoop
 import LocationModel
 import LocationProtocol
+import LocationSupport
 import Synchronization
 
 /// Runs `calibrateHeading` for one client at a time.

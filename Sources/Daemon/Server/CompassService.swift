@@ -2,7 +2,8 @@ import Compass
 import EventLoop
 import Geodesy
 import LocationModel
-import LocationProtocol
+import LocationSupport
+import Positioning
 import Sensors
 import Storage
 

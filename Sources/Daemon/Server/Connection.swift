@@ -2,6 +2,7 @@ import EventLoop
 import Glibc
 import LocationModel
 import LocationProtocol
+import LocationSupport
 
 protocol ConnectionOwner: AnyObject {
     /// For requests that are too long to parse on the loop.
@@ -40,7 +41,7 @@ final class Connection {
 
     private unowned let owner: any ConnectionOwner
     private let socket: Descriptor
-    private var watch: Crowd.Member?
+    private var watcher: Crowd.Member?
     private var input = LineBuffer()
     private var countedBytes = 0
     private var held: RequestLine?
@@ -64,7 +65,7 @@ final class Connection {
         self.owner = owner
         // Thousands that stall together must not all be thinned out on the same fix.
         outbox.slack = Int(socket.number) / 64
-        watch = try Crowd.Member(socket, of: crowd) { [unowned self] in ready($0) }
+        watcher = try Crowd.Member(socket, of: crowd) { [unowned self] in ready($0) }
     }
 
     func send(_ line: [UInt8], as kind: Outbox.Kind) {
@@ -124,9 +125,9 @@ final class Connection {
             owner.needsTurn(self)
         }
         let wantsInput = !hasInputEnded && !hasBacklog && !isSuspended
-        watch?.events = Watch.Events(reading: wantsInput, writing: !outbox.isEmpty)
+        watcher?.events = IOWatcher.Events(reading: wantsInput, writing: !outbox.isEmpty)
         // A hang-up is reported for ever, so it is not listened for while the last requests wait their turn.
-        watch?.isEnabled = wantsInput || !isPeerGone
+        watcher?.isEnabled = wantsInput || !isPeerGone
         if outbox.isEmpty, awaitsDrain {
             awaitsDrain = false
             owner.drained(self)
@@ -135,7 +136,7 @@ final class Connection {
 
     func close() {
         guard !isClosed else { return }
-        (isClosed, watch, input, bytesInParser, outbox) = (true, nil, LineBuffer(), 0, Outbox())
+        (isClosed, watcher, input, bytesInParser, outbox) = (true, nil, LineBuffer(), 0, Outbox())
         shutdown(socket.number, Int32(SHUT_RDWR))
         countInput()
         owner.closed(self)
@@ -143,7 +144,7 @@ final class Connection {
 
     /// Requests cause events too, and pipelining them must not lead to the limit that closes the connection.
     private var isBackedUp: Bool {
-        outbox.replyBytes > (permission.isAuthorized ? Limits.unsentReplyBytes : Limits.Stranger.unsentReplyBytes)
+        outbox.replyBytes > (permission.isAuthorized ? Limits.unsentReplyBytes : Limits.Unauthorized.unsentReplyBytes)
             || outbox.eventBytes > Limits.unsentEventBytes / 2
     }
 
@@ -153,12 +154,12 @@ final class Connection {
         owner.needsFlush(self)
     }
 
-    private func ready(_ events: Watch.Events) {
+    private func ready(_ events: IOWatcher.Events) {
         if !events.isDisjoint(with: .hangUp) { losePeer() }
         requestFlush()
-        guard watch?.events.contains(.readable) == true, events != .writable else { return }
+        guard watcher?.events.contains(.readable) == true, events != .writable else { return }
         // Only a line that spans reads is measured, so a read must be no longer than the limit.
-        socket.read(upTo: permission.isAuthorized ? 16_384 : Limits.Stranger.requestBytes) { result in
+        socket.read(upTo: permission.isAuthorized ? 16_384 : Limits.Unauthorized.requestBytes) { result in
             switch result {
             case .bytes(let bytes):
                 take(bytes)
@@ -177,7 +178,7 @@ final class Connection {
         // Reading pauses until all whole lines are handled, so what is buffered is the start of one line.
         let more = bytes[..<(lineEnd ?? bytes.count)]
         let length = more.last.map { input.count + more.count - ($0 == UInt8(ascii: "\r") ? 1 : 0) } ?? 0
-        if !isSkippingLine, !permission.isAuthorized, length > Limits.Stranger.requestBytes {
+        if !isSkippingLine, !permission.isAuthorized, length > Limits.Unauthorized.requestBytes {
             refuseLine("the request line of a user who is not authorized may be at most 4 KiB long")
         } else if !isSkippingLine, length > Limits.requestBytes {
             refuseLine("a request line may be at most 4 MiB long")
@@ -228,7 +229,7 @@ final class Connection {
             return max(sent, 0)
         }
         stalledSince = isDrained ? nil : tookSome ? .now : stalledSince ?? .now
-        if failed { losePeer() } else if !isDrained { watch?.events.insert(.writable) }
+        if failed { losePeer() } else if !isDrained { watcher?.events.insert(.writable) }
     }
 
     /// What the client sent before it went is still carried out.

@@ -1,7 +1,7 @@
 import CLinux
 import EventLoop
 import Glibc
-import LocationModel
+import LocationSupport
 
 /// Watches the clients' sockets behind one descriptor, and serves a few of them in each turn of the loop.
 ///
@@ -9,7 +9,7 @@ import LocationModel
 final class Crowd {
     /// Calls back while a socket is ready, until it is released.
     final class Member {
-        var events = Watch.Events.readable {
+        var events = IOWatcher.Events.readable {
             didSet { if isEnabled, events.rawValue != oldValue.rawValue { control(EPOLL_CTL_MOD) } }
         }
 
@@ -18,11 +18,11 @@ final class Crowd {
             didSet { if isEnabled != oldValue { control(isEnabled ? EPOLL_CTL_ADD : EPOLL_CTL_DEL) } }
         }
 
-        fileprivate let handler: (Watch.Events) -> Void
+        fileprivate let handler: (IOWatcher.Events) -> Void
         private let socket: Descriptor
         private let poll: Descriptor
 
-        init(_ socket: Descriptor, of crowd: Crowd, _ handler: @escaping (Watch.Events) -> Void) throws(Failure) {
+        init(_ socket: Descriptor, of crowd: Crowd, _ handler: @escaping (IOWatcher.Events) -> Void) throws(Failure) {
             (self.socket, poll, self.handler) = (socket, crowd.poll, handler)
             guard control(EPOLL_CTL_ADD) else { throw Failure("cannot wait for a client", code: errno) }
         }
@@ -40,7 +40,7 @@ final class Crowd {
 
     private struct Turn {
         weak var member: Member?
-        let events: Watch.Events
+        let events: IOWatcher.Events
     }
 
     /// Well above what the listener accepts at a time, so that clients leave faster than they come.
@@ -49,7 +49,7 @@ final class Crowd {
     private static let patience = 0.001
 
     private let poll: Descriptor
-    private var watch: Watch?
+    private var watcher: IOWatcher?
     private var turns: [Turn] = []
 
     init(on loop: EventLoop) throws(Failure) {
@@ -57,7 +57,7 @@ final class Crowd {
             throw Failure("cannot wait for clients", code: errno, cure: "raise LimitNOFILE")
         }
         self.poll = poll
-        watch = try Watch(poll, on: loop) { [unowned self] _ in serve() }
+        watcher = try IOWatcher(poll, on: loop) { [unowned self] _ in serve() }
     }
 
     private func serve() {
@@ -76,7 +76,7 @@ final class Crowd {
         turns = ready.reversed().map { event in
             Turn(
                 member: event.data.ptr.map { Unmanaged<Member>.fromOpaque($0).takeUnretainedValue() },
-                events: Watch.Events(rawValue: event.events))
+                events: IOWatcher.Events(rawValue: event.events))
         }
     }
 }

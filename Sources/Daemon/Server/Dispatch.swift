@@ -1,4 +1,3 @@
-import EventLoop
 import Geodesy
 import LocationModel
 import LocationProtocol
@@ -59,7 +58,7 @@ extension Server: SwitchboardDelegate {
                 address.reply { json in
                     json.key("topics")
                     json.array(topics) { $0.string($1.rawValue) }
-                    json.member("sequence", connection.permission.isLasting ? store.newestSequence : nil)
+                    json.member("sequence", connection.permission.isAlwaysAndPrecise ? store.newestSequence : nil)
                 })
             for each in topics { subscribe(connection, to: each, options: options, isExplicit: topic != nil) }
             updateDemand()

@@ -20,11 +20,11 @@ extension Server {
             break
         case .subscribe(let topic, let options):
             try require(allows(topic ?? .location, to: connection), "the topic \(topic ?? .location)")
-            try require(options.since == nil || permission.isLasting, "the journal")
+            try require(options.since == nil || permission.isAlwaysAndPrecise, "the journal")
         case .getLocation, .distance:
             try require(allows(.location, to: connection), "the location")
         case .addRegion(let region):
-            let isAllowed = region.persistent ? permission.isLasting : permission.isPrecise
+            let isAllowed = region.persistent ? permission.isAlwaysAndPrecise : permission.isPrecise
             try require(
                 isAllowed && access.isEnabled,
                 permission.isPrecise ? "stored regions (\"persistent\":false would do)" : "regions",
@@ -34,7 +34,7 @@ extension Server {
         case .getRegionState:
             try require(permission.isPrecise && access.isEnabled, "regions", code: .regionMonitoringDenied)
         case .calibrateHeading:
-            try require(permission.isLasting && access.isEnabled, "calibration")
+            try require(permission.isAlwaysAndPrecise && access.isEnabled, "calibration")
         case .listAccess, .setAccess, .setLocationServicesEnabled:
             guard permission.isAdministrator else {
                 throw LocationError(.denied, "only root may see or change permissions; use sudo")
@@ -82,11 +82,11 @@ extension Server {
             outlet(for: connection).subscribe(connection, options: options)
         }
         if !after.isPrecise { regions.removeTransientRegions(of: connection) }
-        if !after.isLasting || !access.isEnabled {
+        if !after.isAlwaysAndPrecise || !access.isEnabled {
             calibrations.cancel(connection, because: "the permission has ended")
         }
         // This ends any reading of the past.
-        if before.isLasting != after.isLasting, connection.topics.contains(.region) {
+        if before.isAlwaysAndPrecise != after.isAlwaysAndPrecise, connection.topics.contains(.region) {
             journals[.region]?.subscribe(connection, since: nil)
         }
     }

@@ -1,6 +1,7 @@
-import Geofencing
 import LocationModel
 import LocationProtocol
+import LocationSupport
+import Motion
 
 /// The lines that the daemon sends unasked.
 enum Events {

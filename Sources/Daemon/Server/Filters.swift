@@ -1,6 +1,7 @@
 import Geodesy
 import LocationModel
 import LocationProtocol
+import LocationSupport
 
 /// Decides which fixes one subscription gets.
 struct LocationFilter {

@@ -1,6 +1,5 @@
-import EventLoop
-import LocationModel
 import LocationProtocol
+import LocationSupport
 import Storage
 
 /// One journaled topic. A subscriber that asks for the past, or falls behind, is served from the disk.
@@ -48,11 +47,11 @@ final class JournalFeed {
         for subscription in subscribers.all
         where entry.owner == .everyone || entry.owner == subscription.connection.account.owner {
             // Without the journal, a sequence number is of no use.
-            let isLasting = subscription.connection.permission.isLasting
-            guard let sequence, isLasting else {
+            let isAlwaysAndPrecise = subscription.connection.permission.isAlwaysAndPrecise
+            guard let sequence, isAlwaysAndPrecise else {
                 // A client that is not reading gets the stored copy later, which is better than being cut off.
-                if isLasting, subscription.connection.outbox.eventBytes > Self.mostUnsentBytes { continue }
-                subscription.connection.send(isLasting ? line : entry.line, as: .event)
+                if isAlwaysAndPrecise, subscription.connection.outbox.eventBytes > Self.mostUnsentBytes { continue }
+                subscription.connection.send(isAlwaysAndPrecise ? line : entry.line, as: .event)
                 continue
             }
             guard subscription.state.isLive else { continue }

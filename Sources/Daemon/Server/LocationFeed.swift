@@ -1,6 +1,8 @@
 import EventLoop
 import LocationModel
 import LocationProtocol
+import LocationSupport
+import Positioning
 
 /// The `location` topic.
 final class LocationFeed {

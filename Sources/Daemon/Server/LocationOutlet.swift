@@ -1,6 +1,7 @@
 import EventLoop
 import LocationModel
 import LocationProtocol
+import Positioning
 
 /// One stream of fixes, with its subscribers and waiting requests. The exact and the approximate one share nothing.
 final class LocationOutlet {

@@ -1,6 +1,7 @@
 import EventLoop
 import LocationModel
 import LocationProtocol
+import LocationSupport
 
 /// Requests that wait for one fix.
 final class LocationRequests {

@@ -2,6 +2,9 @@ import EventLoop
 import Geofencing
 import LocationModel
 import LocationProtocol
+import LocationSupport
+import Motion
+import Positioning
 import Storage
 
 /// Turns fixes into the journaled events: crossings, visits, significant changes, and being blind to them.
@@ -26,11 +29,11 @@ final class Lookout {
     private let loop: EventLoop
     private let store: Store
     private let regions: RegionBook
-    private var track: Track
+    private var estimator: MotionEstimator
     private var visits: VisitDetector
     private var changes: SignificantChangeDetector
-    private var clock = ClockWatch()
-    private var sight = BlindWatch()
+    private var clock = ClockStepDetector()
+    private var sight = BlindnessDetector()
     private var blindness: Blindness?
     /// Nil until subscribers have heard of `blindness`, and 0 if it has no known place in the journal.
     private var blindSequence: Int64?
@@ -41,7 +44,7 @@ final class Lookout {
         self.store = store
         self.regions = regions
         visits = VisitDetector(rest: store.value("rest"))
-        track = Track(restingAt: visits.rest?.place)
+        estimator = MotionEstimator(restingAt: visits.rest?.place)
         changes = SignificantChangeDetector(origin: store.value("significantChangeOrigin"))
         blindness = store.value("blindness")
         if let blindness {
@@ -62,7 +65,7 @@ final class Lookout {
     func process(_ fix: Fix, now: Now) {
         if isOnDuty { watchSight(fix) }
         if let shift = clock.shift(at: fix, now: now) { shiftTimes(by: shift) }
-        guard let step = track.step(to: fix) else { return }
+        guard let step = estimator.step(to: fix) else { return }
         for change in regions.monitor.process(step) { report(change) }
         let rest = visits.rest
         if let (visited, departure) = visits.process(step) {

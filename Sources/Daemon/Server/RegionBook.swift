@@ -2,6 +2,7 @@ import EventLoop
 import Geofencing
 import LocationModel
 import LocationProtocol
+import LocationSupport
 import Storage
 
 /// Who has which regions. A stored region takes effect once it is on disk, so a failed write leaves nothing to undo.
@@ -24,12 +25,12 @@ final class RegionBook {
     var onSettled: () -> Void = {}
     private let loop: EventLoop
     private let store: Store
-    private var stored: [Owner: Shelf] = [:]
-    private var transient: [ObjectIdentifier: Shelf] = [:]
+    private var stored: [Owner: SortedSlotMap] = [:]
+    private var transient: [ObjectIdentifier: SortedSlotMap] = [:]
     private var changing: Set<Name> = []
     private var lastRow: Int64 = 0
     /// Transient regions that have ended. All at once, 200,000 would hold up a fix.
-    private var abandoned: [(shelf: Shelf, account: Account)] = []
+    private var abandoned: [(shelf: SortedSlotMap, account: Account)] = []
     private lazy var sweeper = Timer(on: loop) { [unowned self] in sweep() }
 
     init(store: Store, account: @escaping (UInt32) -> Account, on loop: EventLoop) {
@@ -80,7 +81,7 @@ final class RegionBook {
             } else {
                 if let slot { unwatch(slot) }
                 let added = watch(region, boundary: boundary, for: .connection(connection))
-                transient[key, default: Shelf()].put(added, as: region.identifier)
+                transient[key, default: SortedSlotMap()].put(added, as: region.identifier)
             }
             return answer(nil)
         }
@@ -126,7 +127,7 @@ final class RegionBook {
     /// Makes the configuration's regions these. They are watched even if the disk cannot keep their state.
     func configure(_ regions: [(Region, Boundary)]) {
         let wanted = Set(regions.map(\.0.identifier))
-        for (identifier, slot) in (stored[.everyone] ?? Shelf()).entries where !wanted.contains(identifier) {
+        for (identifier, slot) in (stored[.everyone] ?? SortedSlotMap()).entries where !wanted.contains(identifier) {
             if case .stored(let row, _) = keepers[slot] { store.record(.deleteRegion(row: row)) }
             stored[.everyone]?.remove(identifier)
             unwatch(slot)
@@ -155,7 +156,7 @@ final class RegionBook {
     }
 
     /// What a connection sees, in the order in which one identifier hides another.
-    private func shelves(of connection: Connection) -> [Shelf] {
+    private func shelves(of connection: Connection) -> [SortedSlotMap] {
         [transient[ObjectIdentifier(connection)], stored[connection.account.owner], stored[.everyone]].compactMap { $0 }
     }
 
@@ -199,7 +200,7 @@ final class RegionBook {
         }
         let added = watch(
             record.region, boundary: boundary, for: .stored(row: record.row, record.owner), memory: record.memory)
-        stored[record.owner, default: Shelf()].put(added, as: record.region.identifier)
+        stored[record.owner, default: SortedSlotMap()].put(added, as: record.region.identifier)
     }
 
     private func watch(_ region: Region, boundary: Boundary, for keeper: Keeper, memory: RegionMemory? = nil) -> Int {

@@ -1,4 +1,3 @@
-import EventLoop
 import Geofencing
 import LocationModel
 import LocationProtocol

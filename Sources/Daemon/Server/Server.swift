@@ -2,6 +2,8 @@ import EventLoop
 import Geofencing
 import LocationModel
 import LocationProtocol
+import LocationSupport
+import Positioning
 import Receivers
 import Sensors
 import Storage
@@ -56,7 +58,7 @@ package final class Server {
     package init(listener: Listener, store: Store, on loop: EventLoop) throws(Failure) {
         self.loop = loop
         self.store = store
-        sources = SourceList(context: ReceiverContext(loop: loop))
+        sources = SourceList(context: SourceContext(loop: loop))
         switchboard = try Switchboard(on: loop)
         regions = RegionBook(store: store, account: switchboard.account, on: loop)
         lookout = Lookout(store: store, regions: regions, on: loop)
@@ -151,7 +153,7 @@ package final class Server {
         sources.listener = self
         sources.context.knownBauds = store.value("bauds") ?? [:]
         sources.context.baudFound = { [unowned self] in store.set("bauds", to: sources.context.knownBauds) }
-        sources.context.isCongested = { [unowned self] in isCongested }
+        sources.context.congestion = { [unowned self] in isCongested }
         store.announce = { [unowned self] entry, sequence in
             lookout.noteAnnounced(entry, sequence: sequence)
             journals[entry.topic]?.announce(entry, sequence: sequence)

@@ -1,6 +1,5 @@
 import EventLoop
 import LocationModel
-import LocationProtocol
 
 /// The `status` topic.
 final class StatusFeed {

@@ -3,6 +3,7 @@ import EventLoop
 import Glibc
 import LocationModel
 import LocationProtocol
+import LocationSupport
 
 protocol SwitchboardDelegate: AnyObject {
     func handle(_ line: RequestLine, from connection: Connection) -> Bool
@@ -71,10 +72,10 @@ final class Switchboard: ConnectionOwner {
             let most = permission.isAdministrator ? Limits.connectionsPerUser : mostConnections / 2
             return own < most ? nil : "one user may have at most \(most) connections"
         }
-        if own >= Limits.Stranger.connectionsPerUser {
-            return "a user who is not authorized may have at most \(Limits.Stranger.connectionsPerUser) connections"
+        if own >= Limits.Unauthorized.connectionsPerUser {
+            return "a user who is not authorized may have at most \(Limits.Unauthorized.connectionsPerUser) connections"
         }
-        let most = min(Limits.Stranger.connections, mostConnections / 4)
+        let most = min(Limits.Unauthorized.connections, mostConnections / 4)
         return strangers.count < most
             ? nil : "users who are not authorized may have at most \(most) connections together"
     }

@@ -4,6 +4,8 @@ import EventLoop
 import FoundationEssentials
 import Glibc
 import LocationProtocol
+import LocationSupport
+import SQLite
 
 /// The file in the state folder. It blocks, so after the start only the storage thread uses it.
 final class Database: @unchecked Sendable {
@@ -33,8 +35,8 @@ final class Database: @unchecked Sendable {
     private let folder: String
     private let path: String
     private var lock: Descriptor?
-    private var reader: SQLite?
-    private var writer: SQLite?
+    private var reader: SQLiteDatabase?
+    private var writer: SQLiteDatabase?
 
     init(folder: String) {
         self.folder = folder
@@ -47,7 +49,7 @@ final class Database: @unchecked Sendable {
         try claimFolder()
         guard Files.exists(path) else { return StoredState() }
         let isOurs: Bool
-        do throws(SQLite.Fault) {
+        do throws(SQLiteDatabase.Fault) {
             let sql = try openForReading()
             let (found, application) = (
                 try sql.integer("PRAGMA user_version"), try sql.integer("PRAGMA application_id")
@@ -57,7 +59,7 @@ final class Database: @unchecked Sendable {
                 // SQLite takes a file of one byte for an empty one.
                 var file = stat()
                 guard stat(path, &file) == 0, file.st_size == 1 else { return StoredState() }
-                throw SQLite.Fault(code: SQLITE_NOTADB, message: "it is cut short")
+                throw SQLiteDatabase.Fault(code: SQLITE_NOTADB, message: "it is cut short")
             }
             isOurs = application == Self.applicationID
             if isOurs, found <= Self.format {
@@ -89,7 +91,7 @@ final class Database: @unchecked Sendable {
                 throw Failure("cannot create \(path)", code: errno, cure: Self.cure)
             }
         }
-        do throws(SQLite.Fault) {
+        do throws(SQLiteDatabase.Fault) {
             let sql = try openForWriting()
             try sql.execute("BEGIN IMMEDIATE")
             var sequences: [Int64] = []
@@ -121,7 +123,7 @@ final class Database: @unchecked Sendable {
 
     func page(of topic: Topic, for owner: Owner, after sequence: Int64) throws(Failure) -> JournalPage {
         guard Files.exists(path) else { return JournalPage() }
-        do throws(SQLite.Fault) {
+        do throws(SQLiteDatabase.Fault) {
             if writer == nil, reader == nil { reader = try openForReading() }
             guard let sql = writer ?? reader, try sql.integer("PRAGMA user_version") > 0 else { return JournalPage() }
             return try sql.page(of: topic, for: owner, after: sequence)
@@ -142,30 +144,30 @@ final class Database: @unchecked Sendable {
         lock = opened
     }
 
-    private func openForReading() throws(SQLite.Fault) -> SQLite {
-        func probe(_ sql: SQLite) throws(SQLite.Fault) -> SQLite {
+    private func openForReading() throws(SQLiteDatabase.Fault) -> SQLiteDatabase {
+        func probe(_ sql: SQLiteDatabase) throws(SQLiteDatabase.Fault) -> SQLiteDatabase {
             sql.setCheckpointsOnClose(false)
             try sql.execute("PRAGMA cache_size = -256; SELECT count(*) FROM sqlite_schema")
             return sql
         }
         do {
-            return try probe(SQLite(path: path, flags: SQLITE_OPEN_READONLY))
+            return try probe(SQLiteDatabase(path: path, flags: SQLITE_OPEN_READONLY))
         } catch {
             guard !error.isDamage else { throw error }
             // On a full or read-only disk there is no room for the log's index. With no locks it is kept in memory.
             let uri = "file:" + path.replacing("%", with: "%25").replacing("?", with: "%3F").replacing("#", with: "%23")
             let hasLog = Files.exists(path + "-wal")
-            let sql = try SQLite(
+            let sql = try SQLiteDatabase(
                 path: uri + (hasLog ? "?vfs=unix-none" : "?immutable=1"), flags: SQLITE_OPEN_READONLY | SQLITE_OPEN_URI)
             try sql.execute("PRAGMA locking_mode = EXCLUSIVE")
             return try probe(sql)
         }
     }
 
-    private func openForWriting() throws(SQLite.Fault) -> SQLite {
+    private func openForWriting() throws(SQLiteDatabase.Fault) -> SQLiteDatabase {
         if let writer { return writer }
         reader = nil
-        let sql = try SQLite(path: path, flags: SQLITE_OPEN_READWRITE)
+        let sql = try SQLiteDatabase(path: path, flags: SQLITE_OPEN_READWRITE)
         try sql.execute(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304"
         )
@@ -174,9 +176,9 @@ final class Database: @unchecked Sendable {
         return sql
     }
 
-    private static func read(_ sql: SQLite) throws(SQLite.Fault) -> StoredState {
-        try sql.run("PRAGMA quick_check(1)") { row throws(SQLite.Fault) in
-            guard row.text(0) == "ok" else { throw SQLite.Fault(code: SQLITE_CORRUPT, message: row.text(0)) }
+    private static func read(_ sql: SQLiteDatabase) throws(SQLiteDatabase.Fault) -> StoredState {
+        try sql.run("PRAGMA quick_check(1)") { row throws(SQLiteDatabase.Fault) in
+            guard row.text(0) == "ok" else { throw SQLiteDatabase.Fault(code: SQLITE_CORRUPT, message: row.text(0)) }
         }
         // A missing table would else show only when an event is to be stored.
         try sql.execute("SELECT 1 FROM journal, journal_streams LIMIT 0")

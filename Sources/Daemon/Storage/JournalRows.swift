@@ -1,7 +1,8 @@
 import LocationProtocol
+import SQLite
 
 /// The journal's tables. Each topic of each owner is bounded by itself, so that none can push out another's events.
-extension SQLite {
+extension SQLiteDatabase {
     private static let pageLength: Int64 = 256
 
     /// Returns the sequence number.

@@ -1,9 +1,10 @@
 import CSQLite
 import Geofencing
 import LocationModel
+import SQLite
 
 /// The tables of regions. States have their own, since changing a row would write its whole polygon again.
-extension SQLite {
+extension SQLiteDatabase {
     private static let batchLength = 2048
 
     func put(_ stored: StoredRegion) throws(Fault) {

@@ -1,7 +1,7 @@
 import EventLoop
 import FoundationEssentials
-import LocationModel
 import LocationProtocol
+import LocationSupport
 
 /// The loop's side of the database. Whatever waits during one commit shares the next.
 package final class Store {

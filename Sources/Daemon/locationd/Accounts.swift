@@ -1,6 +1,5 @@
-import EventLoop
 import Glibc
-import LocationProtocol
+import LocationSupport
 
 /// Unix users and groups, by name or number.
 enum Accounts {

@@ -1,9 +1,6 @@
 import Compass
-import EventLoop
-import Geofencing
-import LocationModel
-import LocationProtocol
-import Receivers
+import LocationSupport
+import Positioning
 import Server
 import Settings
 

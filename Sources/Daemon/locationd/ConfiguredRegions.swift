@@ -1,8 +1,8 @@
-import EventLoop
 import FoundationEssentials
 import Geofencing
 import LocationModel
 import LocationProtocol
+import LocationSupport
 import Settings
 
 /// Gathers the `[region NAME]` sections.

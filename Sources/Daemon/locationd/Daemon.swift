@@ -2,14 +2,14 @@ import CLinux
 import CSystemd
 import EventLoop
 import Glibc
-import LocationModel
+import LocationSupport
 import Server
 import Storage
 
 /// Puts the parts together and runs them until SIGTERM.
 final class Daemon {
     /// Seconds that a stuck disk may hold up the end.
-    private static let shutdownPatience = 5.0
+    private static let shutdownTimeout = 5.0
 
     private let invocation: Invocation
     private let paths: [String?]
@@ -73,7 +73,7 @@ final class Daemon {
     private func stop() {
         guard giveUp.deadline == nil else { return }
         sd_notify(0, "STOPPING=1")
-        giveUp.start(after: Self.shutdownPatience)
+        giveUp.start(after: Self.shutdownTimeout)
         server.shutDown { [loop] in loop.stop() }
     }
 }

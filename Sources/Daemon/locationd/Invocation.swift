@@ -3,6 +3,7 @@ import EventLoop
 import FoundationEssentials
 import Glibc
 import LocationProtocol
+import LocationSupport
 
 /// The flags, and the settings that follow from them, the file and who runs the daemon.
 struct Invocation {

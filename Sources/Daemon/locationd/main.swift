@@ -1,7 +1,7 @@
 import CommandOptions
 import EventLoop
 import Glibc
-import LocationModel
+import LocationSupport
 
 /// A mistake in the flags or the configuration, which starting again will not mend.
 let usageStatus: Int32 = 2

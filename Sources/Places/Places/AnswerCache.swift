@@ -1,4 +1,4 @@
-import LocationModel
+import LocationSupport
 
 /// Recent answers, up to a size. The oldest go first.
 package struct AnswerCache<Key: Hashable, Value> {

@@ -2,6 +2,7 @@ import GeoFiles
 import Geodesy
 import Glibc
 import LocationModel
+import LocationSupport
 
 /// Towns, and the states and countries that they lie in, from GeoNames.
 package struct Gazetteer {

@@ -1,4 +1,5 @@
 import LocationModel
+import LocationSupport
 
 /// One step of an OSRM route, which comes without words.
 struct OSRMStep: Decodable {

@@ -1,7 +1,7 @@
-import FeatureFiles
 import GeoFiles
 import Geofencing
 import LocationModel
+import RegionImport
 
 /// The named areas of one file, such as Natural Earth's countries, seas or lakes.
 package struct Outlines {

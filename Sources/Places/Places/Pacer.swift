@@ -1,4 +1,4 @@
-import LocationModel
+import LocationSupport
 
 /// Lets jobs go at a steady rate. Clients take turns, so that one's batch does not keep another waiting.
 package struct Pacer<Job> {

@@ -1,6 +1,6 @@
 import FoundationEssentials
-import LocationModel
 import LocationProtocol
+import LocationSupport
 
 /// What to ask of a server, and how to read what it says.
 package struct ServerQuestion<Answer: Sendable>: Sendable {

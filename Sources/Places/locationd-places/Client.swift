@@ -2,6 +2,7 @@ import EventLoop
 import Glibc
 import LocationModel
 import LocationProtocol
+import LocationSupport
 
 /// One connection. It is read only while it has few requests open and takes its replies.
 final class Client {
@@ -11,7 +12,7 @@ final class Client {
     let number: Int
     let user: uid_t
     private let socket: Descriptor
-    private var watch: Watch?
+    private var watcher: IOWatcher?
     private var incoming = LineBuffer()
     private var outgoing: ArraySlice<UInt8> = []
     private var openRequests = 0
@@ -19,13 +20,13 @@ final class Client {
     /// Whether `incoming` may hold a whole line.
     private var hasLines = false
 
-    var isOpen: Bool { watch != nil }
+    var isOpen: Bool { watcher != nil }
     var isWaiting: Bool { openRequests > 0 || hasLines }
 
     init(_ socket: Descriptor, number: Int, user: uid_t, on loop: EventLoop) throws(Failure) {
         (self.socket, self.number, self.user) = (socket, number, user)
-        watch = try Watch(socket, on: loop) { [unowned self] events in
-            if events.contains(.hangUp) { watch = nil } else if events.contains(.readable) { read() }
+        watcher = try IOWatcher(socket, on: loop) { [unowned self] events in
+            if events.contains(.hangUp) { watcher = nil } else if events.contains(.readable) { read() }
         }
     }
 
@@ -41,7 +42,7 @@ final class Client {
     func turnAway(_ limit: String) {
         send(ReplyAddress.none.error(LocationError(.limitExceeded, limit)))
         flush()
-        watch = nil
+        watcher = nil
     }
 
     /// Hands out a few requests, and writes what waits. Without `handle`, requests stay where they are.
@@ -59,12 +60,12 @@ final class Client {
         }
         flush()
         guard !hasEnded || isWaiting || !outgoing.isEmpty else {
-            watch = nil
+            watcher = nil
             return
         }
         // Asking to write also brings the next turn, after the other clients have had theirs.
         let wantsTurn = !outgoing.isEmpty || (hasLines && hasRoom && handle != nil)
-        watch?.events = (hasLines || hasEnded ? [] : Watch.Events.readable).union(wantsTurn ? .writable : [])
+        watcher?.events = (hasLines || hasEnded ? [] : IOWatcher.Events.readable).union(wantsTurn ? .writable : [])
     }
 
     private var hasRoom: Bool { openRequests < Self.mostOpenRequests && outgoing.count < 256 << 10 }
@@ -78,7 +79,7 @@ final class Client {
             case .end:
                 incoming.finish()
                 (hasEnded, hasLines) = (true, true)
-            case .failed: watch = nil
+            case .failed: watcher = nil
             case .nothingYet: break
             }
         }
@@ -92,7 +93,7 @@ final class Client {
         if count >= 0 {
             outgoing = count == outgoing.count ? [] : outgoing.dropFirst(count)
         } else if errno != EAGAIN, errno != EINTR {
-            watch = nil
+            watcher = nil
         }
     }
 }

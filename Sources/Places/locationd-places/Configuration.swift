@@ -1,6 +1,5 @@
-import EventLoop
 import LocationModel
-import LocationProtocol
+import LocationSupport
 import Settings
 
 struct NetworkSettings {

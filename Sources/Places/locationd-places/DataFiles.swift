@@ -1,9 +1,10 @@
 import EventLoop
-import FeatureFiles
 import FoundationEssentials
 import GeoFiles
 import Glibc
+import LocationSupport
 import Places
+import RegionImport
 
 /// Where the offline data is.
 struct DataFiles {
@@ -14,15 +15,15 @@ struct DataFiles {
     var countryNames = debian + "countryInfo.txt"
     var countries, seas, lakes: String?
 
-    func load() throws(Failure) -> Atlas {
-        var atlas = Atlas()
-        try Self.read(countryNames) { try atlas.gazetteer.readCountries($0) }
-        try Self.read(stateNames) { try atlas.gazetteer.readStates($0) }
-        try Self.read(towns) { try atlas.gazetteer.readTowns($0) }
-        atlas.countries = try Self.outlines(countries)
-        atlas.seas = try Self.outlines(seas)
-        atlas.lakes = try Self.outlines(lakes)
-        return atlas
+    func load() throws(Failure) -> OfflineGeocoder {
+        var geocoder = OfflineGeocoder()
+        try Self.read(countryNames) { try geocoder.gazetteer.readCountries($0) }
+        try Self.read(stateNames) { try geocoder.gazetteer.readStates($0) }
+        try Self.read(towns) { try geocoder.gazetteer.readTowns($0) }
+        geocoder.countries = try Self.outlines(countries)
+        geocoder.seas = try Self.outlines(seas)
+        geocoder.lakes = try Self.outlines(lakes)
+        return geocoder
     }
 
     private static func outlines(_ path: String?) throws(Failure) -> Outlines {

@@ -4,6 +4,7 @@ import FoundationEssentials
 import Glibc
 import LocationModel
 import LocationProtocol
+import LocationSupport
 
 /// The flags, and the settings that follow from them, the file and who runs the program.
 struct Launch {

@@ -1,6 +1,5 @@
 import CCurl
-import EventLoop
-import LocationProtocol
+import LocationSupport
 
 /// A server's base URL. It may hold a password or a key, so messages name only `host`.
 struct ServerAddress {

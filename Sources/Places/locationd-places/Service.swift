@@ -3,8 +3,8 @@ import CLinux
 import CSystemd
 import EventLoop
 import Glibc
-import LocationModel
 import LocationProtocol
+import LocationSupport
 import Places
 
 /// Takes clients until SIGTERM or, if systemd holds the socket, until none has come for a while.
@@ -21,14 +21,14 @@ final class Service {
         }
     }
 
-    /// The atlas is made on one thread and then used only on the loop.
-    private struct Loaded: @unchecked Sendable { let atlas: Result<Atlas, Failure> }
+    /// The geocoder is made on one thread and then used only on the loop.
+    private struct Loaded: @unchecked Sendable { let geocoder: Result<OfflineGeocoder, Failure> }
 
     private let configuration: Configuration
     private let loop: EventLoop
     private let listener: Listener
     private let loader: Worker
-    private var desk: Desk?
+    private var handler: RequestHandler?
     private var clients: [Client] = []
     private var lastNumber = 0
     private lazy var idle = Timer(on: loop) { [unowned self] in loop.stop() }
@@ -54,11 +54,11 @@ final class Service {
         loop.afterEachEvent { [unowned self] in serve() }
         // Large files take seconds, in which a client that is not greeted would give up.
         loader.run { [files = configuration.files] in
-            Loaded(atlas: Result { () throws(Failure) in try files.load() })
+            Loaded(geocoder: Result { () throws(Failure) in try files.load() })
         } then: { [unowned self] loaded in
-            switch loaded.atlas {
-            case .success(let atlas):
-                desk = Desk(atlas: atlas, configuration: configuration, on: loop)
+            switch loaded.geocoder {
+            case .success(let geocoder):
+                handler = RequestHandler(geocoder: geocoder, configuration: configuration, on: loop)
                 locationd_release_startup_memory()
                 Log.info("places are served on \(listener.path ?? "the socket from systemd")")
                 sd_notify(0, "READY=1")
@@ -86,14 +86,14 @@ final class Service {
     }
 
     private func serve() {
-        for client in clients { client.serve(desk.map { desk in { desk.handle($0, from: client) } }) }
+        for client in clients { client.serve(handler.map { handler in { handler.handle($0, from: client) } }) }
         clients.removeAll { !$0.isOpen }
         // Without systemd, nobody would start it again.
         guard listener.path == nil else { return }
         if !clients.isEmpty {
             idle.deadline = nil
-        } else if idle.deadline == nil, let desk {
-            idle.deadline = max(.now + configuration.idleTime, desk.owesPauseUntil ?? .now)
+        } else if idle.deadline == nil, let handler {
+            idle.deadline = max(.now + configuration.idleTime, handler.owesPauseUntil ?? .now)
         }
     }
 }

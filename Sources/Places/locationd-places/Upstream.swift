@@ -1,6 +1,7 @@
 import EventLoop
 import FoundationEssentials
 import LocationModel
+import LocationSupport
 import Places
 
 /// All that goes to one host: paced, cached, and fetched and read off the loop.

@@ -1,8 +1,8 @@
 import CommandOptions
 import EventLoop
 import Glibc
-import LocationModel
 import LocationProtocol
+import LocationSupport
 
 /// Status 2 is for a mistake in the flags, the settings or the data, which starting again will not mend.
 func end(_ problem: any Error, status: Int32 = 2) -> Never {

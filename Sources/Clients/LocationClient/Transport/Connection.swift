@@ -1,6 +1,6 @@
 import Glibc
 import LocationModel
-import LocationProtocol
+import LocationSupport
 
 /// Lines to and from one daemon, for one task at a time.
 ///

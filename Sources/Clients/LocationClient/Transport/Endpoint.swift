@@ -7,7 +7,7 @@ final class Endpoint: Sendable {
     private typealias Paths = (preferred: String?, last: String)
 
     /// Each call has a connection of its own, and a large task group must not use up the descriptors.
-    let calls = Turnstile(places: 64)
+    let calls = AsyncSemaphore(places: 64)
     private let paths: Mutex<Paths>
     private let responseTimeout: Duration
     private let isPlaces: Bool

@@ -1,6 +1,7 @@
 import FoundationEssentials
 import LocationModel
 import LocationProtocol
+import LocationSupport
 
 /// One line from the daemon, with the members that say where it belongs.
 package struct Message: Sendable {

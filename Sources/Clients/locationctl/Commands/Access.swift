@@ -2,6 +2,7 @@ import CommandOptions
 import Glibc
 import LocationClient
 import LocationProtocol
+import LocationSupport
 
 extension Command {
     static let accessList = Command(

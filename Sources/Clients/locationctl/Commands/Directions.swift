@@ -2,7 +2,7 @@ import CommandOptions
 import FoundationEssentials
 import GeoFiles
 import LocationClient
-import LocationProtocol
+import LocationSupport
 
 extension Command {
     static let directions = Command(

@@ -1,6 +1,6 @@
 import CommandOptions
 import LocationClient
-import LocationProtocol
+import LocationSupport
 
 extension Command {
     static let distance = Command(

@@ -1,8 +1,6 @@
 import CommandOptions
 import Dispatch
 import FoundationEssentials
-import GeoFiles
-import LocationProtocol
 import MapPage
 
 extension Command {

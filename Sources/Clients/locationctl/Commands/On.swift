@@ -1,6 +1,5 @@
 import CommandOptions
 import LocationClient
-import LocationProtocol
 
 extension Command {
     static let on = Command(

@@ -1,7 +1,7 @@
 import CommandOptions
 import GeoFiles
 import LocationClient
-import LocationProtocol
+import LocationSupport
 
 extension Command {
     static let record = Command(

@@ -1,5 +1,5 @@
-import FeatureFiles
 import LocationClient
+import RegionImport
 
 extension Command {
     static let regionExport = Command(

@@ -1,8 +1,9 @@
 import CommandOptions
-import FeatureFiles
 import FoundationEssentials
 import LocationClient
 import LocationProtocol
+import LocationSupport
+import RegionImport
 
 extension Command {
     static let regionImport = Command(
@@ -21,7 +22,7 @@ extension Command {
         let features = try readFeatures(at: path)
         var progress = Progress("Checked", of: features.count)
         let stem = path == "-" ? "region" : URL(filePath: path).deletingPathExtension().lastPathComponent
-        let plan = RegionImport(features, stem: stem, radius: radius) { progress.show($0) }
+        let plan = RegionImporter(features, stem: stem, radius: radius) { progress.show($0) }
         progress.finish()
 
         var notes = plan.notes
@@ -45,11 +46,12 @@ extension Command {
 }
 
 /// Returns the regions that the daemon refused. A refusal that would hit the rest as well ends the import.
-private func add(_ regions: [(region: Region, place: String)], to daemon: LocationManager) async throws -> [RegionImport
+private func add(_ regions: [(region: Region, place: String)], to daemon: LocationManager) async throws
+    -> [RegionImporter
     .Note]
 {
     var progress = Progress("Added", of: regions.count)
-    var (answered, refused) = (0, [RegionImport.Note]())
+    var (answered, refused) = (0, [RegionImporter.Note]())
     defer { progress.finish() }
     do {
         try await daemon.send(regions.map { .addRegion($0.region) }) { index, result in
@@ -73,7 +75,7 @@ private func add(_ regions: [(region: Region, place: String)], to daemon: Locati
     return refused
 }
 
-private func report(added: Int, notes: [RegionImport.Note], _ invocation: Invocation) {
+private func report(added: Int, notes: [RegionImporter.Note], _ invocation: Invocation) {
     let isDryRun = invocation.options.has("dry-run")
     guard !invocation.wantsJSON else {
         return Output.printJSON { json in

@@ -1,5 +1,4 @@
 import LocationClient
-import LocationProtocol
 
 extension Command {
     static let regionList = Command(

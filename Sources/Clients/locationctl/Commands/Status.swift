@@ -1,6 +1,7 @@
 import CommandOptions
 import LocationClient
 import LocationProtocol
+import LocationSupport
 
 extension Command {
     static let status = Command(

@@ -2,7 +2,7 @@ import CommandOptions
 import Dispatch
 import FoundationEssentials
 import Glibc
-import LocationProtocol
+import LocationSupport
 
 /// The user's command. No shell ever sees it, or the event.
 struct Action {

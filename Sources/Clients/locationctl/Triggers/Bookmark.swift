@@ -2,6 +2,7 @@ import CommandOptions
 import FoundationEssentials
 import Glibc
 import LocationProtocol
+import LocationSupport
 
 /// The last event of each topic that a named trigger has dealt with, kept on disk.
 actor Bookmark {

@@ -1,6 +1,7 @@
 import CommandOptions
 import LocationClient
 import LocationProtocol
+import LocationSupport
 
 /// Which events `on` acts on.
 struct Selection {

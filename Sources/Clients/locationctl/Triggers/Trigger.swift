@@ -2,6 +2,7 @@ import FoundationEssentials
 import Glibc
 import LocationClient
 import LocationProtocol
+import LocationSupport
 
 /// Listens to the daemon and runs the action.
 struct Trigger {

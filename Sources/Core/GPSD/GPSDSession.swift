@@ -1,0 +1,90 @@
+import LocationSupport
+import NMEA
+import Positioning
+
+/// Follows one of the receivers behind a gpsd, and another only when that one fails.
+package struct GPSDSession {
+    private struct Receiver {
+        var epochs = GPSDEpochs()
+        var cadence = FixCadence()
+    }
+
+    private static let mostReceivers = 32
+
+    private let wantedDevice: String?
+    private var receivers: [String: Receiver] = [:]
+    /// Nil until gpsd has listed them.
+    package private(set) var devices: Set<String>?
+    package private(set) var followed: String?
+    package var voided = VoidedEpochs()
+
+    package init(device: String?) { wantedDevice = device }
+
+    package var hasDevice: Bool { devices?.isEmpty == false }
+    /// The raw form of another gpsd's reports would run into the lines of our own.
+    package var relaysGPSD: Bool { devices?.contains { $0.hasPrefix("gpsd://") } == true }
+    package var awaitsSilence: Bool { receivers.values.contains(where: \.epochs.isOpen) }
+
+    package mutating func add(_ message: GPSDMessage, from path: String, now: Now, to reports: inout [ReceiverReport]) {
+        switch message {
+        case .devices(let listed):
+            devices = []
+            for device in listed { note(device) }
+        case .device(let device):
+            note(device)
+        case .other:
+            break
+        default:
+            guard admit(path) else { return }
+            var own: [ReceiverReport] = []
+            receivers[path]?.epochs.add(message, now: now, to: &own)
+            choose(own, from: path, now: now.uptime, to: &reports)
+        }
+    }
+
+    package mutating func pause(now: Uptime, to reports: inout [ReceiverReport]) {
+        for path in receivers.keys.sorted() {
+            var own: [ReceiverReport] = []
+            receivers[path]?.epochs.close(to: &own)
+            choose(own, from: path, now: now, to: &reports)
+        }
+    }
+
+    private mutating func admit(_ path: String) -> Bool {
+        guard wantedDevice == nil || wantedDevice == path || path.isEmpty else { return false }
+        if receivers[path] == nil, receivers.count < Self.mostReceivers { receivers[path] = Receiver() }
+        guard receivers[path] != nil else { return false }
+        if devices?.contains(path) != true { devices = (devices ?? []).union([path]) }
+        return true
+    }
+
+    private mutating func note(_ device: GPSDMessage.Device) {
+        guard let path = device.path else { return }
+        if device.isRemoved {
+            devices?.remove(path)
+            receivers[path] = nil
+        } else if admit(path) {
+            receivers[path]?.epochs.driver = device.driver
+        }
+    }
+
+    private mutating func choose(
+        _ own: [ReceiverReport], from path: String, now: Uptime, to reports: inout [ReceiverReport]
+    ) {
+        for var report in own {
+            if case .fix(let location) = report, voided.contains(location, isOnlyReceiver: receivers.count == 1) {
+                report = .noFix(location.timestamp)
+            }
+            if case .fix(let location) = report {
+                receivers[path]?.cadence.note(location.timestamp, at: now)
+                if followed.flatMap({ receivers[$0] })?.cadence.isTracking(at: now) != true { followed = path }
+            }
+            // A compass is often a device of its own.
+            if case .heading = report {
+                reports.append(report)
+            } else if path == followed ?? path {
+                reports.append(report)
+            }
+        }
+    }
+}

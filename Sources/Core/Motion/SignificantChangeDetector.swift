@@ -1,0 +1,36 @@
+import Geodesy
+import LocationModel
+
+/// Notices each move of 500 m.
+package struct SignificantChangeDetector {
+    private static let distance = 500.0
+
+    /// Where the last change was reported, or else the first fix was.
+    package private(set) var origin: Coordinate?
+    private var farSince: Timestamp?
+
+    package init(origin: Coordinate?) { self.origin = origin }
+
+    package mutating func isSignificant(_ step: Step) -> Bool {
+        let location = step.location
+        guard let origin else {
+            if location.assumedAccuracy <= MotionEstimator.nearby, step.leg?.isJump == false {
+                self.origin = step.leg?.path.start
+            }
+            return false
+        }
+        if step.leg == nil { farSince = nil }
+        let beyond = origin.distance(to: location.coordinate) - Self.distance - location.assumedAccuracy
+        guard beyond >= 0 else {
+            farSince = nil
+            return false
+        }
+        let since = farSince ?? location.timestamp
+        farSince = since
+        guard (step.leg?.isJump == false && beyond >= step.jumpDistance) || location.timestamp - since >= 4 else {
+            return false
+        }
+        (self.origin, farSince) = (location.coordinate, nil)
+        return true
+    }
+}

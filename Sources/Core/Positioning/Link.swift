@@ -1,0 +1,16 @@
+/// How things stand between a driver and its receiver.
+package struct Link: Sendable, Equatable {
+    package var isOpen: Bool
+    /// Why it is not open or, if it is, why nothing useful comes.
+    package var problem: String?
+    package var device: String?
+    package var baud: Int?
+    package var counts: StreamCounts?
+
+    package init(
+        isOpen: Bool = false, problem: String? = nil, device: String? = nil, baud: Int? = nil,
+        counts: StreamCounts? = nil
+    ) {
+        (self.isOpen, self.problem, self.device, self.baud, self.counts) = (isOpen, problem, device, baud, counts)
+    }
+}

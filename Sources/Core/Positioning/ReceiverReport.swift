@@ -1,0 +1,21 @@
+import LocationModel
+
+/// What a receiver has to say, by whichever road it came.
+package enum ReceiverReport: Sendable, Equatable {
+    case fix(Location)
+    /// An epoch without a position.
+    case noFix(Timestamp)
+    case heading(ReceiverHeading)
+    case satellites([Satellite])
+}
+
+/// What a gyro, a satellite compass or a boat's own compass reports.
+package struct ReceiverHeading: Sendable, Equatable {
+    package var magneticHeading: Double?
+    package var trueHeading: Double?
+
+    package init(magneticHeading: Double? = nil, trueHeading: Double? = nil) {
+        self.magneticHeading = magneticHeading
+        self.trueHeading = trueHeading
+    }
+}

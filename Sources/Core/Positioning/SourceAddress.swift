@@ -1,0 +1,109 @@
+import FoundationEssentials
+import LocationModel
+import LocationSupport
+
+/// A source as the user wrote it, understood.
+package struct SourceAddress: Sendable, Equatable {
+    package enum Kind: Sendable, Equatable {
+        case serial(path: String, baud: Int?)
+        case gpsd(HostAndPort, device: String?)
+        case tcp(HostAndPort)
+        case udp(HostAndPort)
+        case replay(path: String, speed: Double, loops: Bool)
+        case fixed(Coordinate)
+        case auto
+    }
+
+    package let kind: Kind
+    /// What events, messages and logs call it.
+    package let name: String
+
+    package static let auto = SourceAddress(kind: .auto, name: "auto")
+}
+
+extension SourceAddress {
+    private static let forms =
+        "write /dev/ttyACM0, serial:PATH?baud=N, gpsd://HOST, tcp://HOST:PORT, udp://ADDRESS:PORT, replay:FILE, fixed:LAT,LON or auto"
+
+    package init(_ text: String) throws(Failure) {
+        let uri = text.hasPrefix("/") ? "serial:" + text : text
+        let scheme = uri.prefix { $0 != ":" }.lowercased()
+        let rest = uri.drop { $0 != ":" }.dropFirst()
+        let authority = rest.trimmingPrefix("//").prefix { $0 != "/" }
+        do throws(Failure) {
+            switch scheme {
+            case "auto" where rest.isEmpty:
+                kind = .auto
+            case "serial":
+                kind = try Self.serial(rest)
+            case "gpsd":
+                let device = rest.trimmingPrefix("//").dropFirst(authority.count)
+                // Both /dev/ttyUSB0 and //dev/ttyUSB0 are in use, and gpsd's network devices are URIs themselves.
+                let bare = String(device.drop { $0 == "/" })
+                kind = .gpsd(
+                    try HostAndPort(authority, defaultPort: HostAndPort.localGPSD.port, defaultHost: "localhost"),
+                    device: bare.isEmpty ? nil : bare.split(separator: "/").first?.last == ":" ? bare : "/" + bare)
+            case "tcp":
+                kind = .tcp(try HostAndPort(authority))
+            case "udp":
+                kind = .udp(try HostAndPort(authority, defaultHost: "0.0.0.0"))
+            case "replay":
+                kind = try Self.replay(rest)
+            case "fixed":
+                let parts = rest.split(separator: ",", omittingEmptySubsequences: false).map { Double($0.trimmed) }
+                guard parts.count == 2, let latitude = parts[0], let longitude = parts[1],
+                    Coordinate(latitude: latitude, longitude: longitude).isValid
+                else {
+                    throw Failure(
+                        "write fixed:LAT,LON in decimal degrees, latitude within ±90 and longitude within ±180")
+                }
+                kind = .fixed(Coordinate(latitude: latitude, longitude: longitude))
+            default:
+                throw Failure("not a kind of source; \(Self.forms)")
+            }
+        } catch {
+            // This may reach the log, and a comma is the sign of coordinates behind a mistyped "fixed:".
+            let shown =
+                scheme == "fixed" ? scheme : text.contains(",") ? String(text.prefix { !$0.isNumber }) + "…" : text
+            throw Failure("source \(shown.quoted): \(error)")
+        }
+        name = scheme == "fixed" || scheme == "auto" ? scheme : uri
+    }
+
+    private static func serial(_ text: Substring) throws(Failure) -> Kind {
+        let (path, options) = try split(text, allowing: ["baud"])
+        guard let written = options["baud"] else { return .serial(path: path, baud: nil) }
+        guard let baud = Int(written), BaudSearch.bauds.contains(baud) else {
+            let rates = BaudSearch.bauds.sorted().map(String.init).joined(separator: ", ")
+            throw Failure("baud must be one of \(rates); leave it out to have it found")
+        }
+        return .serial(path: path, baud: baud)
+    }
+
+    private static func replay(_ text: Substring) throws(Failure) -> Kind {
+        let (path, options) = try split(text, allowing: ["speed", "loop"])
+        guard let speed = Double(options["speed"] ?? "1"), speed == 0 || (1e-3...1e9).contains(speed) else {
+            throw Failure("speed must be a number from 0.001 up, or 0 for as fast as subscribers read")
+        }
+        guard
+            let loops = options["loop"].map({ ["": true, "1": true, "true": true, "0": false, "false": false][$0] })
+                ?? false
+        else { throw Failure("loop takes no value; write replay:FILE?loop") }
+        return .replay(path: path, speed: speed, loops: loops)
+    }
+
+    private static func split(_ text: Substring, allowing names: [String]) throws(Failure) -> (String, [String: String])
+    {
+        let mark = text.lastIndex(of: "?") ?? text.endIndex
+        guard mark > text.startIndex else { throw Failure("the path is missing; \(forms)") }
+        var options: [String: String] = [:]
+        for option in text[mark...].dropFirst().split(separator: "&") {
+            let name = option.prefix { $0 != "=" }.lowercased()
+            guard names.contains(name) else {
+                throw Failure("unknown option \(name.quoted); the options are \(names.joined(separator: ", "))")
+            }
+            options[name] = option.drop { $0 != "=" }.dropFirst().lowercased()
+        }
+        return (String(text[..<mark]), options)
+    }
+}

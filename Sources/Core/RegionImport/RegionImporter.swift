@@ -1,0 +1,145 @@
+import GeoFiles
+import Geofencing
+import LocationModel
+import LocationProtocol
+import LocationSupport
+
+/// Makes regions with distinct identifiers out of features, and keeps account of what it changed or left out.
+package struct RegionImporter {
+    package struct Note: Equatable {
+        package enum Kind: String { case skipped, repaired, renamed }
+
+        package let kind: Kind
+        package let name: String
+        package let place: String
+        package let reason: String
+
+        package init(_ kind: Kind, name: String, place: String, reason: String) {
+            (self.kind, self.name, self.place, self.reason) = (kind, name, place, reason)
+        }
+    }
+
+    private struct Refusal: Error { let reason: String }
+
+    package private(set) var regions: [(region: Region, place: String)] = []
+    package private(set) var notes: [Note] = []
+    private let radius: Double?
+    /// Names that the file itself uses, which no invented one may take.
+    private let written: Set<String>
+    private var taken: Set<String> = []
+    private var copies: [String: Int] = [:]
+
+    /// A feature without a name is called `stem-N`. `radius` is for points that have none of their own.
+    package init(_ features: [Feature], stem: String, radius: Double?, progress: (Int) -> Void = { _ in }) {
+        self.radius = radius
+        written = Set(features.compactMap(\.name))
+        for (index, feature) in features.enumerated() {
+            let name = feature.name.flatMap { $0.isEmpty ? nil : $0 }
+            do {
+                try add(feature, name: name, fallback: "\(stem)-\(index + 1)")
+            } catch {
+                notes.append(Note(.skipped, name: name ?? "", place: feature.place, reason: error.reason))
+            }
+            progress(index + 1)
+        }
+    }
+
+    private mutating func add(_ feature: Feature, name: String?, fallback: String) throws(Refusal) {
+        if let problem = feature.problem { throw Refusal(reason: problem) }
+        let (shapes, repair) = try shapes(of: feature)
+        for shape in shapes {
+            var region = Region(identifier: "", shape: shape)
+            // Only in a file of ours do words such as "margin" mean what they do here.
+            if feature.properties["identifier"] != nil { try readOptions(feature.properties, into: &region) }
+            guard
+                region.polygons == nil || JSONWriter.line({ $0.members(of: region) }).count < Limits.requestBytes - 2048
+            else {
+                throw Refusal(reason: "it is larger than the limit of 4 MiB for one region; simplify it")
+            }
+            region.identifier = claim(name ?? fallback, isWritten: name != nil)
+            regions.append((region, feature.place))
+            if let repair {
+                notes.append(Note(.repaired, name: region.identifier, place: feature.place, reason: repair))
+            }
+            if let name, name != region.identifier {
+                notes.append(Note(.renamed, name: name, place: feature.place, reason: "it is now \(region.identifier)"))
+            }
+        }
+        if !feature.lines.isEmpty {
+            notes.append(
+                Note(
+                    .skipped, name: name ?? "", place: feature.place,
+                    reason: "its lines have no inside; the rest was taken"))
+        }
+    }
+
+    private func shapes(of feature: Feature) throws(Refusal) -> (shapes: [Region.Shape], repair: String?) {
+        if !feature.polygons.isEmpty {
+            do throws(LocationError) {
+                _ = try Boundary(.polygons(feature.polygons))
+                return ([.polygons(feature.polygons)], nil)
+            } catch {
+                if error.code == .limitExceeded { throw Refusal(reason: error.message) }
+            }
+            guard let mended = Polygon.repaired(feature.polygons), (try? Boundary(.polygons(mended))) != nil else {
+                throw Refusal(reason: "its polygon encloses no area")
+            }
+            return ([.polygons(mended)], "a ring crossed itself or another; all that it enclosed was kept")
+        }
+        guard !feature.points.isEmpty else {
+            throw Refusal(
+                reason: feature.lines.isEmpty ? "it has no geometry" : "a line has no inside; draw it as a polygon")
+        }
+        guard let radius = feature.properties["radius"].map({ WrittenLength.metres($0) ?? .nan }) ?? radius else {
+            throw Refusal(reason: "a point needs a radius; give --radius METRES")
+        }
+        guard radius > 0, radius <= Region.largestRadius else {
+            throw Refusal(
+                reason:
+                    "the radius \((feature.properties["radius"] ?? "").quoted) must be metres, above 0 and up to 20000000"
+            )
+        }
+        if let beyond = feature.points.first(where: { !$0.isValid }) {
+            throw Refusal(reason: "longitude \(beyond.longitude) is not within ±180")
+        }
+        return (feature.points.map { .circle(center: $0, radius: radius) }, nil)
+    }
+
+    private func readOptions(_ properties: [String: String], into region: inout Region) throws(Refusal) {
+        func option<Value>(_ name: String, _ expected: String, _ read: (String) -> Value?) throws(Refusal) -> Value? {
+            guard let text = properties[name.lowercased()] else { return nil }
+            guard let value = read(text.lowercased()) else {
+                throw Refusal(reason: "\(name) must be \(expected), not \(text.quoted)")
+            }
+            return value
+        }
+        func amount(_ text: String) -> Double? { Double(text).flatMap { (0...1e9).contains($0) ? $0 : nil } }
+        region.notifyOnEntry = try option("notifyOnEntry", "true or false", Bool.init) ?? true
+        region.notifyOnExit = try option("notifyOnExit", "true or false", Bool.init) ?? true
+        region.margin = try option("margin", "a number of metres", amount)
+        region.confirmTime = try option("confirmTime", "a number of seconds", amount)
+        region.dwellTime = try option("dwellTime", "a number of seconds", amount)
+    }
+
+    private mutating func claim(_ name: String, isWritten: Bool) -> String {
+        var base = name
+        if base.utf8.count > Limits.identifierBytes { base = Self.shortened(base) }
+        var identifier = base
+        while taken.contains(identifier) || (written.contains(identifier) && (identifier != name || !isWritten)) {
+            copies[base, default: 1] += 1
+            identifier = "\(Self.shortened(base)) (\(copies[base] ?? 0))"
+        }
+        taken.insert(identifier)
+        return identifier
+    }
+
+    /// Leaves room for a number.
+    private static func shortened(_ name: String) -> String {
+        var bytes = 0
+        return String(
+            name.prefix {
+                bytes += $0.utf8.count
+                return bytes <= Limits.identifierBytes - 12
+            })
+    }
+}
