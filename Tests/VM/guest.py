@@ -1,4 +1,4 @@
-"""A Debian under qemu's software emulation, reached through serial ports alone."""
+"""A Debian under qemu's software emulation, reached through consoles and serial ports alone."""
 
 import base64
 import contextlib
@@ -20,8 +20,7 @@ from harness.waiting import wait_for
 # Emulation is slow, and slower still on a busy machine.
 PATIENCE = 900.0
 SOCKET = "/run/locationd/locationd.sock"
-RECEIVER_PORT = "/dev/ttyS2"
-EVENT_PORT = "/dev/ttyS3"
+EVENT_PORT = "/dev/hvc2"
 
 
 class Guest:
@@ -32,16 +31,14 @@ class Guest:
         self._running = contextlib.ExitStack()
         self.console = folder / "console.log"
         subprocess.run(["cp", "--sparse=always", image / "disk.img", folder], check=True)
-        self._command = ["nice", "-n", "5", "qemu-system-x86_64", "-no-reboot"]
-        self._command += ["-accel", "tcg", "-m", "1024", "-nodefaults", "-nic", "none", "-display", "none"]
-        self._command += ["-kernel", f"{image}/vmlinuz", "-initrd", f"{image}/initrd.img"]
-        self._command += ["-append", "root=/dev/vda console=ttyS0 quiet mitigations=off cryptomgr.notests panic=-1"]
+        self._command = ["nice", "-n", "5", f"{image}/qemu"]
         self._command += ["-drive", f"file={folder}/disk.img,format=raw,if=virtio"]
         self._command += ["-drive", f"file={archive},format=raw,if=virtio,readonly=on"]
-        self._command += ["-serial", f"file:{self.console}"]
+        self._command += ["-chardev", f"file,id=console,path={self.console}"]
         for name in ("shell", "receiver", "events", "usb"):
             self._command += ["-chardev", f"socket,id={name},path={folder}/{name},server=on,wait=off"]
-        self._command += ["-serial", "chardev:shell", "-serial", "chardev:receiver", "-serial", "chardev:events"]
+        self._command += ["-device", "virtconsole,chardev=shell", "-device", "virtconsole,chardev=events"]
+        self._command += ["-serial", "chardev:receiver"]
         # The adapter is plugged in while something is connected to its socket.
         self._command += ["-device", "qemu-xhci", "-device", "usb-serial,chardev=usb"]
 

@@ -7,9 +7,10 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from guest import RECEIVER_PORT, Guest, Receiver
+from guest import Guest, Receiver
 from pytest import approx
 
+from harness import boat
 from harness.nmea import Fix
 from harness.programs import PROJECT
 
@@ -17,6 +18,9 @@ HOME = Fix(latitude=47.3127, longitude=9.6841)
 INSIDE, OUTSIDE = HOME.moved(95, 0), HOME.moved(105, 0)
 REGION = {"identifier": "home", **HOME.coordinate, "radius": 100, "margin": 0, "confirmTime": 0}
 CONFIGURATION = "/etc/locationd/locationd.conf"
+MACHINE = os.environ["LOCATIOND_MACHINE"]
+# The board's own serial port. On ARM it is a PL011, as on the GPIO pins of a Raspberry Pi.
+RECEIVER_PORT = "/dev/ttyAMA0" if MACHINE.endswith("arm64") else "/dev/ttyS0"
 SERIAL = f"serial:{RECEIVER_PORT}?baud=115200"
 STEP = "sudo locationctl access allow $USER"
 APT = "DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes"
@@ -29,7 +33,7 @@ def machine():
         with tarfile.open(folder / "files.tar", "w") as archive:
             archive.add(os.environ["LOCATIOND_PACKAGE"], "locationd.deb")
             page = "Sources/Clients/MapPage/Page"
-            for name in ("README.md", "config", "docs", "packaging", "scripts", "systemd", "udev", page):
+            for name in ("README.md", "config", "debian", "docs", "packaging", "scripts", "systemd", "udev", page):
                 archive.add(PROJECT / name, f"clone/{name}")
         guest = Guest(Path(os.environ["LOCATIOND_IMAGE"]), folder / "files.tar", folder)
         try:
@@ -65,6 +69,12 @@ def is_at(fix):
     return lambda message: message.get("latitude") == approx(fix.latitude, abs=1e-6)
 
 
+def test_it_is_the_machine_that_was_asked_for_and_has_no_toolchain(guest):
+    assert guest.run(". /etc/os-release; echo $VERSION_CODENAME-$(dpkg --print-architecture)") == MACHINE
+    assert guest.run("getconf PAGESIZE") == ("16384" if MACHINE == "trixie-arm64" else "4096")
+    assert guest.run("dpkg-query --show | grep -E 'swift|-dev\\b' || true") == ""
+
+
 def test_installing_starts_the_service_and_prints_the_one_step(guest):
     assert STEP in guest.run(f"{APT} install /srv/locationd.deb")
     assert guest.service("ActiveState") == "active"
@@ -87,6 +97,37 @@ def test_only_that_step_lets_a_user_hear_the_serial_port(guest, send):
     assert guest.ask("getLocation", "bob")["code"] == "denied"
     guest.run("usermod --append --groups location carol")
     assert is_at(HOME)(guest.ask("getLocation", "carol")["location"])
+
+
+@pytest.mark.skipif(not boat.LOG.exists(), reason="the outside reference data is not beside this checkout")
+def test_a_real_boats_log_on_that_port_gives_its_crossings(guest):
+    guest.run("useradd --groups location skipper; systemctl restart locationd")
+    with guest.subscribe("skipper", topic="region") as client, guest.connect("receiver") as port:
+        guest.ask("addRegion", "skipper", **boat.CIRCLE)
+        guest.until(f"ls -l /proc/{guest.service('MainPID')}/fd | grep -q {RECEIVER_PORT}")
+        port.sendall(boat.LOG.read_bytes())
+        boat.check_crossings(client.take("region", 2))
+    # The later tests begin with an empty journal.
+    guest.run("systemctl stop locationd; rm /var/lib/locationd/*; locationctl access allow alice")
+
+
+def test_it_names_a_login_console_or_the_sandbox_that_keeps_it_from_the_port(guest, send):
+    getty, override = f"serial-getty@{Path(RECEIVER_PORT).name}", "/run/systemd/system/locationd.service.d"
+    guest.run(f"systemctl start {getty}")
+    guest.until(f"[[ $(stat -c %G {RECEIVER_PORT}) == tty ]]")
+    guest.run("systemctl restart locationd")
+    with guest.subscribe(topic="location"):
+        guest.until("locationctl status | grep -q 'login console'")
+    # The reboot that the cure asks for gives the port back.
+    guest.run(f"systemctl stop {getty}; chown :dialout {RECEIVER_PORT}; chmod 660 {RECEIVER_PORT}")
+
+    guest.run(f"mkdir {override}; printf '[Service]\\nDeviceAllow=' >{override}/test.conf")
+    guest.run("systemctl daemon-reload; systemctl restart locationd")
+    with guest.subscribe(topic="location"):
+        guest.until("locationctl status | grep -q DeviceAllow")
+    guest.run(f"rm -r {override}; systemctl daemon-reload; systemctl restart locationd")
+    send(HOME)
+    assert is_at(HOME)(guest.ask("getLocation")["location"])
 
 
 def test_the_sandbox_holds(guest):
