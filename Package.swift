@@ -23,6 +23,11 @@ let core: [Target] = [
     module("Core", "Motion", ["Geodesy", "LocationModel", "LocationSupport", "Positioning"]),
     module("Core", "Compass", ["Geodesy", "LocationModel", "LocationSupport", "Positioning", "CEigen"]),
     module("Core", "Geofencing", ["Geodesy", "LocationModel", "LocationSupport", "Motion", "Positioning", "CGEOS"]),
+    module("Core", "Access", ["LocationModel", "LocationProtocol", "LocationSupport"]),
+    module(
+        "Core", "Monitoring",
+        ["Access", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport", "Motion", "Positioning"]),
+    module("Core", "Delivery", ["Geodesy", "LocationModel", "LocationProtocol", "LocationSupport", "Positioning"]),
     module("Core", "NMEA", ["LocationModel", "LocationSupport", "Positioning"]),
     module("Core", "GeoFiles", ["Geodesy", "LocationModel", "LocationSupport", "Positioning", "CExpat"]),
     module(
@@ -33,36 +38,47 @@ let core: [Target] = [
 let platform: [Target] = [
     module("Platform", "CommandOptions", ["LocationSupport", "CGetopt"]),
     debianLibrary("CGetopt"),
-    module("Platform", "EventLoop", ["LocationModel", "LocationSupport", "CLinux", "CSystemd"]),
+    module("Platform", "Scheduling", ["LocationSupport"]),
+    module(
+        "Platform", "LineServer",
+        ["Delivery", "EventLoop", "LocationModel", "LocationProtocol", "LocationSupport", "Scheduling", "CLinux"]),
+    module("Platform", "EventLoop", ["LocationModel", "LocationSupport", "Scheduling", "CLinux", "CSystemd"]),
     module("Platform", "Settings", ["EventLoop", "LocationSupport", "CInih"]),
     module("Platform", "SQLite", ["CSQLite"]),
 ]
 
 let daemon: [Target] = [
-    module("Daemon", "Sensors", ["Compass", "EventLoop", "LocationSupport"]),
+    module("Daemon", "Sensors", ["Compass", "EventLoop", "LocationSupport", "Scheduling"]),
     module(
         "Daemon", "Storage",
         [
-            "EventLoop", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport", "SQLite", "CLinux",
-            "CSQLite",
+            "Access", "Compass", "EventLoop", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport",
+            "Monitoring", "Motion", "SQLite", "Scheduling", "CLinux", "CSQLite",
         ]),
     module(
         "Daemon", "Receivers",
         [
-            "EventLoop", "GPSD", "GeoFiles", "LocationModel", "LocationSupport", "NMEA", "Positioning", "CLinux",
-            "CSystemd",
+            "EventLoop", "GPSD", "GeoFiles", "LocationModel", "LocationSupport", "NMEA", "Positioning", "Scheduling",
+            "CLinux", "CSystemd",
         ]),
     module(
-        "Daemon", "Server",
+        "Daemon", "Service",
         [
-            "Compass", "EventLoop", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport",
-            "Motion", "Positioning", "Receivers", "Sensors", "Storage", "CLinux",
+            "Access", "Compass", "Delivery", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol",
+            "LocationSupport", "Monitoring", "Positioning", "Receivers", "Scheduling", "Storage",
+        ]),
+    module(
+        "Daemon", "SocketServer",
+        [
+            "Access", "Delivery", "EventLoop", "LineServer", "LocationModel", "LocationProtocol", "LocationSupport",
+            "Scheduling", "Service", "CLinux",
         ]),
     program(
         "Daemon", "locationd",
         [
             "CommandOptions", "Compass", "EventLoop", "Geofencing", "LocationModel", "LocationProtocol",
-            "LocationSupport", "Positioning", "Server", "Settings", "Storage", "CLinux", "CSystemd",
+            "LocationSupport", "Positioning", "Receivers", "Scheduling", "Sensors", "Service", "Settings",
+            "SocketServer", "Storage", "CLinux", "CSystemd",
         ]),
 ]
 
@@ -97,8 +113,8 @@ let places: [Target] = [
     program(
         "Places", "locationd-places",
         [
-            "CommandOptions", "EventLoop", "GeoFiles", "LocationModel", "LocationProtocol", "LocationSupport", "Places",
-            "RegionImport", "Settings", "CCurl", "CLinux", "CSystemd",
+            "CommandOptions", "EventLoop", "GeoFiles", "LineServer", "LocationModel", "LocationProtocol",
+            "LocationSupport", "Places", "RegionImport", "Scheduling", "Settings", "CCurl", "CLinux", "CSystemd",
         ]),
 ]
 
@@ -116,8 +132,8 @@ let tests: [Target] = [
     .testTarget(
         name: "UnitTests",
         dependencies: [
-            "Compass", "GPSD", "GeoFiles", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol",
-            "LocationSupport", "Motion", "NMEA", "Places", "Positioning", "Server",
+            "Compass", "Delivery", "GPSD", "GeoFiles", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol",
+            "LocationSupport", "Motion", "NMEA", "Places", "Positioning",
         ], path: "Tests/Unit"),
     .executableTarget(
         name: "ParserBenchmark", dependencies: ["LocationModel", "LocationSupport", "NMEA", "Positioning"],
@@ -130,7 +146,8 @@ let fuzzing: [Target] = [
         name: "locationd",
         dependencies: [
             "CommandOptions", "Compass", "EventLoop", "Geofencing", "LocationModel", "LocationProtocol",
-            "LocationSupport", "Positioning", "Server", "Settings", "Storage", "CLinux", "CSystemd",
+            "LocationSupport", "Positioning", "Receivers", "Scheduling", "Sensors", "Service", "Settings",
+            "SocketServer", "Storage", "CLinux", "CSystemd",
         ], path: "Sources/Daemon/locationd",
         exclude: ["main.swift"]),
     .executableTarget(

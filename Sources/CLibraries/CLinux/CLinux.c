@@ -2,10 +2,8 @@
 #include "CLinux.h"
 
 #include <fcntl.h>
-#include <link.h>
 #include <malloc.h>
 #include <stddef.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -36,19 +34,4 @@ uint64_t locationd_raise_descriptor_limit(uint64_t wanted) {
     return limit.rlim_cur;
 }
 
-static int unmap_read_only_pages(struct dl_phdr_info *object, size_t size, void *context) {
-    ElfW(Addr) page = sysconf(_SC_PAGESIZE);
-    for (int index = 0; index < object->dlpi_phnum; index++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[index];
-        if (segment->p_type != PT_LOAD || segment->p_flags & PF_W) continue;
-        ElfW(Addr) start = object->dlpi_addr + segment->p_vaddr;
-        ElfW(Addr) first = (start + page - 1) / page * page, end = (start + segment->p_filesz) / page * page;
-        if (first < end) madvise((void *)first, end - first, MADV_DONTNEED);
-    }
-    return 0;
-}
-
-void locationd_release_startup_memory(void) {
-    malloc_trim(0);
-    dl_iterate_phdr(unmap_read_only_pages, NULL);
-}
+void locationd_trim_heap(void) { malloc_trim(0); }

@@ -6,10 +6,12 @@ package enum Boundary: Sendable {
     case circle(center: Coordinate, radius: Double)
     case polygons(PolygonBoundary)
 
-    package init(_ shape: Region.Shape) throws(LocationError) {
+    /// With `limitsCrossings`, parts that cross each other too often are refused. That is for what a client sends:
+    /// what has been accepted once must load again.
+    package init(_ shape: Region.Shape, limitsCrossings: Bool = false) throws(LocationError) {
         switch shape {
         case .circle(let center, let radius): self = .circle(center: center, radius: radius)
-        case .polygons(let polygons): self = .polygons(try PolygonBoundary(polygons))
+        case .polygons(let polygons): self = .polygons(try PolygonBoundary(polygons, limitsCrossings: limitsCrossings))
         }
     }
 
@@ -20,6 +22,9 @@ package enum Boundary: Sendable {
         case .polygons(let polygons): polygons.depth(at: point, limit: limit)
         }
     }
+
+    /// As it was given or after its parts were merged, whichever is more. Both are kept.
+    package var vertexCount: Int { if case .polygons(let polygons) = self { polygons.vertexCount } else { 0 } }
 
     var box: Box {
         switch self {

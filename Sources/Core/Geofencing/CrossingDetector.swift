@@ -83,6 +83,12 @@ struct CrossingDetector {
         interruptedDwellStart = interruptedDwellStart.map { $0 + seconds }
     }
 
+    /// Forgets all that has happened before `time`, but for the side that the receiver is on.
+    mutating func restartStay(at time: Timestamp) {
+        if isInside { memory.enteredAt = time }
+        (dwellStart, interruptedDwellStart, excursion) = (memory.enteredAt, nil, nil)
+    }
+
     private mutating func restart(at step: Step) {
         (excursion, safeUntil) = (nil, -.infinity)
         guard let start = dwellStart else { return }

@@ -29,6 +29,38 @@ struct EdgeTree: Sendable {
         return best.squareRoot()
     }
 
+    /// Edges that only touch, or lie along each other, do not cross. It stops counting at the limit.
+    func hasMoreCrossings(than limit: Int) -> Bool {
+        var count = 0
+        for index in edges.indices where count <= limit {
+            count += laterEdges(crossing: index, level: levels.count - 1, node: 0)
+        }
+        return count > limit
+    }
+
+    private func laterEdges(crossing index: Int, level: Int, node: Int) -> Int {
+        let (edge, box, first) = (edges[index], levels[level][node], node * Self.fanOut)
+        guard all(pointwiseMin(edge.start, edge.end) .<= box.high), all(pointwiseMax(edge.start, edge.end) .>= box.low)
+        else { return 0 }
+        guard level > 0 else {
+            return (first..<min(first + Self.fanOut, edges.count)).count {
+                $0 > index && Self.straddles(edge, edges[$0]) && Self.straddles(edges[$0], edge)
+            }
+        }
+        return (first..<min(first + Self.fanOut, levels[level - 1].count)).reduce(0) {
+            $0 + laterEdges(crossing: index, level: level - 1, node: $1)
+        }
+    }
+
+    /// Whether the ends of `edge` lie on opposite sides of the line through `other`.
+    private static func straddles(_ edge: Edge, _ other: Edge) -> Bool {
+        let along = other.end - other.start
+        func side(_ point: SIMD2<Double>) -> Double {
+            along.x * (point.y - other.start.y) - along.y * (point.x - other.start.x)
+        }
+        return side(edge.start) * side(edge.end) < 0
+    }
+
     private func search(level: Int, node: Int, _ point: SIMD2<Double>, _ scale: SIMD2<Double>, _ best: inout Double) {
         let first = node * Self.fanOut
         guard level > 0 else {

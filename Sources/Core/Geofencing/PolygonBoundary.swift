@@ -8,12 +8,18 @@ package final class PolygonBoundary: @unchecked Sendable {
     /// GEOS compares any two edges whose boxes overlap, and cannot be stopped. This many take it seconds.
     private static let mostOverlaps = 50_000_000
 
+    /// Each crossing of two parts becomes a vertex, and takes GEOS over a kilobyte while it merges them. There may be
+    /// this many, and one more for each vertex, since borders that were drawn twice cross about that often.
+    private static let spareCrossings = 10_000
+
     let box: Box
+    private(set) var vertexCount: Int
     private(set) var typicalDepth = 0.0
     private let area: GEOSArea
     private var edges = EdgeTree([])
 
-    init(_ polygons: [Polygon]) throws(LocationError) {
+    init(_ polygons: [Polygon], limitsCrossings: Bool) throws(LocationError) {
+        vertexCount = polygons.lazy.flatMap(\.rings).reduce(0) { $0 + $1.count - 1 }
         var planar = polygons.map(\.unwrapped)
         guard Self.estimateOverlaps(in: planar) <= Self.mostOverlaps else {
             throw LocationError(
@@ -26,10 +32,12 @@ package final class PolygonBoundary: @unchecked Sendable {
         }
         if let flaw = area.flaw {
             guard (2...Self.mostOverlappingParts).contains(planar.count),
-                planar.allSatisfy({ GEOSArea([$0])?.flaw == nil }),
-                area.dissolve()
+                planar.allSatisfy({ GEOSArea([$0])?.flaw == nil })
             else { throw Self.refusal(flaw) }
+            if limitsCrossings { try Self.checkCrossings(in: planar, limit: Self.spareCrossings + vertexCount) }
+            guard area.dissolve() else { throw Self.refusal(flaw) }
             planar = area.polygons
+            vertexCount = max(vertexCount, planar.joined().reduce(0) { $0 + $1.count - 1 })
         }
         self.area = area
         box = planar.joined().joined().reduce(Box(corner, corner)) { $0.union(Box($1, $1)) }
@@ -63,22 +71,32 @@ package final class PolygonBoundary: @unchecked Sendable {
 
     /// An edge along a pole, or along a meridian where the polygon goes on beyond it, is no boundary.
     private func isCut(from start: SIMD2<Double>, to end: SIMD2<Double>) -> Bool {
-        let hair = 1e-6
-        if abs(start.y) > 90 - hair, abs(end.y) > 90 - hair { return true }
-        guard abs(start.x - end.x) < hair,
-            [-180, 180, box.low.x, box.high.x].contains(where: { abs(start.x - $0) < hair })
+        let tolerance = 1e-6
+        if abs(start.y) > 90 - tolerance, abs(end.y) > 90 - tolerance { return true }
+        guard abs(start.x - end.x) < tolerance,
+            [-180, 180, box.low.x, box.high.x].contains(where: { abs(start.x - $0) < tolerance })
         else { return false }
-        return [-2 * hair, 2 * hair].allSatisfy { covers((start + end) / 2 + SIMD2($0, 0)) }
+        return [-2 * tolerance, 2 * tolerance].allSatisfy { covers((start + end) / 2 + SIMD2($0, 0)) }
     }
 
-    /// From a sample of the edges, less its worst: a few long ones among a coast's short ones do no harm.
+    private static func checkCrossings(in polygons: [PlanarPolygon], limit: Int) throws(LocationError) {
+        let edges = EdgeTree(polygons.joined().flatMap { zip($0, $0.dropFirst()) })
+        guard edges.hasMoreCrossings(than: limit) else { return }
+        throw LocationError(
+            .limitExceeded,
+            "the parts of this MultiPolygon may cross each other at most \(limit) times; "
+                + "add them as separate regions, or merge them first")
+    }
+
+    /// Estimated from a sample of the edges. The few with the most overlaps are left out, since a few long edges
+    /// among a coast's short ones cost GEOS little.
     private static func estimateOverlaps(in polygons: [PlanarPolygon]) -> Int {
-        let (samples, spared) = (64, 4)
+        let (samples, spared, fewestEdges) = (64, 4, 4096)
         var boxes: [Box] = []
         for ring in polygons.joined() {
             for (start, end) in zip(ring, ring.dropFirst()) where start != end { boxes.append(Box(start, end)) }
         }
-        guard boxes.count > 4096 else { return 0 }
+        guard boxes.count > fewestEdges else { return 0 }
         let overlaps = (0..<samples).map { index in
             let edge = boxes[index * boxes.count / samples]
             return boxes.count {

@@ -66,6 +66,8 @@ package struct RegionMonitor {
 
     package subscript(slot: Int) -> Region? { entries[slot]?.region }
 
+    package func boundary(of slot: Int) -> Boundary? { entries[slot]?.boundary }
+
     package func state(of slot: Int) -> Region.State {
         guard let entry = entries[slot] else { return .unknown }
         if detectors[slot]?.isInside == true { return .inside }
@@ -78,7 +80,16 @@ package struct RegionMonitor {
         return detectors.filter(\.value.isInside).map { ($0, $1.memory) }
     }
 
-    package mutating func process(_ step: Step) -> [Change] {
+    /// Makes it as if the regions that hold the receiver had been entered at `time`. Returns their new memories.
+    package mutating func restartStays(at time: Timestamp, where matches: (_ slot: Int) -> Bool)
+        -> [(slot: Int, memory: RegionMemory)]
+    {
+        let slots = detectors.keys.filter(matches)
+        for slot in slots { detectors[slot]?.restartStay(at: time) }
+        return slots.compactMap { slot in detectors[slot].flatMap { $0.isInside ? (slot, $0.memory) : nil } }
+    }
+
+    package mutating func process(_ step: Step, countsDwell: (_ slot: Int) -> Bool = { _ in true }) -> [Change] {
         guard !isEmpty else { return [] }
         let accuracy = step.location.assumedAccuracy
         let reach = Box(
@@ -93,20 +104,21 @@ package struct RegionMonitor {
         steps += 1
         last = (step.location.coordinate, accuracy)
         if accuracy <= BlindnessDetector.worstAccuracy { lastGoodStep = steps }
-        return detectors.isEmpty ? [] : judgeAll(step, within: reach)
+        return detectors.isEmpty ? [] : judgeAll(step, within: reach, countsDwell: countsDwell)
     }
 
     /// No pass is inferred along a jump, so a wild fix does not wake every region on its way.
     private static func travel(_ step: Step) -> Double { step.leg.map { $0.isJump ? 0 : $0.path.distance } ?? 0 }
 
-    private mutating func judgeAll(_ step: Step, within reach: Box) -> [Change] {
+    private mutating func judgeAll(_ step: Step, within reach: Box, countsDwell: (Int) -> Bool) -> [Change] {
         var changes: [(rank: Int, change: Change)] = []
         var retired: [Int] = []
         var position = detectors.startIndex
         while position != detectors.endIndex {
             let slot = detectors.keys[position]
             defer { detectors.formIndex(after: &position) }
-            guard let entry = entries[slot] else { continue }
+            guard var entry = entries[slot] else { continue }
+            if entry.region.dwellTime != nil, !countsDwell(slot) { entry.region.dwellTime = nil }
             // Leaving one place comes before entering the next.
             let rank = detectors.values[position].isInside ? 0 : 1
             detectors.values[position].judge(
@@ -125,13 +137,13 @@ package struct RegionMonitor {
         }
         // The sort is stable, so one region's events keep their order.
         return changes.sorted {
-            ($0.rank, $0.change.event.timestamp, $0.change.event.identifier) < (
-                $1.rank, $1.change.event.timestamp, $1.change.event.identifier
+            ($0.rank, $0.change.event.timestamp, $0.change.event.identifier, $0.change.slot) < (
+                $1.rank, $1.change.event.timestamp, $1.change.event.identifier, $1.change.slot
             )
         }.map(\.change)
     }
 
-    /// For a region with no judge, which no fix has come near.
+    /// For a region with no detector, which no fix has come near.
     private func isSeenOutside(_ entry: Entry) -> Bool {
         if entry.wasSeenOutside || lastGoodStep > entry.added { return true }
         guard steps > entry.added, let last else { return false }

@@ -16,6 +16,13 @@ package struct JSONWriter {
         return writer.bytes
     }
 
+    /// Adds members to the end of a line that `line` made.
+    static func line(extending line: [UInt8], _ members: (inout JSONWriter) -> Void) -> [UInt8] {
+        var writer = JSONWriter(bytes: line.dropLast("}\n".utf8.count))
+        members(&writer)
+        return writer.bytes + "}\n".utf8
+    }
+
     package mutating func object(_ members: (inout JSONWriter) -> Void) {
         put("{")
         members(&self)

@@ -12,6 +12,7 @@ package enum Limits {
     package static let unsentEventBytes = 1 << 20
     package static let waitingEvents = 1000
     package static let regionsPerPage = 10_000
+    package static let regionPageBytes = 512 << 10
     package static let purposeBytes = 512
 
     /// For users who are not authorized.

@@ -1,6 +1,7 @@
 import EventLoop
 import LocationSupport
 import Positioning
+import Scheduling
 
 /// The local gpsd while it has a device, else a receiver that our udev rules mark.
 final class AutoDriver: Driver {

@@ -2,6 +2,7 @@ import EventLoop
 import Glibc
 import LocationSupport
 import Positioning
+import Scheduling
 
 /// Opens a network socket without blocking the loop, trying each of a name's addresses.
 final class Dialer {

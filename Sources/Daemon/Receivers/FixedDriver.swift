@@ -2,6 +2,7 @@ import EventLoop
 import LocationModel
 import LocationSupport
 import Positioning
+import Scheduling
 
 /// A position that the user stated, once a second.
 final class FixedDriver: Driver {

@@ -4,6 +4,7 @@ import Glibc
 import LocationSupport
 import NMEA
 import Positioning
+import Scheduling
 
 /// Reports from gpsd. The socket is ours, since libgps would block on it.
 final class GPSDDriver: Driver {

@@ -2,6 +2,7 @@ import EventLoop
 import LocationSupport
 import NMEA
 import Positioning
+import Scheduling
 
 /// A live stream of NMEA, whatever carries it.
 final class NMEAStream {

@@ -2,6 +2,7 @@ import EventLoop
 import Glibc
 import LocationSupport
 import Positioning
+import Scheduling
 
 /// NMEA from a TCP server, or from UDP datagrams.
 final class NetworkDriver: Driver {

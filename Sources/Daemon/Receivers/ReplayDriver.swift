@@ -2,6 +2,7 @@ import EventLoop
 import LocationModel
 import LocationSupport
 import Positioning
+import Scheduling
 
 /// Plays a recording, paced by its own times.
 final class ReplayDriver: Driver {

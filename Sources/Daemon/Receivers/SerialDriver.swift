@@ -2,6 +2,7 @@ import EventLoop
 import Glibc
 import LocationSupport
 import Positioning
+import Scheduling
 
 /// NMEA from a serial port.
 final class SerialDriver: Driver {

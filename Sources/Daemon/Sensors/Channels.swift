@@ -55,7 +55,7 @@ struct HubChannel: Sendable {
         offset = try device.number(firstOf: [name + "_offset", "in_rot_offset"]) ?? 0
     }
 
-    func read() throws(Failure) -> Magnetometer.Reading {
+    func read() throws(Failure) -> SensorReading {
         let degrees = (try device.number(name + "_raw") + offset) * scale
         guard (-180...360).contains(degrees) else {
             throw Failure("\(device.folder)/\(name)_raw is not a heading in degrees")

@@ -1,32 +1,24 @@
 import Compass
 import EventLoop
 import LocationSupport
+import Scheduling
 
 /// Reads the sensors, off the loop and only while they are wanted.
-package final class Magnetometer {
-    package enum Reading: Sendable {
-        case sample(CompassSample)
-        case hub(degrees: Double, isTrue: Bool, isTiltCompensated: Bool)
-    }
-
-    package struct Description: Sendable, Equatable {
-        package let identity: String
-        package let accelerometer: String?
-        package let matrix: Matrix
-        package let isHub: Bool
-        /// What the user should mend.
-        package let notes: [String]
-    }
-
+package final class Magnetometer: CompassSensor {
+    /// Seconds between reads, between looks for sensors that come and go, and after a read that failed for good.
     private static let period = 0.05
+    private static let surveyInterval = 1.0
+    private static let failurePause = 0.25
+    /// Seconds that finding the sensors may take.
+    private static let surveyTimeout = 2.0
+    /// Past the first number, each further thread waits twice as long as the last.
+    private static let promptStuckThreads = 3
     private static let mostStuckThreads = 12
     /// A bus loses a transfer now and then, which is not worth an alarm.
     private static let retries = 2
 
-    package var onReading: (Reading) -> Void = { _ in }
-    /// `sensor` or `problem` has changed.
-    package var onChange: () -> Void = {}
-    package private(set) var sensor: Description?
+    package weak var owner: (any CompassSensorOwner)?
+    package private(set) var sensor: SensorDescription?
     package private(set) var problem: String?
 
     private let loop: EventLoop
@@ -72,25 +64,26 @@ package final class Magnetometer {
         let started = Uptime.now
         stuck.removeAll { !$0.isBusy }
         guard worker?.isBusy != true else { return timer.start(after: Self.period) }
-        if rig == nil || started - (surveyed?.at ?? started + -9) >= 1 {
+        if rig == nil || surveyed.map({ started - $0.at >= Self.surveyInterval }) ?? true {
             let devices = IIODevice.all(in: settings.root)
             if devices != rig?.devices { rig = nil }
             surveyed = (started, devices.filter(\.isCompass))
         }
         // Each try may cost another thread, so they become rarer.
         if worker == nil, stuck.count < Self.mostStuckThreads,
-            stuck.count < 3 || started - lastStuck >= Double(1 << (stuck.count - 2)),
+            stuck.count < Self.promptStuckThreads
+                || started - lastStuck >= Double(2 << (stuck.count - Self.promptStuckThreads)),
             surveyed?.devices.isEmpty == false || settings.device != nil
         {
             worker = try? Worker(on: loop)
         }
         guard let worker else {
             if stuck.isEmpty { report(sensor: nil, problem: nil) }
-            return timer.start(after: 1)
+            return timer.start(after: Self.surveyInterval)
         }
-        overdue.deadline = started + (rig?.readTimeout ?? 2)
+        overdue.deadline = started + (rig?.readTimeout ?? Self.surveyTimeout)
         worker.run { [rig, settings] in
-            Result { () throws(Failure) -> (SensorRig?, Reading?) in
+            Result { () throws(Failure) -> (SensorRig?, SensorReading?) in
                 // Finding and reading are separate jobs, since only the first tells how long the second may take.
                 guard let rig else { return (try SensorRig(settings, isDryRun: !reading), nil) }
                 return (rig, try rig.read())
@@ -106,15 +99,17 @@ package final class Magnetometer {
         }
     }
 
-    private func finish(_ result: Result<(SensorRig?, Reading?), Failure>, started: Uptime, isKept: Bool) {
+    private func finish(_ result: Result<(SensorRig?, SensorReading?), Failure>, started: Uptime, isKept: Bool) {
         switch result {
         case .success(let (found, reading)):
             rig = isKept && isWanted ? found : nil
             // Finding a sensor again does not show that it can be read again.
             report(sensor: found?.description, problem: reading == nil && found != nil && isKept ? problem : nil)
-            if isWanted { timer.deadline = started + (found == nil ? 1 : reading == nil ? 0 : Self.period) }
+            if isWanted {
+                timer.deadline = started + (found == nil ? Self.surveyInterval : reading == nil ? 0 : Self.period)
+            }
             if reading != nil { failedReads = 0 }
-            if isWanted, let reading { onReading(reading) }
+            if isWanted, let reading { owner?.receive(reading) }
         case .failure where rig != nil && failedReads < Self.retries:
             failedReads += 1
             timer.start(after: Self.period / 5)
@@ -122,7 +117,7 @@ package final class Magnetometer {
             report(
                 sensor: rig.take()?.description,
                 problem: "the compass cannot be read: \(failure); check the sensor, its wiring and its driver")
-            if isWanted { timer.start(after: 0.25) }
+            if isWanted { timer.start(after: Self.failurePause) }
         }
     }
 
@@ -135,13 +130,13 @@ package final class Magnetometer {
             problem:
                 "the compass does not answer: reading \(sensor?.identity ?? "it") blocks; check its wiring and its driver"
         )
-        timer.start(after: 1)
+        timer.start(after: Self.surveyInterval)
     }
 
-    private func report(sensor: Description?, problem: String?) {
+    private func report(sensor: SensorDescription?, problem: String?) {
         guard sensor != self.sensor || problem != self.problem else { return }
         if let problem, problem != self.problem { Log.warning(problem) }
         (self.sensor, self.problem) = (sensor, problem)
-        onChange()
+        owner?.sensorChanged()
     }
 }

@@ -22,7 +22,7 @@ struct SensorRig: Sendable {
         case hub(HubChannel)
     }
 
-    let description: Magnetometer.Description
+    let description: SensorDescription
     /// Seconds that one reading may take.
     let readTimeout: Double
     /// The folders that there were, so that a newcomer is noticed.
@@ -55,12 +55,12 @@ struct SensorRig: Sendable {
         }
         let notes = rates.indices.compactMap { rates[$0]?.raise(isDryRun: isDryRun) }
         readTimeout = 1.5 + rates.reduce(0) { $0 + ($1?.sampleTime ?? 0) }
-        description = Magnetometer.Description(
+        description = SensorDescription(
             identity: device.identity, accelerometer: accelerometer?.identity, matrix: matrix, isHub: hub != nil,
             notes: notes)
     }
 
-    func read() throws(Failure) -> Magnetometer.Reading {
+    func read() throws(Failure) -> SensorReading {
         switch source {
         case .hub(let hub):
             return try hub.read()

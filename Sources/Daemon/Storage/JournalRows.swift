@@ -1,4 +1,7 @@
+import Access
 import LocationProtocol
+import LocationSupport
+import Monitoring
 import SQLite
 
 /// The journal's tables. Each topic of each owner is bounded by itself, so that none can push out another's events.
@@ -7,8 +10,10 @@ extension SQLiteDatabase {
 
     /// Returns the sequence number.
     func append(_ entry: JournalEntry, keeping limit: Int) throws(Fault) -> Int64 {
-        let (topic, owner) = (Value(entry.topic.rawValue), Value(entry.owner.number))
-        try run("INSERT INTO journal (topic, owner, line) VALUES (?, ?, ?)", topic, owner, .text(entry.line))
+        let (topic, owner) = (Value(entry.event.topic.rawValue), Value(entry.owner.number))
+        try run(
+            "INSERT INTO journal (topic, owner, line) VALUES (?, ?, ?)", topic, owner,
+            .text(entry.event.line(.unmarked)))
         let sequence = lastInsertedRow
         var excess: Int64 = 0
         try run(
@@ -32,23 +37,44 @@ extension SQLiteDatabase {
         return sequence
     }
 
-    func page(of topic: Topic, for owner: Owner, after sequence: Int64) throws(Fault) -> JournalPage {
-        var page = JournalPage()
+    func checkJournal() throws(Fault) {
+        try requireNone(
+            "the event",
+            in: """
+                SELECT sequence FROM journal
+                WHERE topic NOT IN ('region', 'visit', 'significantChange') OR typeof(owner) != 'integer'
+                """)
+        try requireNone(
+            "the length of the journal",
+            in:
+                "SELECT topic FROM journal_streams WHERE typeof(length) != 'integer' OR typeof(dropped_through) != 'integer'"
+        )
+    }
+
+    /// The events' lines are checked here, since checking them all would hold up the start.
+    package func page(of topic: Topic, for owner: Owner, after sequence: Int64) throws(Fault) -> JournalPage {
+        var (page, rows) = (JournalPage(), 0)
         try run(
             "SELECT 1 FROM journal_streams WHERE topic = ? AND owner IN (?, -1) AND dropped_through > ?",
             Value(topic.rawValue), Value(owner.number), Value(sequence)
         ) { _ in page.hasGap = true }
         try run(
             """
-            SELECT sequence, line FROM journal WHERE topic = ?1 AND owner = ?2 AND sequence > ?3 UNION ALL
-            SELECT sequence, line FROM journal WHERE topic = ?1 AND owner = -1 AND sequence > ?3
-            ORDER BY sequence LIMIT ?4
+            SELECT sequence, line, json_valid(line) AND line GLOB '{?*}' || char(10) FROM (
+                SELECT sequence, line FROM journal WHERE topic = ?1 AND owner = ?2 AND sequence > ?3 UNION ALL
+                SELECT sequence, line FROM journal WHERE topic = ?1 AND owner = -1 AND sequence > ?3
+                ORDER BY sequence LIMIT ?4)
             """, Value(topic.rawValue), Value(owner.number), Value(sequence), Value(Self.pageLength)
         ) { row in
-            let entry = JournalEntry(topic: topic, owner: owner, line: row.bytes(1))
-            page.events.append((row.integer(0), entry.line(sequence: row.integer(0))))
+            (page.through, rows) = (row.integer(0), rows + 1)
+            guard row.integer(2) == 0 else {
+                return page.events.append(.stored(line: row.bytes(1), sequence: row.integer(0)))
+            }
+            page.hasGap = true
+            page.failure = Failure(
+                "event \(row.integer(0)) of the journal is damaged, and was left out; check the disk")
         }
-        page.isLast = page.events.count < Self.pageLength
+        page.isLast = rows < Self.pageLength
         return page
     }
 }

@@ -1,6 +1,7 @@
-import CSQLite
+import Access
 import Geofencing
 import LocationModel
+import Monitoring
 import SQLite
 
 /// The tables of regions. States have their own, since changing a row would write its whole polygon again.
@@ -33,8 +34,9 @@ extension SQLiteDatabase {
             Value(memory.hasDwelt), Value(row))
     }
 
-    func regions() throws(Fault) -> [[StoredRegion]] {
-        var batches: [[StoredRegion]] = []
+    func regions() throws(Fault) -> [[(record: StoredRegion, boundary: Boundary)]] {
+        try checkTypes()
+        var batches: [[(record: StoredRegion, boundary: Boundary)]] = []
         try run(
             """
             SELECT id, owner, identifier, latitude, longitude, radius, polygons, notify_on_entry, notify_on_exit,
@@ -45,17 +47,20 @@ extension SQLiteDatabase {
             var region: Region
             if let latitude = row.real(3), let longitude = row.real(4), let radius = row.real(5),
                 case let center = Coordinate(latitude: latitude, longitude: longitude), center.isValid,
-                (0...1e8).contains(radius)
+                (0...Region.largestRadius).contains(radius)
             {
                 region = Region(identifier: row.text(2), center: center, radius: radius)
             } else if let polygons = Self.unpack(row.bytes(6)) {
                 region = Region(identifier: row.text(2), polygons: polygons)
             } else {
-                throw Fault(code: SQLITE_CORRUPT, message: "region \(row.integer(0)) has no valid shape")
+                throw .damage("the region \(row.text(2).quoted) has no valid shape")
             }
             (region.notifyOnEntry, region.notifyOnExit) = (row.integer(7) != 0, row.integer(8) != 0)
             (region.margin, region.confirmTime, region.dwellTime) = (row.real(9), row.real(10), row.real(11))
-            var stored = StoredRegion(row: row.integer(0), owner: Owner(number: row.integer(1)), region: region)
+            guard let owner = Owner(stored: row.integer(1)), let boundary = try? Boundary(region.shape) else {
+                throw .damage("the region \(row.text(2).quoted) has no valid owner or polygon")
+            }
+            var stored = StoredRegion(row: row.integer(0), owner: owner, region: region)
             if !row.isNull(13) {
                 let enteredAt = row.isNull(12) ? nil : Timestamp(milliseconds: row.integer(12))
                 stored.memory = RegionMemory(enteredAt: enteredAt, hasDwelt: row.integer(13) != 0)
@@ -64,9 +69,25 @@ extension SQLiteDatabase {
                 batches.append([])
                 batches[batches.count - 1].reserveCapacity(Self.batchLength)
             }
-            batches[batches.count - 1].append(stored)
+            batches[batches.count - 1].append((stored, boundary))
         }
         return batches
+    }
+
+    /// SQLite would read text as 0, and so turn an option off with no error.
+    private func checkTypes() throws(Fault) {
+        let amounts = ["radius", "margin", "confirm_time", "dwell_time"].map {
+            "coalesce(\($0), 0) NOT BETWEEN 0 AND 1e308"
+        }
+        try requireNone(
+            "the region",
+            in: """
+                SELECT identifier FROM regions LEFT JOIN states ON region = id
+                WHERE typeof(owner) != 'integer' OR typeof(identifier) != 'text'
+                    OR typeof(latitude) NOT IN ('real', 'null') OR typeof(longitude) NOT IN ('real', 'null')
+                    OR notify_on_entry NOT IN (0, 1) OR notify_on_exit NOT IN (0, 1) OR has_dwelt NOT IN (0, 1)
+                    OR typeof(entered_at) NOT IN ('integer', 'null') OR \(amounts.joined(separator: " OR "))
+                """)
     }
 
     /// Little-endian doubles. For each polygon its number of rings; for each ring its number of corners; for

@@ -1,14 +1,16 @@
 import Compass
 import LocationSupport
 import Positioning
-import Server
+import Sensors
+import Service
 import Settings
 
 /// What locationd.conf says.
-struct Configuration {
+struct Configuration: Sendable {
     var socket: String?
     var stateFolder: String?
-    var server = ServerSettings()
+    var service = ServiceSettings()
+    var sensors = SensorSettings()
 
     private typealias Reader = (inout Configuration, Value) throws(Failure) -> Void
 
@@ -18,39 +20,39 @@ struct Configuration {
                 "socket": { it, value throws(Failure) in it.socket = try value.text() },
                 "state-dir": { it, value throws(Failure) in it.stateFolder = try value.text() },
                 "journal-limit": { it, value throws(Failure) in
-                    it.server.journalLimit = Int(try value.number("events", in: 1...1e8))
+                    it.service.journalLimit = Int(try value.number("events", in: 1...1e8))
                 },
             ],
             "location": [
-                "source": { it, value throws(Failure) in try it.server.addSource(value.text()) },
-                "keep-on": { it, value throws(Failure) in it.server.keepsSourcesOn = try value.flag() },
-                "linger": { it, value throws(Failure) in it.server.linger = try value.number("seconds", in: 0...1e6) },
+                "source": { it, value throws(Failure) in try it.service.addSource(value.text()) },
+                "keep-on": { it, value throws(Failure) in it.service.keepsSourcesOn = try value.flag() },
+                "linger": { it, value throws(Failure) in it.service.linger = try value.number("seconds", in: 0...1e6) },
                 "gpsd": { it, value throws(Failure) in
-                    it.server.localGPSD = try HostAndPort(value.text()[...], defaultPort: 2947)
+                    it.service.localGPSD = try HostAndPort(value.text()[...], defaultPort: 2947)
                 },
             ],
             "access": [
                 "group": { it, value throws(Failure) in
                     let name = try value.text()
-                    it.server.authorizedGroup = Accounts.group(name)
-                    guard it.server.authorizedGroup != nil || ["none", Self.usualGroup].contains(name) else {
+                    it.service.authorizedGroup = ConfiguredAccounts.group(name)
+                    guard it.service.authorizedGroup != nil || ["none", Self.usualGroup].contains(name) else {
                         throw Failure("there is no group \(name.quoted); create it, or write none")
                     }
                 },
                 "restricted": { it, value throws(Failure) in
-                    it.server.restrictedUsers.formUnion(try Accounts.users(value.text()))
+                    it.service.restrictedUsers.formUnion(try ConfiguredAccounts.users(value.text()))
                 },
             ],
             "compass": [
-                "iio-root": { it, value throws(Failure) in it.server.sensors.root = try value.text() },
-                "device": { it, value throws(Failure) in it.server.sensors.device = try value.text() },
-                "accelerometer": { it, value throws(Failure) in it.server.sensors.accelerometer = try value.text() },
-                "mount-matrix": { it, value throws(Failure) in it.server.sensors.mountMatrix = try value.matrix() },
+                "iio-root": { it, value throws(Failure) in it.sensors.root = try value.text() },
+                "device": { it, value throws(Failure) in it.sensors.device = try value.text() },
+                "accelerometer": { it, value throws(Failure) in it.sensors.accelerometer = try value.text() },
+                "mount-matrix": { it, value throws(Failure) in it.sensors.mountMatrix = try value.matrix() },
                 "accelerometer-matrix": { it, value throws(Failure) in
-                    it.server.sensors.accelerometerMatrix = try value.matrix()
+                    it.sensors.accelerometerMatrix = try value.matrix()
                 },
                 "mounting-angle": { it, value throws(Failure) in
-                    it.server.mountingAngle = try value.number("degrees", in: -360...360)
+                    it.service.mountingAngle = try value.number("degrees", in: -360...360)
                 },
             ],
         ]
@@ -59,7 +61,7 @@ struct Configuration {
     private static let repeatable = ["source", "restricted"]
     private static let usualGroup = "location"
 
-    init() { server.authorizedGroup = Accounts.group(Self.usualGroup) }
+    init() { service.authorizedGroup = ConfiguredAccounts.group(Self.usualGroup) }
 
     init(path: String) throws(Failure) {
         self.init()
@@ -94,7 +96,7 @@ struct Configuration {
                 "\(path):\(empty.line): this region has no settings; give it latitude, longitude and radius, or remove it"
             )
         }
-        server.regions = try regions.finish(path: path)
+        service.regions = try regions.finish(path: path)
     }
 
     private mutating func read(_ value: Value, in section: String) throws(Failure) {
@@ -116,7 +118,7 @@ struct Configuration {
     }
 }
 
-extension ServerSettings {
+extension ServiceSettings {
     mutating func addSource(_ text: String) throws(Failure) {
         let address = try SourceAddress(text)
         guard !sources.contains(address) else { throw Failure("the source \(address.name) is named twice; keep one") }

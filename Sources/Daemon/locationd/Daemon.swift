@@ -3,7 +3,11 @@ import CSystemd
 import EventLoop
 import Glibc
 import LocationSupport
-import Server
+import Receivers
+import Scheduling
+import Sensors
+import Service
+import SocketServer
 import Storage
 
 /// Puts the parts together and runs them until SIGTERM.
@@ -15,7 +19,11 @@ final class Daemon {
     private let paths: [String?]
     private let loop: EventLoop
     private let listener: Listener
-    private let server: Server
+    private let magnetometer: Magnetometer
+    private let service: LocationService
+    private let server: SocketServer
+    /// Reading the configuration prepares its polygons and looks up its users, which takes too long for the loop.
+    private let reloader: Worker
     private lazy var giveUp = Timer(on: loop) { [unowned self] in loop.stop() }
 
     init(_ configuration: Configuration, from invocation: Invocation) throws(Failure) {
@@ -30,10 +38,17 @@ final class Daemon {
         loop = try EventLoop()
         loop.holdSignals([SIGTERM, SIGINT, SIGHUP])
         listener = try Listener(path: socket)
+        magnetometer = Magnetometer(on: loop)
         do throws(Failure) {
-            server = try Server(
-                listener: listener, store: Store(folder: stateFolder, on: loop),
-                on: loop)
+            let (database, background) = (DatabaseFile(folder: stateFolder), try Worker(on: loop))
+            let machine = Machine(
+                runtime: loop, background: background, compassSensor: magnetometer, daemonUser: geteuid(),
+                makeDriver: { [loop] in makeDriver(for: $0, owner: $1, on: loop) },
+                userName: { Accounts.name(ofUser: $0) },
+                showSummary: { sd_notify(0, "STATUS=" + $0.filter { !$0.isNewline }) })
+            service = LocationService(store: try Store(database, holding: database.load(), on: loop), on: machine)
+            server = try SocketServer(listener: listener, service: service, parser: background, on: loop)
+            reloader = try Worker(on: loop)
         } catch {
             listener.removeSocket()
             throw error
@@ -43,9 +58,8 @@ final class Daemon {
             "version \(productVersion) listens on \(listener.path ?? "the socket from systemd"); state is kept in \(stateFolder)"
         )
         try loop.onSignal(SIGHUP) { [unowned self] in reload() }
-        server.onSummary = { sd_notify(0, "STATUS=" + $0.filter { !$0.isNewline }) }
-        server.apply(configuration.server)
-        locationd_release_startup_memory()
+        apply(configuration)
+        locationd_trim_heap()
     }
 
     func run() throws(Failure) {
@@ -54,19 +68,33 @@ final class Daemon {
         try loop.run()
     }
 
+    private func apply(_ configuration: Configuration) {
+        magnetometer.settings = configuration.sensors
+        service.apply(configuration.service)
+    }
+
     private func reload() {
         guard giveUp.deadline == nil else { return }
         sd_notify(0, "RELOADING=1")
+        reloader.run { [invocation] in
+            Result { () throws(Failure) in try invocation.configuration() }
+        } then: { [unowned self] in
+            finishReload($0)
+        }
+    }
+
+    private func finishReload(_ result: Result<Configuration, Failure>) {
+        guard giveUp.deadline == nil else { return }
         defer { sd_notify(0, "READY=1") }
-        do {
-            let configuration = try invocation.configuration()
-            server.apply(configuration.server)
+        switch result {
+        case .success(let configuration):
+            apply(configuration)
             Log.info("the configuration was reloaded")
             if [configuration.socket, configuration.stateFolder] != paths {
                 Log.warning("a new socket or state-dir takes a restart")
             }
-        } catch {
-            Log.error("the old configuration stays: \(error)")
+        case .failure(let failure):
+            Log.error("the old configuration stays: \(failure)")
         }
     }
 
@@ -74,6 +102,6 @@ final class Daemon {
         guard giveUp.deadline == nil else { return }
         sd_notify(0, "STOPPING=1")
         giveUp.start(after: Self.shutdownTimeout)
-        server.shutDown { [loop] in loop.stop() }
+        service.shutDown { [loop] in loop.stop() }
     }
 }

@@ -6,7 +6,7 @@ import LocationProtocol
 import LocationSupport
 
 /// The flags, and the settings that follow from them, the file and who runs the daemon.
-struct Invocation {
+struct Invocation: Sendable {
     private static let specs = [
         OptionSpec("config", value: "FILE", help: "the configuration; /dev/null is a valid one"),
         OptionSpec("socket", value: "PATH", help: "where clients connect"),
@@ -61,11 +61,11 @@ struct Invocation {
 
     func configuration() throws(Failure) -> Configuration {
         var configuration = try configurationPath.map(Configuration.init) ?? Configuration()
-        if options.has("source") { configuration.server.sources = [] }
+        if options.has("source") { configuration.service.sources = [] }
         for source in options.values("source") {
-            do { try configuration.server.addSource(source) } catch { throw Failure("--source: \(error)") }
+            do { try configuration.service.addSource(source) } catch { throw Failure("--source: \(error)") }
         }
-        configuration.server.sensors.root = options.value("iio-root") ?? configuration.server.sensors.root
+        configuration.sensors.root = options.value("iio-root") ?? configuration.sensors.root
         configuration.socket =
             options.value("socket") ?? configuration.socket
             ?? (isSystem ? SocketPath.system : SocketPath.user(environment: environment))

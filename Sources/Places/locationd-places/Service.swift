@@ -3,22 +3,20 @@ import CLinux
 import CSystemd
 import EventLoop
 import Glibc
+import LineServer
+import LocationModel
 import LocationProtocol
 import LocationSupport
 import Places
+import Scheduling
 
 /// Takes clients until SIGTERM or, if systemd holds the socket, until none has come for a while.
 final class Service {
     private static let mostClients = 512
     private static let mostClientsPerUser = 256
-    private static let hello = JSONWriter.line { json in
-        json.member("type", "hello")
-        json.member("protocol", 1)
-        json.member("version", productVersion)
-        json.member("try") { json in
-            json.member("op", "geocode")
-            json.member("query", "Perth")
-        }
+    private static let hello = JSONWriter.hello { json in
+        json.member("op", "geocode")
+        json.member("query", "Perth")
     }
 
     /// The geocoder is made on one thread and then used only on the loop.
@@ -28,7 +26,8 @@ final class Service {
     private let loop: EventLoop
     private let listener: Listener
     private let loader: Worker
-    private var handler: RequestHandler?
+    private let lines: LineServer
+    private(set) var handler: RequestHandler?
     private var clients: [Client] = []
     private var lastNumber = 0
     private lazy var idle = Timer(on: loop) { [unowned self] in loop.stop() }
@@ -41,6 +40,7 @@ final class Service {
         loop = try EventLoop()
         loop.holdSignals([SIGTERM, SIGINT])
         loader = try Worker(on: loop)
+        lines = try LineServer(on: loop)
         for number in [SIGTERM, SIGINT] { try loop.onSignal(number) { [loop] in loop.stop() } }
         if configuration.nominatim != nil || !configuration.osrm.isEmpty {
             curl_global_init(Int(CURL_GLOBAL_SSL))
@@ -51,7 +51,10 @@ final class Service {
     func run() throws(Failure) {
         defer { listener.removeSocket() }
         try listener.start(on: loop) { [unowned self] in accept($0) }
-        loop.afterEachEvent { [unowned self] in serve() }
+        loop.afterEachEvent { [unowned self] in
+            lines.flush()
+            watchIdleness()
+        }
         // Large files take seconds, in which a client that is not greeted would give up.
         loader.run { [files = configuration.files] in
             Loaded(geocoder: Result { () throws(Failure) in try files.load() })
@@ -59,7 +62,8 @@ final class Service {
             switch loaded.geocoder {
             case .success(let geocoder):
                 handler = RequestHandler(geocoder: geocoder, configuration: configuration, on: loop)
-                locationd_release_startup_memory()
+                for client in clients { client.wake() }
+                locationd_trim_heap()
                 Log.info("places are served on \(listener.path ?? "the socket from systemd")")
                 sd_notify(0, "READY=1")
             case .failure(let fault):
@@ -70,24 +74,25 @@ final class Service {
         try loop.run()
     }
 
+    func remove(_ client: Client) { clients.removeAll { $0 === client } }
+
     private func accept(_ socket: Descriptor) {
-        var (user, group) = (uid_t(), gid_t())
-        lastNumber += 1
-        guard locationd_peer(socket.number, &user, &group),
-            let client = try? Client(socket, number: lastNumber, user: user, on: loop)
-        else { return }
-        client.send(Self.hello)
+        guard let user = socket.peer?.user else { return }
         guard clients.count < Self.mostClients, clients.count(where: { $0.user == user }) < Self.mostClientsPerUser
         else {
-            return client.turnAway(
-                "there may be at most \(Self.mostClients) connections, and \(Self.mostClientsPerUser) for one user")
+            let limit =
+                "there may be at most \(Self.mostClients) connections, and \(Self.mostClientsPerUser) for one user"
+            return LineServer.turnAway(socket, hello: Self.hello, because: LocationError(.limitExceeded, limit))
         }
+        guard let connection = try? LineConnection(socket, of: lines) else { return }
+        lastNumber += 1
+        let client = Client(connection, number: lastNumber, user: user, service: self)
+        connection.send(Self.hello, as: .reply)
+        connection.start(with: client)
         clients.append(client)
     }
 
-    private func serve() {
-        for client in clients { client.serve(handler.map { handler in { handler.handle($0, from: client) } }) }
-        clients.removeAll { !$0.isOpen }
+    private func watchIdleness() {
         // Without systemd, nobody would start it again.
         guard listener.path == nil else { return }
         if !clients.isEmpty {

@@ -3,6 +3,7 @@ import FoundationEssentials
 import LocationModel
 import LocationSupport
 import Places
+import Scheduling
 
 /// All that goes to one host: paced, cached, and fetched and read off the loop.
 final class Upstream {

@@ -2,6 +2,7 @@ import CLinux
 import CSystemd
 import Glibc
 import LocationSupport
+import Scheduling
 
 /// The socket on which clients connect.
 package final class Listener {

@@ -1,12 +1,13 @@
 import CLinux
 import Glibc
 import LocationSupport
+import Scheduling
 import Synchronization
 
 /// A thread for work that blocks. Jobs run in order, and their results return to the loop in that order.
 ///
 /// The thread starts with the first job. If the worker is released during a job, the result is dropped.
-package final class Worker {
+package final class Worker: WorkQueue {
     private final class Shared: Sendable {
         let jobs = Mutex<[(@Sendable () -> Void)?]>([])
         let submitted: Descriptor

@@ -22,5 +22,11 @@ void locationd_make_raw(int terminal);
 // Ignores a rate that receivers do not use.
 void locationd_set_baud(int terminal, int baud);
 
-// Gives back free heap, and unmaps the code and tables that only linking and starting have touched.
-void locationd_release_startup_memory(void);
+// Any thread may call these. A name must be freed, and is NULL if there is none; a number is then -1.
+char *locationd_user_name(uid_t user);
+char *locationd_group_name(gid_t group);
+int64_t locationd_user_named(const char *name);
+int64_t locationd_group_named(const char *name);
+
+// Gives free heap back to the system.
+void locationd_trim_heap(void);

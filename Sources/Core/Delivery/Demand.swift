@@ -1,0 +1,47 @@
+import LocationSupport
+
+/// What is asked of the sources. It is worked out afresh after each request and each callback.
+package struct Demand: Equatable {
+    package var isEnabled = true
+    package var keepsSourcesOn = false
+    package var hasWatchedRegions = false
+    package var hasRegionSubscribers = false
+    /// A subscriber to any other topic but `status`, or a request that waits for a fix.
+    package var hasOtherListeners = false
+
+    package init() {}
+
+    /// Whether anybody relies on regions being watched, and so must hear of blindness.
+    package var watchesRegions: Bool { isEnabled && (hasWatchedRegions || hasRegionSubscribers) }
+    package var needsSources: Bool { watchesRegions || (isEnabled && (keepsSourcesOn || hasOtherListeners)) }
+}
+
+/// Runs the sources while they are needed, and for a while after, so that the next client finds a warm fix.
+package struct SourceSchedule {
+    private enum State {
+        case stopped, needed
+        case lingering(until: Uptime)
+    }
+
+    private var state = State.stopped
+
+    package init() {}
+
+    package var isRunning: Bool { if case .stopped = state { false } else { true } }
+
+    /// When to call `update` again, even if the demand stays the same.
+    package var deadline: Uptime? { if case .lingering(let end) = state { end } else { nil } }
+
+    package mutating func update(_ demand: Demand, lingerSeconds: Double, now: Uptime) {
+        switch state {
+        case _ where demand.needsSources: state = .needed
+        case _ where !demand.isEnabled: state = .stopped
+        case .needed: state = .lingering(until: now + lingerSeconds)
+        case .lingering(let end) where end <= now: state = .stopped
+        case .lingering, .stopped: break
+        }
+    }
+
+    /// A client that polls is using the sources, even while the last fix will do. Lingering starts anew.
+    package mutating func noteUse() { if isRunning { state = .needed } }
+}

@@ -1,0 +1,122 @@
+import Access
+import Geofencing
+import LocationModel
+import LocationProtocol
+import LocationSupport
+import Motion
+import Positioning
+
+/// Turns fixes into crossings, visits and significant changes, and says what to store with them.
+///
+/// The stored regions of a user who has lost permission are unwatched. Their states still follow the receiver, so that
+/// no crossing is reported late, but they give no event. Once the user is allowed again, their stays start anew.
+package struct MonitoringEngine {
+    /// The effects of one fix belong in one commit.
+    package enum Effect: Equatable {
+        case journal(JournalEntry)
+        /// An event of a region that ends with its connection.
+        case tell(session: Int, RegionEvent)
+        case write(RegionWrite)
+        case storeMotion(rest: Rest?, origin: Coordinate?)
+        case storeHiddenUsers(Set<UInt32>)
+    }
+
+    package var catalog: RegionCatalog
+    private var estimator: MotionEstimator
+    private var visits: VisitDetector
+    private var changes: SignificantChangeDetector
+    private var clock = ClockStepDetector()
+    private var unwatchedUsers: Set<UInt32> = []
+    /// Users whose stays may date from a time that they may not know of.
+    private var hiddenUsers: Set<UInt32>
+
+    package init(catalog: RegionCatalog, rest: Rest?, origin: Coordinate?, hiddenUsers: Set<UInt32>) {
+        self.catalog = catalog
+        self.hiddenUsers = hiddenUsers
+        visits = VisitDetector(rest: rest)
+        estimator = MotionEstimator(restingAt: rest?.place)
+        changes = SignificantChangeDetector(origin: origin)
+    }
+
+    package var hasWatchedRegions: Bool { !catalog.transient.isEmpty || catalog.stored.count > unwatchedUsers.count }
+
+    package mutating func apply(_ policy: AccessPolicy, to effects: inout [Effect]) {
+        unwatchedUsers = Set(catalog.stored.keys.compactMap(\.user).filter { !policy.watchesStoredRegions(of: $0) })
+        guard !unwatchedUsers.isSubset(of: hiddenUsers) else { return }
+        hiddenUsers.formUnion(unwatchedUsers)
+        effects.append(.storeHiddenUsers(hiddenUsers))
+    }
+
+    package mutating func settle(
+        _ change: RegionCatalog.PendingChange, isStored: Bool, under policy: AccessPolicy, to effects: inout [Effect]
+    ) {
+        let owners = catalog.stored.count
+        catalog.settle(change, isStored: isStored)
+        if catalog.stored.count != owners { apply(policy, to: &effects) }
+    }
+
+    package mutating func process(_ fix: Fix, now: Now, to effects: inout [Effect]) {
+        if let shift = clock.shift(at: fix, now: now) { shiftTimes(by: shift, to: &effects) }
+        guard let step = estimator.step(to: fix) else { return }
+        if hiddenUsers.count > unwatchedUsers.count { restartStays(at: fix.location.timestamp, to: &effects) }
+        if !catalog.monitor.isEmpty { judgeRegions(at: step, to: &effects) }
+        let rest = visits.rest
+        if let (visited, departure) = visits.process(step) {
+            effects.append(
+                .journal(JournalEntry(.visit(place: visited.place, arrival: visited.arrival, departure: departure))))
+        }
+        let isSignificant = changes.isSignificant(step)
+        if isSignificant { effects.append(.journal(JournalEntry(.significantChange(fix.location)))) }
+        if isSignificant || visits.rest != rest {
+            effects.append(.storeMotion(rest: visits.rest, origin: changes.origin))
+        }
+    }
+
+    private mutating func judgeRegions(at step: Step, to effects: inout [Effect]) {
+        let isWatched = { [keepers = catalog.keepers, unwatchedUsers] (slot: Int) in
+            keepers[slot]?.storedUser.map { !unwatchedUsers.contains($0) } ?? true
+        }
+        for change in catalog.monitor.process(step, countsDwell: isWatched) {
+            switch catalog.keepers[change.slot] {
+            case .stored(let row, let owner):
+                effects.append(.write(.setMemory(row: row, change.memory)))
+                guard change.isWanted, isWatched(change.slot) else { continue }
+                effects.append(.journal(JournalEntry(.region(change.event), owner: owner)))
+            case .session(let session):
+                // A region that has ended stays in the monitor until it is swept.
+                guard change.isWanted, catalog.transient[session]?[change.event.identifier] == change.slot else {
+                    continue
+                }
+                effects.append(.tell(session: session, change.event))
+            case nil:
+                break
+            }
+        }
+    }
+
+    private mutating func restartStays(at time: Timestamp, to effects: inout [Effect]) {
+        let (allowed, keepers) = (hiddenUsers.subtracting(unwatchedUsers), catalog.keepers)
+        let restarted = catalog.monitor.restartStays(at: time) {
+            keepers[$0]?.storedUser.map(allowed.contains) ?? false
+        }
+        store(restarted, to: &effects)
+        hiddenUsers = unwatchedUsers
+        effects.append(.storeHiddenUsers(hiddenUsers))
+    }
+
+    private mutating func shiftTimes(by seconds: Double, to effects: inout [Effect]) {
+        store(catalog.monitor.shiftTimes(by: seconds), to: &effects)
+        visits.shiftTimes(by: seconds)
+        effects.append(.storeMotion(rest: visits.rest, origin: changes.origin))
+    }
+
+    private func store(_ memories: [(slot: Int, memory: RegionMemory)], to effects: inout [Effect]) {
+        for (slot, memory) in memories {
+            if case .stored(let row, _) = catalog.keepers[slot] { effects.append(.write(.setMemory(row: row, memory))) }
+        }
+    }
+}
+
+extension RegionCatalog.Keeper {
+    fileprivate var storedUser: UInt32? { if case .stored(_, let owner) = self { owner.user } else { nil } }
+}

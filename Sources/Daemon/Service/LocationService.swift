@@ -1,0 +1,221 @@
+import Access
+import Delivery
+import LocationModel
+import LocationProtocol
+import LocationSupport
+import Positioning
+import Receivers
+import Scheduling
+import Storage
+
+/// Joins sources, sensors and the store to the sessions. It decides little itself: it holds Core's values, arms their
+/// timers and carries out their effects.
+package final class LocationService {
+    /// A replay at full speed waits while the store has more writes than this, and for this many seconds for a
+    /// subscriber that takes nothing.
+    private static let congestedBacklog = 256
+    private static let stallTimeout = 5.0
+
+    let store: Store
+    let background: any WorkQueue
+    let access: AccessController
+    let names: UserNames
+    private(set) var sessions: [Int: Session] = [:]
+    var satellites = Subscriptions<Void>(.satellites)
+    var schedule = SourceSchedule()
+
+    private(set) lazy var sources = SourceList(of: self, store: store, makeDriver: machine.makeDriver, on: runtime)
+    private(set) lazy var regions = RegionService(of: self, store: store, on: runtime)
+    private(set) lazy var compass = CompassService(of: self, sensor: machine.compassSensor, store: store, on: runtime)
+    private(set) lazy var calibrations = CalibrationRunner(compass: compass, on: runtime)
+    private(set) lazy var precise = LocationFeed(.exact, sources: sources, on: runtime)
+    private(set) lazy var approximate = LocationFeed(.approximate, sources: sources, on: runtime)
+    private(set) lazy var headings = HeadingFeed(compass: compass, on: runtime)
+    private(set) lazy var statuses = StatusFeed(of: self, on: runtime)
+    private let visits: JournalFeed
+    private let significantChanges: JournalFeed
+
+    private let machine: Machine
+    private let runtime: any Runtime
+    private var sampler = ApproximateSampler()
+    private var summary = ""
+    private var keepsSourcesOn = false
+    private var lingerSeconds = 0.0
+    private var lastSessionNumber = 0
+    private var isShuttingDown = false
+    /// It only has to wake the loop, since the demand is worked out after every callback.
+    private lazy var lingerEnd = Timer(on: runtime) {}
+
+    /// Call `apply` before anything else.
+    package init(store: Store, on machine: Machine) {
+        (self.store, self.machine, runtime, background) = (store, machine, machine.runtime, machine.background)
+        access = AccessController(daemonUser: machine.daemonUser, store: store, on: runtime)
+        names = UserNames(lookUp: machine.userName, on: runtime)
+        visits = JournalFeed(.visit, store: store, on: runtime)
+        significantChanges = JournalFeed(.significantChange, store: store, on: runtime)
+        store.owner = self
+    }
+
+    package func apply(_ settings: ServiceSettings) {
+        (keepsSourcesOn, lingerSeconds) = (settings.keepsSourcesOn, settings.linger)
+        store.journalLimit = settings.journalLimit
+        regions.configure(settings.regions)
+        compass.configure(mountingAngle: settings.mountingAngle)
+        access.configure(group: settings.authorizedGroup, restricted: settings.restrictedUsers)
+        sources.localGPSD = settings.localGPSD
+        // A change of sources may publish a fix, which must go by the new permissions.
+        enforcePermissions()
+        sources.configure(settings.sources.isEmpty ? [.auto] : settings.sources)
+        reportAccessChange()
+    }
+
+    /// Call it after each of the loop's callbacks.
+    package func finishCallback() {
+        updateDemand()
+        store.commitIfDue()
+    }
+
+    /// Stores what waits, then calls back.
+    package func shutDown(then completion: @escaping () -> Void) {
+        isShuttingDown = true
+        updateDemand()
+        access.storeRequests()
+        store.close(then: completion)
+    }
+
+    package func permission(of principal: Principal) -> Permission { access.policy.permission(of: principal) }
+
+    /// Give the session its subscriber next.
+    package func connect(_ principal: Principal) -> Session {
+        lastSessionNumber += 1
+        let session = Session(principal, permission: permission(of: principal), number: lastSessionNumber)
+        sessions[session.number] = session
+        if access.noteGroups(of: principal) { regions.apply(access.policy) }
+        if !session.permission.isAdministrator {
+            session.suspend()
+            names.resolve(principal.user, then: session.resume)
+        }
+        return session
+    }
+
+    package func drained(_ session: Session) { for feed in journals { feed.drained(session) } }
+
+    package func disconnect(_ session: Session) {
+        (sessions[session.number], session.subscriber) = (nil, nil)
+        for topic in Topic.allCases where session.topics.contains(topic) { unsubscribe(session, from: topic) }
+        for feed in [precise, approximate] {
+            feed.cancelRequests(of: session, with: LocationError(.locationUnknown, "the connection has ended"))
+        }
+        regions.endTransientRegions(of: session)
+        calibrations.cancel(session, because: "the connection has ended")
+    }
+
+    func locationFeed(for session: Session) -> LocationFeed { session.permission.isApproximate ? approximate : precise }
+
+    func journal(of topic: Topic) -> JournalFeed {
+        topic == .visit ? visits : topic == .significantChange ? significantChanges : regions.feed
+    }
+
+    func status(for permission: Permission) -> Status {
+        var status = Status(
+            sources: nil, headingAvailable: false, locationServicesEnabled: permission.isEnabled,
+            authorization: permission.authorization)
+        status.approximate = permission.isAuthorized && permission.isApproximate ? true : nil
+        // When a fix comes and goes would tell of tunnels and garages.
+        guard permission.isPrecise else { return status }
+        status.sources = sources.statuses
+        status.headingAvailable = compass.sensor.isPresent() || compass.hasReceiverHeading
+        status.compass = compass.status
+        return status
+    }
+
+    func updateDemand() {
+        var demand = Demand()
+        demand.isEnabled = access.policy.records.isEnabled && !isShuttingDown
+        demand.keepsSourcesOn = keepsSourcesOn
+        demand.hasWatchedRegions = regions.hasWatchedRegions
+        demand.hasRegionSubscribers = !regions.feed.subscriptions.isEmpty
+        demand.hasOtherListeners =
+            precise.isWanted || approximate.isWanted || !headings.subscriptions.isEmpty || !satellites.isEmpty
+            || !visits.subscriptions.isEmpty || !significantChanges.subscriptions.isEmpty
+        schedule.update(demand, lingerSeconds: lingerSeconds, now: runtime.uptime)
+        lingerEnd.follow(schedule.deadline)
+        sources.wantsSatellites = !satellites.isEmpty
+        regions.setOnDuty(demand.watchesRegions)
+        sources.setRunning(schedule.isRunning)
+    }
+
+    func summarize() {
+        var states: String { sources.statuses.map { "\($0.source) is \($0.state)" }.joined(separator: ", ") }
+        let isEnabled = access.policy.records.isEnabled
+        let line = isEnabled ? store.problem ?? sources.problem ?? states : "location services are switched off"
+        guard line != summary else { return }
+        summary = line
+        machine.showSummary(line)
+    }
+
+    /// Whether a replay at full speed would outrun a subscriber, the disk, or a region that is being added.
+    var isCongested: Bool {
+        let now = runtime.uptime
+        return regions.catalog.isChanging || background.isBusy
+            || (store.backlog > Self.congestedBacklog && store.problem == nil)
+            || sessions.values.contains { session in
+                !session.topics.isEmpty && session.permission.isAuthorized
+                    && session.backlog.stalledSince.map { now - $0 < Self.stallTimeout } == true
+            }
+    }
+
+    private var journals: [JournalFeed] { [regions.feed, visits, significantChanges] }
+}
+
+/// What the sources and the compass report.
+extension LocationService {
+    func receive(_ fix: Fix, now: Now) {
+        precise.publish(fix)
+        if let coarse = sampler.sample(fix) { approximate.publish(coarse) }
+        compass.receive(fix, now: now)
+        regions.process(fix, now: now)
+    }
+
+    func receive(_ inView: [Satellite]) {
+        let event = SharedEvent(.satellites(inView))
+        for subscription in satellites.all {
+            subscription.lastReportedProblem = nil
+            subscription.session.send(event)
+        }
+    }
+
+    func sourcesChanged() {
+        guard !isShuttingDown else { return }
+        precise.reportProblem()
+        approximate.reportProblem()
+        regions.reviewBlindness()
+        summarize()
+        if !satellites.isEmpty, sources.statuses.allSatisfy({ $0.state == .unavailable }) {
+            for subscription in satellites.all { subscription.report(.locationUnknown, sources.problem) }
+        }
+        statuses.publishChanges()
+    }
+
+    func compassChanged() {
+        headings.reportProblem()
+        statuses.publishChanges()
+    }
+}
+
+extension LocationService: StoreOwner {
+    package func announce(_ stored: QueuedEntry, sequence: Int64) {
+        journal(of: stored.entry.event.topic).announce(stored, sequence: sequence)
+        regions.noteAnnounced(stored.entry.event, sequence: sequence)
+    }
+
+    package func announce(late: [QueuedEntry]) {
+        for queued in late { regions.noteAnnounced(queued.entry.event, sequence: nil) }
+        for feed in journals { feed.advanceAll() }
+    }
+
+    package func storeProblemChanged() {
+        for feed in journals { feed.reportStoreProblem() }
+        summarize()
+    }
+}

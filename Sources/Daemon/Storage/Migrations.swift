@@ -1,0 +1,57 @@
+import SQLite
+
+/// The steps from an empty file to today's format, which is their number. A released step never changes: add another,
+/// and a fixture of the format before it to the tests.
+enum Migrations {
+    /// "locd"
+    static let applicationID: Int64 = 0x6C6F_6364
+
+    static let steps = [
+        """
+        CREATE TABLE regions (
+            id INTEGER PRIMARY KEY, owner INTEGER NOT NULL, identifier TEXT NOT NULL,
+            latitude REAL, longitude REAL, radius REAL, polygons BLOB,
+            notify_on_entry INTEGER NOT NULL, notify_on_exit INTEGER NOT NULL,
+            margin REAL, confirm_time REAL, dwell_time REAL, UNIQUE (owner, identifier));
+        CREATE TABLE states (region INTEGER PRIMARY KEY, entered_at INTEGER, has_dwelt INTEGER NOT NULL);
+        CREATE TRIGGER forget_state AFTER DELETE ON regions BEGIN DELETE FROM states WHERE region = old.id; END;
+        CREATE TABLE journal (
+            sequence INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT NOT NULL, owner INTEGER NOT NULL, line TEXT NOT NULL);
+        CREATE INDEX journal_by_stream ON journal (topic, owner, sequence);
+        CREATE TABLE journal_streams (
+            topic TEXT, owner INTEGER, length INTEGER NOT NULL, dropped_through INTEGER NOT NULL DEFAULT 0,
+            PRIMARY KEY (topic, owner)) WITHOUT ROWID;
+        CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+        PRAGMA application_id = \(applicationID);
+        """
+    ]
+
+    static var format: Int64 { Int64(steps.count) }
+}
+
+extension SQLiteDatabase {
+    package func migrate() throws(Fault) { try migrate(through: Migrations.steps) }
+
+    /// Takes the steps that the file has not had, all or none.
+    func migrate(through steps: [String]) throws(Fault) {
+        let format = Int(try integer("PRAGMA user_version"))
+        guard (0..<steps.count).contains(format) else { return }
+        try transaction { () throws(Fault) in
+            for step in steps[format...] { try execute(step) }
+            try execute("PRAGMA user_version = \(steps.count)")
+        }
+    }
+
+    func transaction<Value>(_ work: () throws(Fault) -> Value) throws(Fault) -> Value {
+        try execute("BEGIN IMMEDIATE")
+        do {
+            let result = try work()
+            try execute("COMMIT")
+            return result
+        } catch {
+            // After some errors SQLite has rolled back already.
+            try? execute("ROLLBACK")
+            throw error
+        }
+    }
+}
