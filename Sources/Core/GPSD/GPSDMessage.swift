@@ -7,7 +7,7 @@ import LocationSupport
 import NMEA
 import Positioning
 
-/// One line from gpsd, understood.
+/// One parsed line from gpsd.
 package enum GPSDMessage {
     package struct Fix {
         package var time: Timestamp?
@@ -46,7 +46,7 @@ package enum GPSDMessage {
     case other
 }
 
-/// libgps behind a filter: `gps_unpack` loops for ever on some lines and misreads others without a word.
+/// libgps behind a filter: `gps_unpack` loops for ever on some lines and misreads others without reporting an error.
 package final class GPSDParser {
     package init() {}
 
@@ -104,9 +104,9 @@ package final class GPSDParser {
         case 7, 8: fix.quality = .simulated
         default: break
         }
-        fix.altitude = reported.altitude.within(-1e5...1e8)
-        fix.ellipsoidalAltitude = reported.ellipsoidal_altitude.within(-1e5...1e8)
-        fix.speed = reported.speed.within(0...1e5)
+        fix.altitude = reported.altitude.within(Plausible.altitudeInMeters)
+        fix.ellipsoidalAltitude = reported.ellipsoidal_altitude.within(Plausible.altitudeInMeters)
+        fix.speed = reported.speed.within(Plausible.speed)
         fix.course = reported.track.within(0...360)?.compassDegrees
         fix.eph = reported.eph.estimate
         fix.epv = reported.epv.estimate
@@ -123,7 +123,8 @@ package final class GPSDParser {
                 ? (systems[Int(seen.gnssid)], Int(seen.svid)) : Satellite.identify(Int(seen.prn), in: nil)
             return Satellite(
                 system: name.system, id: name.id, elevation: seen.elevation.within(-90...90),
-                azimuth: seen.azimuth.within(0...360), snr: seen.snr.within(0.1...99), used: seen.is_used)
+                azimuth: seen.azimuth.within(0...360), snr: seen.snr.within(Plausible.signalInDecibelHertz),
+                used: seen.is_used)
         }
         return .sky(Dilution(horizontal: sky.hdop.estimate, vertical: sky.vdop.estimate), satellites: satellites)
     }
@@ -146,7 +147,7 @@ package final class GPSDParser {
 
 extension Double {
     fileprivate func within(_ range: ClosedRange<Double>) -> Double? { range.contains(self) ? self : nil }
-    fileprivate var estimate: Double? { within(1e-6...1e6) }
+    fileprivate var estimate: Double? { within(Plausible.errorEstimate) }
 }
 
 extension Timestamp {

@@ -6,7 +6,7 @@ extension Region {
         "confirmTime", "dwellTime", "persistent",
     ]
 
-    /// Half a meridian: a larger circle would hold the whole Earth.
+    /// In metres. It is the distance from pole to pole, so a larger circle would hold the whole Earth.
     package static let largestRadius = 20_000_000.0
 
     /// Reads the fields of `addRegion`, which are also those of an entry of `listRegions`.
@@ -42,7 +42,7 @@ extension Fields {
         return .polygons(try object("geometry", "a GeoJSON Polygon or MultiPolygon").polygons())
     }
 
-    /// Reads a GeoJSON geometry. Members such as `bbox` are GeoJSON's own business and pass.
+    /// Reads a GeoJSON geometry. Other members, such as `bbox`, are ignored.
     package func polygons() throws(LocationError) -> [Polygon] {
         let type: String = try required("type", "Polygon or MultiPolygon") { $0 == "Polygon" || $0 == "MultiPolygon" }
         let parts: [[[[Double]]]] =
@@ -57,7 +57,7 @@ extension Fields {
 
     private func ring(_ positions: [[Double]]) throws(LocationError) -> [Coordinate] {
         var ring = try positions.map { position throws(LocationError) in
-            // Longitudes past 180 are how some files cross the antimeridian, and files round 90 up by a hair.
+            // Some files cross the antimeridian with longitudes past 180, and some have a rounding error above 90.
             guard position.count >= 2, abs(position[0]) <= 360, abs(position[1]) <= 90 + 1e-9 else {
                 throw refusal(
                     "coordinates",

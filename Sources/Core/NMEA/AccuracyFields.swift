@@ -24,7 +24,6 @@ extension FixQuality {
         default: self = .standard
         }
     }
-
 }
 
 extension Dilution {

@@ -42,7 +42,8 @@ struct Epoch {
         geoidSeparation = geoidSeparation ?? report.geoidSeparation
     }
 
-    /// Older sentences call RTK merely differential, so the best word counts, unless one admits to not measuring.
+    /// The best that any sentence states, because older sentences call RTK differential. A sentence that states
+    /// simulation or dead reckoning overrules the others.
     var quality: FixQuality {
         if let lowestQuality, lowestQuality < .standard { lowestQuality } else { highestQuality ?? .standard }
     }

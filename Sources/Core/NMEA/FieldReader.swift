@@ -1,5 +1,6 @@
 import LocationModel
 import LocationSupport
+import Positioning
 
 /// Walks through a sentence's fields. An empty, missing or malformed field reads as nil.
 struct FieldReader {
@@ -41,8 +42,7 @@ struct FieldReader {
         number().flatMap { range.contains($0) ? $0 : nil }
     }
 
-    /// Receivers write zero for an error estimate that they do not have.
-    mutating func estimate() -> Double? { number(in: 1e-6...1e6) }
+    mutating func estimate() -> Double? { number(in: Plausible.errorEstimate) }
 
     mutating func integer() -> Int? { number(in: 0...1e6).flatMap { Int(exactly: $0) } }
 
@@ -56,11 +56,11 @@ struct FieldReader {
 
     /// A value and its unit, in metres.
     mutating func height() -> Double? {
-        let (value, unit) = (number(in: -1e5...1e8), letter())
+        let (value, unit) = (number(in: Plausible.altitudeInMeters), letter())
         return unit == "F" ? value.map { $0 * 0.3048 } : value
     }
 
-    /// Milliseconds since midnight, which in a leap second pass a whole day.
+    /// Milliseconds since midnight. In a leap second they are 86,400,000 or more.
     mutating func timeOfDay() -> Int? {
         let text = field()
         guard (text.firstIndex(of: UInt8(ascii: ".")) ?? text.endIndex) - text.startIndex == 6,
@@ -72,7 +72,7 @@ struct FieldReader {
         return ((hour * 60 + minute) * 60 + second) * 1000 + min(Int(((value - Double(whole)) * 1000).rounded()), 999)
     }
 
-    /// `ddmmyy`. GPS began in 1980.
+    /// `ddmmyy`, in the years from 1980, when GPS began, to 2079.
     mutating func date() -> Timestamp? {
         let text = field()
         guard text.count == 6, let value = Self.number(text).flatMap({ Int(exactly: $0) }) else { return nil }

@@ -42,13 +42,13 @@ struct PositionReport {
         default:
             time = fields.timeOfDay()
             position = fields.position()
-            // One mode for each system, of which the best made the fix.
+            // GNS has one mode letter for each system. The fix has the best of them.
             quality = fields.field().lazy.compactMap { FixQuality(mode: Unicode.Scalar($0)) }.max()
             isVoid = quality == nil
             satellites = fields.integer()
             hdop = fields.estimate()
-            altitude = fields.number(in: -1e5...1e8)
-            geoidSeparation = fields.number(in: -1e3...1e3)
+            altitude = fields.number(in: Plausible.altitudeInMeters)
+            geoidSeparation = fields.number(in: Plausible.geoidSeparationInMeters)
         }
     }
 
@@ -64,7 +64,7 @@ struct GroundVelocity {
     var course: Double?
 
     init(knots: Double?, course: Double?) {
-        speed = knots.flatMap { (0...1e5).contains($0) ? $0 * (1852.0 / 3600.0) : nil }
+        speed = knots.flatMap { Plausible.speed.contains($0) ? $0 * (1852.0 / 3600.0) : nil }
         self.course = course
     }
 

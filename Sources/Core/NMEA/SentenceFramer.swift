@@ -10,7 +10,7 @@ struct SentenceFramer {
     private enum Checksums { case unknown, present, absent }
 
     static let longestSentence = 1024
-    /// One lost checksum must not pass for a stream that has none, so this many are awaited.
+    /// After this many sentences without a checksum, and none with one, the stream is taken to have no checksums.
     private static let proofOfNoChecksums = 4
 
     private(set) var counts = StreamCounts()
@@ -26,7 +26,7 @@ struct SentenceFramer {
     /// Whether silence would still yield a sentence.
     var isHolding: Bool { !held.isEmpty || (state == .body && checksums != .present) }
 
-    /// Calls `emit` with the text between `$` and `*`, and whether a checksum vouched for it.
+    /// Calls `emit` with the text between `$` and `*`, and whether it had a checksum.
     mutating func consume(_ bytes: Body, emit: (Body, _ isChecked: Bool) -> Void) {
         var index = 0
         while index < bytes.count {
@@ -92,7 +92,7 @@ struct SentenceFramer {
         if !isStart, !isLineEnd { counts.discardedBytes &+= 1 }
     }
 
-    /// Whether the text starts like `GPGGA,` or `PUBX,`, which noise next to never does.
+    /// Whether the text starts like `GPGGA,` or `PUBX,`, which noise rarely does.
     private var hasAddress: Bool {
         var count = 0
         while count < length, body[count] &- 0x41 < 26 || (count > 0 && body[count] &- 0x30 < 10) { count += 1 }
@@ -101,7 +101,7 @@ struct SentenceFramer {
 
     private mutating func end(checksum: UInt8, _ emit: (Body, Bool) -> Void) {
         guard hasAddress else { return reject() }
-        // AIS comes from another device, so it says nothing of the receiver's habits.
+        // AIS comes from another device, so it does not show whether the receiver sends checksums.
         if !isEncapsulated, checksums != .present, checksum == sum || checksums == .unknown {
             checksums = .present
             counts.corruptSentences &+= held.count

@@ -14,6 +14,7 @@ struct SkyAssembler {
     }
 
     private static let mostSatellites = 512
+    private static let mostSentencesInGroup = 32
     private static let systemsByID: [Satellite.System?] = [nil, .gps, .glonass, .galileo, .beidou, .qzss, .navic]
 
     private var unfinished: (talker: Talker, nextPart: Int, satellites: [Satellite])?
@@ -47,7 +48,9 @@ struct SkyAssembler {
 
     mutating func addInView(_ sentence: Sentence, to reports: inout [ReceiverReport]) {
         var fields = sentence.fields
-        guard let parts = fields.integer(), let part = fields.integer(), parts <= 32 else { return }
+        guard let parts = fields.integer(), let part = fields.integer(), parts <= Self.mostSentencesInGroup else {
+            return
+        }
         if part == 1 {
             unfinished = (sentence.talker, 1, [])
             unfinished?.satellites.reserveCapacity(4 * parts)
@@ -57,7 +60,7 @@ struct SkyAssembler {
         let system = sentence.talker.system
         for _ in 0..<fields.remaining / 4 {
             let (number, elevation) = (fields.integer(), fields.number(in: -90...90))
-            let (azimuth, strength) = (fields.number(in: 0...360), fields.number(in: 0.1...99))
+            let (azimuth, strength) = (fields.number(in: 0...360), fields.number(in: Plausible.signalInDecibelHertz))
             guard let number, number > 0 else { continue }
             let name = Self.name(number, in: system)
             group.satellites.append(
@@ -88,7 +91,7 @@ struct SkyAssembler {
         (usualGroups, groups, satellites) = (groups, [], [])
     }
 
-    /// A satellite is listed once for each signal; the strongest stands for it.
+    /// A satellite is listed once for each signal; the strongest is kept.
     private mutating func merge(_ satellite: Satellite) {
         guard let index = satellites.firstIndex(where: { $0.id == satellite.id && $0.system == satellite.system })
         else {

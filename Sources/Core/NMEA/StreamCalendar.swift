@@ -4,6 +4,11 @@ import LocationSupport
 /// Gives each time of day its date.
 struct StreamCalendar {
     private static let day = Timestamp.millisecondsPerDay
+    /// A time of day is placed within 12 h of the expected time, so a larger difference means that the clock was set.
+    private static let clockStepInSeconds = 13.0 * 3600
+    /// A date that is one day off is ignored this close to midnight, if the time is this close to the expected one.
+    private static let midnightWindowInMilliseconds: Int64 = 2000
+    private static let midnightToleranceInMilliseconds: Int64 = 10_000
 
     private var latest: (time: Timestamp, arrival: Uptime)?
     private var hasOwnDate = false
@@ -25,7 +30,7 @@ struct StreamCalendar {
         let time = min(Int64(time), Self.day - 1)
         var expected = latest.map { $0.time + (isLive ? now.uptime - $0.arrival : 0) } ?? now.wall
         // A stream with no date follows the system's clock when that is set.
-        if isLive, !hasOwnDate, abs(expected - now.wall) > 13 * 3600 { expected = now.wall }
+        if isLive, !hasOwnDate, abs(expected - now.wall) > Self.clockStepInSeconds { expected = now.wall }
         var ahead = time - Int64(expected.millisecondOfDay)
         if abs(ahead) > Self.day / 2 { ahead -= ahead.signum() * Self.day }
         var result = Timestamp(milliseconds: expected.milliseconds + ahead)
@@ -33,8 +38,8 @@ struct StreamCalendar {
             let stated = Timestamp(milliseconds: date.milliseconds + time)
             // Some receivers turn the date a moment before or after the time.
             let isSlipAtMidnight =
-                hasOwnDate && abs(stated - result) == 86_400 && abs(ahead) < 10_000
-                && min(time, Self.day - time) <= 2000
+                hasOwnDate && abs(stated - result) == 86_400 && abs(ahead) < Self.midnightToleranceInMilliseconds
+                && min(time, Self.day - time) <= Self.midnightWindowInMilliseconds
             if !isSlipAtMidnight { result = stated }
             hasOwnDate = true
         }

@@ -4,6 +4,13 @@ import LocationModel
 ///
 /// gpsd 3.22 reports the stale position in a void GGA as a fix, and only the sentence itself shows that it is none.
 package struct VoidedEpochs {
+    /// Entries expire, because the same time of day comes again the next day.
+    private static let lifetimeInMilliseconds = 60_000
+    private static let mostEpochs = 32
+    private static let timeToleranceInMilliseconds = 4
+    /// gpsd rounds coordinates to nine decimals.
+    private static let positionToleranceInDegrees = 2e-9
+
     private var recent: [(time: Int, coordinate: Coordinate?)] = []
 
     package init() {}
@@ -16,20 +23,21 @@ package struct VoidedEpochs {
             else { return }
             let report = PositionReport(sentence)
             guard let time = report.time else { return }
-            // The same time of day comes again tomorrow.
-            recent.removeAll { abs(millisecondsApart($0.time, time)) > 60_000 }
-            if report.isVoid { recent = recent.suffix(31) + [(time, report.position?.coordinate)] }
+            recent.removeAll { abs(millisecondsApart($0.time, time)) > Self.lifetimeInMilliseconds }
+            if report.isVoid { recent = recent.suffix(Self.mostEpochs - 1) + [(time, report.position?.coordinate)] }
         }
     }
 
-    /// Sentences do not name their receiver, so among several only the very same position tells.
+    /// Sentences do not name their receiver, so with several receivers the position must match as well as the time.
     package func contains(_ location: Location, isOnlyReceiver: Bool) -> Bool {
         recent.contains { time, coordinate in
-            guard abs(time - Int(location.timestamp.millisecondOfDay)) <= 4 else { return false }
+            guard abs(time - Int(location.timestamp.millisecondOfDay)) <= Self.timeToleranceInMilliseconds else {
+                return false
+            }
             guard !isOnlyReceiver else { return true }
             guard let coordinate else { return false }
             return max(abs(coordinate.latitude - location.latitude), abs(coordinate.longitude - location.longitude))
-                < 2e-9
+                < Self.positionToleranceInDegrees
         }
     }
 }

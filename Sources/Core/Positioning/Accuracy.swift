@@ -40,11 +40,13 @@ package struct Dilution: Sendable {
     package func filling(from other: Dilution) -> Dilution {
         Dilution(horizontal: horizontal ?? other.horizontal, vertical: vertical ?? other.vertical)
     }
-
 }
 
 /// A receiver's own estimate of its error, as 68% bounds in metres.
 package struct ErrorEstimate: Sendable {
+    /// The 68% radius of a round error is 1.51 σ, which is this much more than the root of its two variances.
+    private static let roundErrorExcess = 0.068
+
     package var horizontal: Double?
     package var vertical: Double?
 
@@ -57,25 +59,28 @@ package struct ErrorEstimate: Sendable {
     package init(deviations first: Double?, _ second: Double?, vertical: Double?) {
         self.vertical = vertical
         guard let first, let second else { return }
-        // The 68% radius is 1.51 σ for a round error and 0.99 σ for a flat one; this is within 3% between.
+        // The 68% radius of a flat error is 0.99 σ. Interpolating from there to a round one is off by at most 3%.
         let roundness = min(first, second) / max(first, second)
-        horizontal = (first * first + second * second).squareRoot() * (1 + 0.068 * roundness)
+        horizontal = (first * first + second * second).squareRoot() * (1 + Self.roundErrorExcess * roundness)
     }
-
 }
 
 extension Location {
-    /// The one method for every road, so that a receiver is as accurate through gpsd as on its port.
+    private static let assumedRTKDilution = 2.0
+    private static let bestAccuracyInMeters = 0.001
+
+    /// Sets the quality and the accuracies. Every decoder uses this, so that a receiver gets the same figures through
+    /// gpsd as on its port.
     package mutating func rate(_ fixQuality: FixQuality, dilution: Dilution, estimate: ErrorEstimate?) {
         quality = fixQuality.word
-        // RTK says enough by itself. For other fixes a guess would hide that nothing is known.
-        let horizontal = dilution.horizontal ?? (fixQuality >= .rtkFloat ? 2 : nil)
+        // An RTK fix is accurate under any likely dilution. Other fixes get no accuracy if the dilution is unknown.
+        let horizontal = dilution.horizontal ?? (fixQuality >= .rtkFloat ? Self.assumedRTKDilution : nil)
         horizontalAccuracy = (estimate?.horizontal ?? horizontal.map { $0 * fixQuality.metresPerDilution }).map {
-            max($0, 0.001)
+            max($0, Self.bestAccuracyInMeters)
         }
         guard altitude != nil || ellipsoidalAltitude != nil else { return }
         verticalAccuracy = (estimate?.vertical ?? dilution.vertical.map { $0 * fixQuality.metresPerDilution }).map {
-            max($0, 0.001)
+            max($0, Self.bestAccuracyInMeters)
         }
     }
 }

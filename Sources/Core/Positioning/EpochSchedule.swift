@@ -14,20 +14,30 @@ package struct EpochSchedule: Sendable {
         func isDue(in epoch: Int) -> Bool {
             let absence = epoch - lastEpoch
             guard absence > 0 else { return false }
-            // A part with no rhythm is awaited for a good while: late is better than incomplete.
-            guard repeats >= 2 else { return absence <= 12 }
-            return absence % interval == 0 && absence <= 3 * interval
+            guard repeats >= EpochSchedule.repeatsOfRegularPart else {
+                return absence <= EpochSchedule.irregularPartWaitInEpochs
+            }
+            return absence % interval == 0 && absence <= EpochSchedule.regularPartWaitInIntervals * interval
         }
     }
 
+    /// A part counts as regular once the interval between its appearances has repeated this often.
+    private static let repeatsOfRegularPart = 2
+    /// An irregular part is awaited in this many epochs after it was last seen. They go out late, but complete.
+    private static let irregularPartWaitInEpochs = 12
+    /// A regular part is no longer awaited after it has been missed this often.
+    private static let regularPartWaitInIntervals = 3
+    /// The stream may have been joined in the middle of its first epoch, so the second is needed to learn the parts.
+    private static let learningEpochs = 2
     private static let mostParts = 32
+
     private var habits: [Habit] = []
     private var epoch = 0
 
     package init() {}
 
-    /// The stream may have been joined in the middle of its first epoch, so two must pass before one is trusted.
-    package var isWhole: Bool { epoch > 2 && !habits.contains { $0.isDue(in: epoch) } }
+    /// Whether every part that is expected in the current epoch has come.
+    package var isWhole: Bool { epoch > Self.learningEpochs && !habits.contains { $0.isDue(in: epoch) } }
 
     package mutating func beginEpoch() { epoch += 1 }
 
@@ -42,7 +52,8 @@ package struct EpochSchedule: Sendable {
         }
         let interval = epoch - habits[index].lastEpoch
         guard interval > 0 else { return }
-        habits[index].repeats = interval == habits[index].interval ? min(habits[index].repeats + 1, 2) : 0
+        habits[index].repeats =
+            interval == habits[index].interval ? min(habits[index].repeats + 1, Self.repeatsOfRegularPart) : 0
         habits[index].interval = interval
         habits[index].lastEpoch = epoch
     }

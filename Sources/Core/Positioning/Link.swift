@@ -1,4 +1,4 @@
-/// How things stand between a driver and its receiver.
+/// The state of a driver's connection to its receiver.
 package struct Link: Sendable, Equatable {
     package var isOpen: Bool
     /// Why it is not open or, if it is, why nothing useful comes.

@@ -1,6 +1,6 @@
 import LocationModel
 
-/// What a receiver has to say, by whichever road it came.
+/// What a receiver reports, in any protocol.
 package enum ReceiverReport: Sendable, Equatable {
     case fix(Location)
     /// An epoch without a position.

@@ -2,7 +2,7 @@ import FoundationEssentials
 import LocationModel
 import LocationSupport
 
-/// A source as the user wrote it, understood.
+/// A parsed source, such as `gpsd://localhost`.
 package struct SourceAddress: Sendable, Equatable {
     package enum Kind: Sendable, Equatable {
         case serial(path: String, baud: Int?)
@@ -62,7 +62,7 @@ extension SourceAddress {
                 throw Failure("not a kind of source; \(Self.forms)")
             }
         } catch {
-            // This may reach the log, and a comma is the sign of coordinates behind a mistyped "fixed:".
+            // The log must hold no coordinates, and text with a comma may be a mistyped "fixed:LAT,LON".
             let shown =
                 scheme == "fixed" ? scheme : text.contains(",") ? String(text.prefix { !$0.isNumber }) + "…" : text
             throw Failure("source \(shown.quoted): \(error)")

@@ -1,6 +1,6 @@
 import LocationSupport
 
-/// How much of a stream made sense.
+/// How much of a stream could be decoded.
 package struct StreamCounts: Sendable, Equatable {
     package var sentences = 0
     package var corruptSentences = 0
@@ -9,11 +9,14 @@ package struct StreamCounts: Sendable, Equatable {
     package init() {}
 }
 
-/// Tells silence from noise from NMEA.
+/// Tells whether a stream carries sentences, only other bytes, or nothing.
 package struct StreamHealth {
     package enum Verdict { case fine, silent, notNMEA }
 
+    /// Seconds without a sentence after which a stream has a problem.
     package static let silenceTimeout = 3.0
+    /// Up to this much after the last sentence is a line end or a sentence cut short, and not noise.
+    private static let strayBytes = 16
 
     package private(set) var lastByte: Uptime
     package private(set) var lastSentence: Uptime?
@@ -36,8 +39,9 @@ package struct StreamHealth {
 
     package func verdict(at now: Uptime) -> Verdict {
         guard now >= fineUntil else { return .fine }
-        // Noise that has stopped is still the best clue, if nothing else ever came.
-        let isNoisy = bytesSinceSentence > 16 && (lastSentence == nil || now - lastByte < Self.silenceTimeout)
+        // A stream that has sent only noise stays `notNMEA` after the noise stops.
+        let isNoisy =
+            bytesSinceSentence > Self.strayBytes && (lastSentence == nil || now - lastByte < Self.silenceTimeout)
         return isNoisy ? .notNMEA : .silent
     }
 }

@@ -2,13 +2,17 @@ import GeoFiles
 
 /// Reads GeoJSON, KML, KMZ, GPX and CSV, telling them apart by their content.
 package enum FeatureFile {
+    /// In bytes.
     package static let largest = 128 << 20
+    /// How many printable characters at the file's start are read to tell its format.
+    private static let sampleCharacters = 4096
+    private static let gpxPieceBytes = 65_536
 
     package static func features(in bytes: [UInt8]) throws(FileFault) -> [Feature] {
         guard bytes.count <= largest else { throw tooLarge }
         if bytes.starts(with: "PK\u{3}\u{4}".utf8) { return try KMLReader.features(in: KMZ.document(in: bytes)) }
         // XML names its own encoding, which may be UTF-16.
-        let start = bytes.lazy.filter { (0x21..<0x7F).contains($0) }.prefix(4096).map { $0 | 0x20 }
+        let start = bytes.lazy.filter { (0x21..<0x7F).contains($0) }.prefix(Self.sampleCharacters).map { $0 | 0x20 }
         if start.first == UInt8(ascii: "<") {
             return try Array(start).firstRange(of: "<gpx".utf8) == nil
                 ? KMLReader.features(in: bytes) : gpxFeatures(in: bytes)
@@ -27,9 +31,10 @@ package enum FeatureFile {
     private static func gpxFeatures(in bytes: [UInt8]) throws(FileFault) -> [Feature] {
         let reader = GPXReader()
         var features: [Feature] = []
-        for start in Array(stride(from: 0, to: bytes.count, by: 65_536)) + [nil] {
+        for start in Array(stride(from: 0, to: bytes.count, by: gpxPieceBytes)) + [nil] {
             let (points, fault) =
-                start.map { bytes[$0...].prefix(65_536).withUnsafeBufferPointer(reader.consume) } ?? reader.consume(nil)
+                start.map { bytes[$0...].prefix(gpxPieceBytes).withUnsafeBufferPointer(reader.consume) }
+                ?? reader.consume(nil)
             if let fault { throw fault }
             for point in points { add(point, to: &features) }
         }

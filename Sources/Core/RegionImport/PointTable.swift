@@ -17,6 +17,10 @@ struct PointTable {
         }
     }
 
+    /// The header must lie within both of these from the file's start.
+    private static let headerSearchBytes = 65_536
+    private static let headerSearchRows = 100
+
     private let header: CSV.Row
     private var columns: [Column: Int] = [:]
     private var doubled: String?
@@ -45,9 +49,10 @@ struct PointTable {
     static func features(in text: [UInt8]) throws(FileFault) -> [Feature] {
         for separator in ",;\t|".utf8 {
             guard
-                CSV(text.prefix(65_536), separator: separator).rows.prefix(100).contains(where: {
-                    PointTable(header: $0) != nil
-                })
+                CSV(text.prefix(headerSearchBytes), separator: separator).rows.prefix(headerSearchRows).contains(
+                    where: {
+                        PointTable(header: $0) != nil
+                    })
             else { continue }
             let csv = CSV(text[...], separator: separator)
             if let line = csv.openQuote { throw FileFault(line: line, "a quote opens here and never closes; close it") }

@@ -21,6 +21,11 @@ package struct RegionImporter {
 
     private struct Refusal: Error { let reason: String }
 
+    /// Kept free in a request for the identifier, even if every byte of it is escaped, and the request's own members.
+    private static let requestReserveInBytes = 2048
+    /// Kept free in an identifier for a suffix such as " (2)".
+    private static let suffixReserveInBytes = 12
+
     package private(set) var regions: [(region: Region, place: String)] = []
     package private(set) var notes: [Note] = []
     private let radius: Double?
@@ -49,10 +54,12 @@ package struct RegionImporter {
         let (shapes, repair) = try shapes(of: feature)
         for shape in shapes {
             var region = Region(identifier: "", shape: shape)
-            // Only in a file of ours do words such as "margin" mean what they do here.
+            // Our exports have an "identifier". In other files a property such as "margin" may mean something else.
             if feature.properties["identifier"] != nil { try readOptions(feature.properties, into: &region) }
             guard
-                region.polygons == nil || JSONWriter.line({ $0.members(of: region) }).count < Limits.requestBytes - 2048
+                region.polygons == nil
+                    || JSONWriter.line({ $0.members(of: region) }).count < Limits.requestBytes
+                        - Self.requestReserveInBytes
             else {
                 throw Refusal(reason: "it is larger than the limit of 4 MiB for one region; simplify it")
             }
@@ -133,13 +140,13 @@ package struct RegionImporter {
         return identifier
     }
 
-    /// Leaves room for a number.
+    /// Cuts a name so that a suffix fits behind it.
     private static func shortened(_ name: String) -> String {
         var bytes = 0
         return String(
             name.prefix {
                 bytes += $0.utf8.count
-                return bytes <= Limits.identifierBytes - 12
+                return bytes <= Limits.identifierBytes - suffixReserveInBytes
             })
     }
 }

@@ -13,7 +13,7 @@ final class Dialer {
         let bytes: [UInt8]
     }
 
-    private static let connectTimeout = 3.0
+    private static let connectTimeoutInSeconds = 3.0
 
     private let loop: EventLoop
     private let target: HostAndPort
@@ -96,7 +96,7 @@ final class Dialer {
         }
         guard status != 0 else { return finish(.success(socket)) }
         guard errno == EINPROGRESS else { return failAddress(errno) }
-        timer.start(after: Self.connectTimeout)
+        timer.start(after: Self.connectTimeoutInSeconds)
         watcher = try? IOWatcher(socket, for: .writable, on: loop) { [unowned self] _ in
             var (code, size) = (Int32(0), socklen_t(4))
             getsockopt(socket.number, SOL_SOCKET, SO_ERROR, &code, &size)

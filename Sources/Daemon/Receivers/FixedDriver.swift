@@ -6,6 +6,9 @@ import Scheduling
 
 /// A position that the user stated, once a second.
 final class FixedDriver: Driver {
+    private static let periodInSeconds = 1.0
+    private static let accuracyInMeters = 1.0
+
     private unowned let owner: any DriverOwner
     private let loop: EventLoop
     private let coordinate: Coordinate
@@ -29,11 +32,11 @@ final class FixedDriver: Driver {
 
     private func tick() {
         let now = Now.current
-        due = (now.uptime - due < 1 ? due : now.uptime) + 1
+        due = (now.uptime - due < Self.periodInSeconds ? due : now.uptime) + Self.periodInSeconds
         timer.deadline = due
         var location = Location(timestamp: now.wall, coordinate: coordinate)
         location.quality = .simulated
-        location.horizontalAccuracy = 1
+        location.horizontalAccuracy = Self.accuracyInMeters
         owner.deliver(.fix(location), now: now)
     }
 }

@@ -12,6 +12,10 @@ final class Recording {
         case gpx(GPXPlayer)
     }
 
+    /// How much of the file's start is read to tell its format.
+    private static let sampleBytes = 1024
+    private static let readBytes = 4096
+
     private let path: String
     private let file: Descriptor
     private var format = Format.nmea
@@ -31,7 +35,7 @@ final class Recording {
             throw Failure("\(path) is not a file; for a device, use serial:\(path)")
         }
         file = opened
-        var start = [UInt8](repeating: 0, count: 1024)
+        var start = [UInt8](repeating: 0, count: Self.sampleBytes)
         let count = max(pread(file.number, &start, start.count, 0), 0)
         if GPXPlayer.recognizes(start[..<count]) || path.lowercased().hasSuffix(".gpx") {
             format = .gpx(GPXPlayer(start: Now.current.wall))
@@ -44,7 +48,7 @@ final class Recording {
     func readMore(wantsSatellites: Bool) -> [ReceiverReport] {
         var reports: [ReceiverReport] = []
         decoder.readsSatellites = wantsSatellites
-        file.read(upTo: 4096) { result in
+        file.read(upTo: Self.readBytes) { result in
             switch result {
             case .bytes(let bytes): reports = consume(bytes)
             case .end: reports = consume(nil)

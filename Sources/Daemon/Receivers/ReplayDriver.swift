@@ -7,9 +7,15 @@ import Scheduling
 /// Plays a recording, paced by its own times.
 final class ReplayDriver: Driver {
     /// A longer pause in a recording, such as the night between two tracks, is cut to this.
-    private static let longestPause = 60.0
+    private static let longestPauseInSeconds = 60.0
     /// Reads and reports in one turn of the loop, so that clients are served in between.
     private static let stepsPerTurn = 128
+    /// The pause where the recording's time steps back, and before it starts again.
+    private static let restartPauseInSeconds = 1.0
+    /// A replay that is later than this, as after a suspend, goes on from the present and does not catch up.
+    private static let longestLagInSeconds = 1.0
+    /// How often a replay at full speed looks whether its subscribers have caught up.
+    private static let congestionPollInSeconds = 0.002
 
     private unowned let owner: any DriverOwner
     private let loop: EventLoop
@@ -55,7 +61,7 @@ final class ReplayDriver: Driver {
 
     private func play() {
         guard let recording else { return }
-        guard speed > 0 || !owner.context.isCongested else { return timer.start(after: 0.002) }
+        guard speed > 0 || !owner.context.isCongested else { return timer.start(after: Self.congestionPollInSeconds) }
         for _ in 0..<Self.stepsPerTurn {
             guard let report = queue.first else {
                 guard !recording.isFinished else { return finish(recording) }
@@ -64,15 +70,12 @@ final class ReplayDriver: Driver {
             }
             let now = Now.current
             if speed > 0, let time = report.time {
-                let due =
-                    pace.map { $0.played + (time < $0.time ? 1 : min(time - $0.time, Self.longestPause)) / speed }
-                    ?? now.uptime
+                let due = pace.map { $0.played + Self.pause(from: $0.time, to: time) / speed } ?? now.uptime
                 guard due <= now.uptime else {
                     timer.deadline = due
                     return
                 }
-                // After a suspend it goes on from there, and does not rush to catch up.
-                pace = (time, now.uptime - due > 1 ? now.uptime : due)
+                pace = (time, now.uptime - due > Self.longestLagInSeconds ? now.uptime : due)
             }
             queue.removeFirst()
             hasPlayed = hasPlayed || report.time != nil
@@ -81,13 +84,17 @@ final class ReplayDriver: Driver {
         timer.start(after: 0)
     }
 
+    private static func pause(from last: Timestamp, to next: Timestamp) -> Double {
+        next < last ? restartPauseInSeconds : min(next - last, longestPauseInSeconds)
+    }
+
     private func finish(_ finished: Recording) {
         recording = nil
         if loops, hasPlayed, finished.failure == nil {
             (hasPlayed, pace) = (false, nil)
             owner.breakPath()
             recording = try? Recording(path: path)
-            return timer.start(after: speed > 0 ? 1 / speed : 0)
+            return timer.start(after: speed > 0 ? Self.restartPauseInSeconds / speed : 0)
         }
         isOver = true
         problem =

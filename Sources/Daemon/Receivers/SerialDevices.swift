@@ -1,7 +1,7 @@
 import CSystemd
 import EventLoop
 
-/// The USB serial ports that udev knows, and word of their coming and going.
+/// The USB serial ports that udev knows, and a callback when one is added or removed.
 final class SerialDevices {
     struct Device {
         /// The stable name under /dev/serial/by-id, where there is one.
