@@ -4,7 +4,30 @@ import Positioning
 
 /// Joins gpsd's reports of one receiver into one for each epoch. gpsd itself may send several TPV for one.
 struct GPSDEpochs {
+    /// How gpsd derives its errors from dilutions, and how to recognise that it did.
+    private enum Errors {
+        static let horizontalMetersPerDilution = 19.0
+        static let verticalMetersPerDilution = 23.0
+        static let differentialScale = 0.25
+        /// The share by which the sky's HDOP, which may be older, can differ from the fix's.
+        static let scaleTolerance = 0.35
+        /// Dilutions have two decimals. An implied one that is this close to such a number was a dilution.
+        static let roundingInHundredths = 0.015
+        /// Dilutions that differ by no more than their last decimal are the same.
+        static let dilutionTolerance = 0.011
+    }
+
+    /// In the schedule, GST is part 0, and an epoch's TPVs are parts 1 to `lastFixPart`.
     private static let estimatePart: EpochSchedule.Part = 0
+    private static let lastFixPart: EpochSchedule.Part = 8
+    /// A GST serves the fixes for this long after it, since fast receivers send only one each second.
+    private static let estimateLifetimeInSeconds = 1.0
+    /// A GST that is further than this from the current epoch is dropped.
+    private static let estimateDistanceInSeconds = 3600.0
+    /// How long a receiver's fixes must lack a time before they get the system's.
+    private static let timeWaitInSeconds = 2.5
+    /// Fixes without a time that arrive within this of each other are one epoch.
+    private static let untimedEpochInSeconds = 0.05
 
     var driver: String?
     private var schedule = EpochSchedule()
@@ -14,7 +37,7 @@ struct GPSDEpochs {
     private var estimate: (value: ErrorEstimate, time: Timestamp)?
     private var sky = Dilution()
     private var satellitesUsed: Int?
-    private var closedTimes: [Timestamp] = []
+    private var sequence = EpochSequence()
     private var untimedSince: Uptime?
     private var hasTime = false
     private(set) var isOpen = false
@@ -28,13 +51,13 @@ struct GPSDEpochs {
             hasTime = hasTime || next.time != nil
             if let earlier = fix { next.fill(from: earlier) }
             fix = next
-            fixCount = min(fixCount + 1, 8)
+            fixCount = min(fixCount + 1, Self.lastFixPart)
             schedule.note(fixCount)
         case .estimate(let value, let stated):
-            // GST has no date of its own, and the one that gpsd lends it is a day off at midnight.
+            // GST has no date of its own, and the one that gpsd gives it is a day off at midnight.
             guard let current = time, let stated else { return }
             let stamp = stated + ((current - stated) / 86_400).rounded() * 86_400
-            guard abs(stamp - current) < 3600 else { return }
+            guard abs(stamp - current) < Self.estimateDistanceInSeconds else { return }
             _ = enter(stamp, to: &reports)
             estimate = (value, time ?? stamp)
             schedule.note(Self.estimatePart)
@@ -61,36 +84,49 @@ struct GPSDEpochs {
         location.speed = fix.speed
         location.course = fix.course
         location.satellites = satellitesUsed == 0 ? nil : satellitesUsed
-        // gpsd's estimates are the dilutions times these constants, unless the receiver gave its own.
-        // For a differential fix it takes a quarter, but only if it knew of that in time, which the sky's HDOP shows.
-        let isUndivided = sky.horizontal.map { abs((fix.eph ?? 0) / (19 * $0) - 1) < 0.35 } ?? false
-        let share = fix.quality == .differential && !isUndivided ? 0.25 : 1
+        rate(&location, fix: fix)
+        reports.append(.fix(location))
+    }
+
+    /// gpsd's `eph` and `epv` are the receiver's own estimates or, more often, the dilutions times a constant.
+    private func rate(_ location: inout Location, fix: GPSDMessage.Fix) {
+        // gpsd scales a differential fix down only if it knew the fix's quality in time. The sky's HDOP shows which.
+        let isUnscaled =
+            sky.horizontal.map {
+                abs((fix.eph ?? 0) / (Errors.horizontalMetersPerDilution * $0) - 1) < Errors.scaleTolerance
+            } ?? false
+        let scale = fix.quality == .differential && !isUnscaled ? Errors.differentialScale : 1
         let implied = Dilution(
-            horizontal: fix.eph.map { $0 / (19 * share) }, vertical: fix.epv.map { $0 / (23 * share) })
-        let isDerived = implied.horizontal.map { abs($0 * 100 - ($0 * 100).rounded()) < 0.015 } ?? false
-        var own = estimate.flatMap { (0..<1).contains(time - $0.time) ? $0.value : nil }
-        if own == nil, driver == "u-blox", abs((implied.horizontal ?? 0) - (sky.horizontal ?? 0)) > 0.011 {
+            horizontal: fix.eph.map { $0 / (Errors.horizontalMetersPerDilution * scale) },
+            vertical: fix.epv.map { $0 / (Errors.verticalMetersPerDilution * scale) })
+        let isDerived =
+            implied.horizontal.map { abs($0 * 100 - ($0 * 100).rounded()) < Errors.roundingInHundredths } ?? false
+        var own = estimate.flatMap {
+            (0..<Self.estimateLifetimeInSeconds).contains(location.timestamp - $0.time) ? $0.value : nil
+        }
+        if own == nil, driver == "u-blox",
+            abs((implied.horizontal ?? 0) - (sky.horizontal ?? 0)) > Errors.dilutionTolerance
+        {
             own = ErrorEstimate(horizontal: fix.eph, vertical: fix.epv)
         }
         location.rate(
             fix.quality, dilution: isDerived ? implied.filling(from: sky) : sky.filling(from: implied), estimate: own)
-        reports.append(.fix(location))
     }
 
-    /// The first reports may lack the time. Only a receiver that keeps it to itself gets the system's.
+    /// The system's time, for a receiver that never sends one. Other receivers may omit it in their first reports.
     private mutating func substituteTime(for fix: GPSDMessage.Fix, now: Now) -> Timestamp? {
         guard !hasTime, fix.coordinate != nil else { return nil }
         untimedSince = untimedSince ?? now.uptime
-        guard let untimedSince, now.uptime - untimedSince > 2.5 else { return nil }
-        if let time, abs(now.wall - time) < 0.05 { return time }
+        guard let untimedSince, now.uptime - untimedSince > Self.timeWaitInSeconds else { return nil }
+        if let time, abs(now.wall - time) < Self.untimedEpochInSeconds { return time }
         return now.wall
     }
 
+    /// Makes the epoch of `stamp` the current one, unless it has already gone by.
     private mutating func enter(_ stamp: Timestamp, to reports: inout [ReceiverReport]) -> Bool {
         if let time {
-            if abs(stamp - time) < 0.0105 { return true }
-            if closedTimes.contains(stamp) { return false }
-            closedTimes = closedTimes.suffix(3) + [time]
+            let placement = sequence.place(step: Int(stamp.milliseconds - time.milliseconds))
+            guard placement == .new else { return placement == .current }
         }
         close(to: &reports)
         (time, fix, fixCount, isOpen) = (stamp, nil, 0, true)

@@ -13,8 +13,7 @@ struct EpochAssembler {
     var calendar: StreamCalendar
     private var epoch: Epoch?
     private var schedule = EpochSchedule()
-    private var closedTimes = SIMD4<Int>(repeating: .min / 2)
-    private var period = 1000
+    private var sequence = EpochSequence()
     private var hasPositionSentences = false
     private var hasTimedSentences = false
     private var untimedEpochs = 0
@@ -26,6 +25,8 @@ struct EpochAssembler {
 
     private static let vtgPart = EpochSchedule.Part(Sentence.Kind.vtg.rawValue) << 16
     private static let gsaPart = EpochSchedule.Part(Sentence.Kind.gsa.rawValue) << 16
+    /// A fix at 0°, 0° is believed if the last one was within this of it.
+    private static let nearZeroInDegrees = 0.01
 
     init(isLive: Bool) { calendar = StreamCalendar(isLive: isLive) }
 
@@ -55,7 +56,7 @@ struct EpochAssembler {
     mutating func addErrorEstimate(_ sentence: Sentence, now: Now, to reports: inout [ReceiverReport]) {
         var fields = sentence.fields
         guard let time = fields.timeOfDay() else { return }
-        // A GST that lags its epoch is still the best word on the current one.
+        // A GST of an epoch that is over is used for the current one.
         _ = enter(time, now: now, to: &reports)
         let estimate = ErrorEstimate(gst: &fields)
         if epoch?.estimate?.horizontal == nil { epoch?.estimate = estimate }
@@ -77,7 +78,8 @@ struct EpochAssembler {
         closeIfWhole(now: now, to: &reports)
     }
 
-    /// Silence is the one sure sign of an epoch's end, so it also corrects what was learned by joining midway.
+    /// Ends the epoch. A VTG or GSA that was held for the next epoch came before the silence, so it belongs to this
+    /// one: it only seemed to lead because the stream was joined in the middle of an epoch.
     mutating func pause(now: Now, to reports: inout [ReceiverReport]) {
         if epoch != nil {
             if let motion = vtg.early.take() {
@@ -96,7 +98,7 @@ struct EpochAssembler {
     var hasEarlyParts: Bool { epoch != nil && (vtg.early != nil || gsa.early != nil) }
 
     private mutating func apply(_ motion: GroundVelocity) {
-        // RMC has a time, so its word on speed and course is never from another epoch.
+        // RMC's speed and course are preferred to VTG's, which has no time and may be from another epoch.
         guard let open = epoch, !open.hasTimedMotion else { return }
         epoch?.motion = open.motion?.filling(from: motion) ?? motion
         schedule.note(Self.vtgPart)
@@ -113,14 +115,9 @@ struct EpochAssembler {
     private mutating func enter(_ time: Int, now: Now, to reports: inout [ReceiverReport]) -> Bool {
         if !hasTimedSentences, epoch != nil, untimedEpochs < 2 { epoch = nil }
         hasTimedSentences = true
-        // Sentences round one instant to different digits, but at 100 Hz that much apart is the next epoch.
-        let tolerance = period <= 20 ? 4 : 10
         if let current = epoch?.time {
-            let step = millisecondsApart(current, time)
-            if abs(step) <= tolerance { return true }
-            if (0..<4).contains(where: { abs(closedTimes[$0] - time) <= tolerance }) { return false }
-            closedTimes = SIMD4(current, closedTimes[0], closedTimes[1], closedTimes[2])
-            period = abs(step)
+            let placement = sequence.place(step: millisecondsApart(current, time))
+            guard placement == .new else { return placement == .current }
         }
         begin(time, now: now, to: &reports)
         return true
@@ -154,7 +151,7 @@ struct EpochAssembler {
     /// Some receivers fill an unknown position with zeros and still call it valid.
     private func isPlaceholder(_ location: Location) -> Bool {
         guard location.latitude == 0, location.longitude == 0, location.satellites == nil else { return false }
-        return lastPosition.map { max(abs($0.latitude), abs($0.longitude)) > 0.01 } ?? true
+        return lastPosition.map { max(abs($0.latitude), abs($0.longitude)) > Self.nearZeroInDegrees } ?? true
     }
 }
 

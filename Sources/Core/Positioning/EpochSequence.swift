@@ -1,0 +1,26 @@
+/// Tells from a message's time whether it belongs to the current epoch, to one that is over, or to a new one.
+package struct EpochSequence: Sendable {
+    package enum Placement: Sendable { case current, past, new }
+
+    /// Messages round one instant to different digits, so times this close are one epoch.
+    private static let toleranceInMilliseconds = 10
+    /// At 100 Hz that tolerance would join two epochs, so a stream with a period up to this one gets a smaller one.
+    private static let fastPeriodInMilliseconds = 20
+    private static let fastToleranceInMilliseconds = 4
+
+    /// Milliseconds from the current epoch to each of the four before it. At first they match no time.
+    private var past = SIMD4<Int>(repeating: .min / 2)
+    private var isFast = false
+
+    package init() {}
+
+    /// Places a time that is `step` milliseconds after the current epoch's. A new epoch becomes the current one.
+    package mutating func place(step: Int) -> Placement {
+        let tolerance = isFast ? Self.fastToleranceInMilliseconds : Self.toleranceInMilliseconds
+        if abs(step) <= tolerance { return .current }
+        if past.indices.contains(where: { abs(past[$0] - step) <= tolerance }) { return .past }
+        past = SIMD4(-step, past[0] - step, past[1] - step, past[2] - step)
+        isFast = abs(step) <= Self.fastPeriodInMilliseconds
+        return .new
+    }
+}
