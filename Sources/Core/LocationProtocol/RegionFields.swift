@@ -1,10 +1,10 @@
 import LocationModel
 
 extension Region {
-    static let fieldNames = [
-        "identifier", "latitude", "longitude", "radius", "geometry", "notifyOnEntry", "notifyOnExit", "margin",
-        "confirmTime", "dwellTime", "persistent",
-    ]
+    static let fieldNames =
+        ["identifier", "latitude", "longitude", "radius", "geometry"] + RegionOption.allCases.map(\.rawValue) + [
+            "persistent"
+        ]
 
     /// In metres. It is the distance from pole to pole, so a larger circle would hold the whole Earth.
     package static let largestRadius = 20_000_000.0
@@ -12,11 +12,11 @@ extension Region {
     /// Reads the fields of `addRegion`, which are also those of an entry of `listRegions`.
     package init(_ fields: Fields) throws(LocationError) {
         self.init(identifier: try fields.identifier(), shape: try fields.shape())
-        notifyOnEntry = try fields.flag("notifyOnEntry") ?? true
-        notifyOnExit = try fields.flag("notifyOnExit") ?? true
-        margin = try fields.amount("margin", of: "metres")
-        confirmTime = try fields.amount("confirmTime", of: "seconds")
-        dwellTime = try fields.amount("dwellTime", of: "seconds")
+        for option in RegionOption.allCases {
+            try read(
+                option, flag: { () throws(LocationError) in try fields.flag(option.rawValue) },
+                amount: { unit throws(LocationError) in try fields.amount(option.rawValue, of: unit) })
+        }
         persistent = try fields.flag("persistent") ?? true
     }
 }

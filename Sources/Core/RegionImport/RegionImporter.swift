@@ -113,19 +113,19 @@ package struct RegionImporter {
     }
 
     private func readOptions(_ properties: [String: String], into region: inout Region) throws(Refusal) {
-        func option<Value>(_ name: String, _ expected: String, _ read: (String) -> Value?) throws(Refusal) -> Value? {
-            guard let text = properties[name.lowercased()] else { return nil }
-            guard let value = read(text.lowercased()) else {
-                throw Refusal(reason: "\(name) must be \(expected), not \(text.quoted)")
+        for option in RegionOption.allCases {
+            guard let text = properties[option.rawValue.lowercased()] else { continue }
+            func require<Value>(_ value: Value?, toBe expected: String) throws(Refusal) -> Value {
+                guard let value else {
+                    throw Refusal(reason: "\(option.rawValue) must be \(expected), not \(text.quoted)")
+                }
+                return value
             }
-            return value
+            let amount = Double(text).flatMap { RegionOption.amounts.contains($0) ? $0 : nil }
+            try region.read(
+                option, flag: { () throws(Refusal) in try require(Bool(text.lowercased()), toBe: "true or false") },
+                amount: { unit throws(Refusal) in try require(amount, toBe: "a number of \(unit)") })
         }
-        func amount(_ text: String) -> Double? { Double(text).flatMap { (0...1e9).contains($0) ? $0 : nil } }
-        region.notifyOnEntry = try option("notifyOnEntry", "true or false", Bool.init) ?? true
-        region.notifyOnExit = try option("notifyOnExit", "true or false", Bool.init) ?? true
-        region.margin = try option("margin", "a number of metres", amount)
-        region.confirmTime = try option("confirmTime", "a number of seconds", amount)
-        region.dwellTime = try option("dwellTime", "a number of seconds", amount)
     }
 
     private mutating func claim(_ name: String, isWritten: Bool) -> String {

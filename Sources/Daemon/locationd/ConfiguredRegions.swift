@@ -16,10 +16,7 @@ struct ConfiguredRegions {
         var polygons: [Polygon]?
     }
 
-    private static let keys = [
-        "latitude", "longitude", "radius", "geometry", "notify-on-entry", "notify-on-exit", "margin", "confirm-time",
-        "dwell-time",
-    ]
+    private static let keys = ["latitude", "longitude", "radius", "geometry"] + RegionOption.allCases.map(\.key)
 
     private var drafts: [String: Draft] = [:]
 
@@ -34,12 +31,13 @@ struct ConfiguredRegions {
         case "longitude": draft.longitude = try value.number("degrees", in: -180...180)
         case "radius": draft.radius = try value.number("metres", in: 0...Region.largestRadius)
         case "geometry": draft.polygons = try Self.polygons(value.text())
-        case "notify-on-entry": draft.options.notifyOnEntry = try value.flag()
-        case "notify-on-exit": draft.options.notifyOnExit = try value.flag()
-        case "margin": draft.options.margin = try value.number("metres", in: 0...1e9)
-        case "confirm-time": draft.options.confirmTime = try value.number("seconds", in: 0...1e9)
-        case "dwell-time": draft.options.dwellTime = try value.number("seconds", in: 0...1e9)
-        default: throw value.unknown(among: Self.keys)
+        case let key:
+            guard let option = RegionOption.allCases.first(where: { $0.key == key }) else {
+                throw value.unknown(among: Self.keys)
+            }
+            try draft.options.read(
+                option, flag: { () throws(Failure) in try value.flag() },
+                amount: { unit throws(Failure) in try value.number(unit, in: RegionOption.amounts) })
         }
         drafts[identifier] = draft
     }

@@ -1,0 +1,27 @@
+import LocationModel
+
+/// The options that a region can have in a request, in the configuration and in an imported file.
+package enum RegionOption: String, CaseIterable, Sendable {
+    case notifyOnEntry, notifyOnExit, margin, confirmTime, dwellTime
+
+    /// The range of the options that are metres or seconds.
+    package static let amounts = 0...1e9
+
+    /// The name in the configuration, such as `dwell-time`.
+    package var key: String { rawValue.map { $0.isUppercase ? "-" + $0.lowercased() : String($0) }.joined() }
+}
+
+extension Region {
+    /// Sets an option from whichever of the two readers suits its type. Nil from a reader gives the default.
+    package mutating func read<Fault>(
+        _ option: RegionOption, flag: () throws(Fault) -> Bool?, amount: (_ unit: String) throws(Fault) -> Double?
+    ) throws(Fault) {
+        switch option {
+        case .notifyOnEntry: notifyOnEntry = try flag() ?? true
+        case .notifyOnExit: notifyOnExit = try flag() ?? true
+        case .margin: margin = try amount("metres")
+        case .confirmTime: confirmTime = try amount("seconds")
+        case .dwellTime: dwellTime = try amount("seconds")
+        }
+    }
+}

@@ -1,0 +1,36 @@
+import FoundationEssentials
+import LocationModel
+import LocationProtocol
+import RegionImport
+import Testing
+
+@Test func theConfigurationSpellsRegionOptionsWithHyphens() {
+    #expect(
+        RegionOption.allCases.map(\.key) == [
+            "notify-on-entry", "notify-on-exit", "margin", "confirm-time", "dwell-time",
+        ])
+}
+
+private func options(of region: Region) -> String {
+    "\(region.notifyOnEntry) \(region.notifyOnExit) \([region.margin, region.confirmTime, region.dwellTime].map { $0 ?? -1 })"
+}
+
+/// Nil is a refusal, and -1 an amount that is not set.
+@Test(
+    arguments: [
+        (#""radius":5"#, "true true [-1.0, -1.0, -1.0]"),
+        (#""radius":5,"notifyOnEntry":false,"margin":0"#, "false true [0.0, -1.0, -1.0]"),
+        (#""radius":5,"notifyOnExit":false,"confirmTime":2,"dwellTime":1e9"#, "true false [-1.0, 2.0, 1000000000.0]"),
+        (#""radius":5,"margin":-0.1"#, nil), (#""radius":5,"dwellTime":1000000001"#, nil),
+        (#""radius":5,"notifyOnExit":2"#, nil),
+    ] as [(String, String?)])
+func aRequestAndAnImportReadRegionOptionsAlike(members: String, expected: String?) throws {
+    let request = #"{"identifier":"a","latitude":1,"longitude":2,\#(members)}"#
+    let fields = try JSONDecoder().decode(Fields.self, from: Data(request.utf8))
+    #expect((try? Region(fields)).map(options) == expected)
+
+    let file =
+        #"{"type":"Feature","properties":{"identifier":"a",\#(members)},"geometry":{"type":"Point","coordinates":[2,1]}}"#
+    let importer = RegionImporter(try FeatureFile.features(in: Array(file.utf8)), stem: "file", radius: nil)
+    #expect(importer.regions.first.map { options(of: $0.region) } == expected)
+}
