@@ -90,7 +90,7 @@ let clients: [Target] = [
         name: "MapPage",
         dependencies: [
             "CommandOptions", "GeoFiles", "LocationClient", "LocationModel", "LocationProtocol", "LocationSupport",
-            "CMicroHTTPD", "CSQLite",
+            "SQLite", "CMicroHTTPD",
         ],
         path: "Sources/Clients/MapPage", exclude: ["Page", "Types"]),
     program(

@@ -41,6 +41,9 @@ package final class SQLiteDatabase {
         package var isDamage: Bool { [SQLITE_CORRUPT, SQLITE_NOTADB, SQLITE_ERROR].contains(code) }
     }
 
+    /// How long a statement waits for another process's lock.
+    private static let busyTimeoutInMilliseconds: Int32 = 2000
+
     private let handle: OpaquePointer
     private var statements: [String: OpaquePointer] = [:]
 
@@ -50,7 +53,11 @@ package final class SQLiteDatabase {
         guard let opened else { throw Fault(code: status, message: "out of memory") }
         handle = opened
         try check(status)
-        sqlite3_busy_timeout(handle, 2000)
+        sqlite3_busy_timeout(handle, Self.busyTimeoutInMilliseconds)
+    }
+
+    package convenience init(reading path: String) throws(Fault) {
+        try self.init(path: path, flags: SQLITE_OPEN_READONLY)
     }
 
     deinit {
