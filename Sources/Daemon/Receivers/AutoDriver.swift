@@ -5,7 +5,7 @@ import Scheduling
 
 /// The local gpsd while it has a device, else a receiver that our udev rules mark.
 final class AutoDriver: Driver {
-    /// Stands between an inner driver and our owner, so that we know who speaks.
+    /// Owns an inner driver, and passes on its reports only while it is the one in use.
     private final class Inner: DriverOwner {
         unowned let auto: AutoDriver
         var driver: (any Driver)?
@@ -19,23 +19,18 @@ final class AutoDriver: Driver {
         func breakPath() { auto.owner.breakPath() }
 
         func linkChanged() {
-            // Not at once: the choice may release the driver that is calling.
+            // Deferred, because the choice may release the driver that is calling.
             auto.choice.start(after: 0)
         }
     }
 
-    /// How long each of several receivers that give nothing is listened to: enough to try every rate.
-    private static let turn = 15.0
-
     private unowned let owner: any DriverOwner
     private let loop: EventLoop
     private var gpsd: Inner?
-    private var serial: (inner: Inner, device: SerialDevices.Device)?
+    private var serial: (inner: Inner, path: String)?
     private var monitor: SerialDevices?
     private var devices: [SerialDevices.Device] = []
-    /// Receivers that gave nothing, and so wait until the others have had their turn.
-    private var passedOver: [String] = []
-    private var turnStarted = Uptime.now
+    private var chooser = PortChooser()
     private lazy var choice = Timer(on: loop) { [unowned self] in choose() }
 
     init(owner: any DriverOwner, on loop: EventLoop) {
@@ -47,7 +42,7 @@ final class AutoDriver: Driver {
 
     var link: Link {
         if var link = current?.driver?.link {
-            if current !== gpsd { link.device = serial?.device.path }
+            if current !== gpsd { link.device = serial?.path }
             return link
         }
         guard let gpsdProblem = gpsd?.driver?.link.problem else { return Link() }
@@ -75,38 +70,24 @@ final class AutoDriver: Driver {
         gpsd?.driver?.stop()
         serial?.inner.driver?.stop()
         (gpsd, serial, monitor) = (nil, nil, nil)
+        chooser.release()
         choice.cancel()
     }
 
     private func choose() {
         // No port is opened before gpsd has said whether it has it.
         guard let gpsdLink = gpsd?.driver?.link, gpsdLink.isOpen || gpsdLink.problem != nil else { return }
-        let receivers = gpsdLink.isOpen ? [] : devices.filter(\.isReceiver)
-        if let (inner, device) = serial, inner.driver?.link.problem != nil, !passedOver.contains(device.path) {
-            passedOver.append(device.path)
-        }
-        passedOver.removeAll { path in !receivers.contains { $0.path == path } }
-        let usable = receivers.filter { !passedOver.contains($0.path) }
-        let wanted = usable.first { $0.path == serial?.device.path } ?? usable.first ?? takeTurns(receivers)
-        if wanted?.path != serial?.device.path {
+        let ports = gpsdLink.isOpen ? [] : devices.filter(\.isReceiver).map(\.path)
+        let wanted = chooser.choose(among: ports, hasProblem: serial?.inner.driver?.link.problem != nil, now: .now)
+        if wanted != serial?.path {
             serial?.inner.driver?.stop()
             serial = wanted.map { (Inner(self), $0) }
-            turnStarted = .now
             owner.breakPath()
-            if let (inner, device) = serial {
-                inner.driver = SerialDriver(path: device.path, baud: nil, owner: inner, on: loop)
+            if let (inner, path) = serial {
+                inner.driver = SerialDriver(path: path, baud: nil, owner: inner, on: loop)
                 inner.driver?.start()
             }
         }
         owner.linkChanged()
-    }
-
-    /// Among receivers that have all failed once. One that works after all is kept.
-    private func takeTurns(_ receivers: [SerialDevices.Device]) -> SerialDevices.Device? {
-        guard let index = receivers.firstIndex(where: { $0.path == serial?.device.path }) else {
-            return receivers.first
-        }
-        let isOver = serial?.inner.driver?.link.problem != nil && Uptime.now - turnStarted >= Self.turn
-        return receivers[(index + (isOver ? 1 : 0)) % receivers.count]
     }
 }
