@@ -154,7 +154,7 @@ let fuzzing: [Target] = [
         name: "Fuzz",
         dependencies: [
             "GPSD", "GeoFiles", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport", "NMEA",
-            "Positioning", "Receivers", "RegionImport", "locationd",
+            "Positioning", "RegionImport", "locationd",
         ], path: "Tests/Fuzz", exclude: ["Seeds"]),
 ]
 let all = core + platform + daemon + clients + places + libraries + tests

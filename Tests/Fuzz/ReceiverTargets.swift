@@ -1,10 +1,9 @@
 import GPSD
 import GeoFiles
+import LocationModel
 import LocationSupport
 import NMEA
 import Positioning
-
-@testable import Receivers
 
 func fuzzNMEA(_ bytes: [UInt8]) {
     for stream in [bytes, withChecksums(bytes)] {
@@ -37,17 +36,22 @@ private func withChecksums(_ bytes: [UInt8]) -> [UInt8] {
 }
 
 func fuzzGPSD(_ bytes: [UInt8]) {
-    let parser = GPSDParser()
-    var session = GPSDSession(device: nil)
+    var decoder = GPSDDecoder(device: nil, opened: startOfRun.uptime)
     var reports: [ReceiverReport] = []
+    var pathBreaks: [Int] = []
     var now = startOfRun
-    for line in bytes.lines(inReadsOf: 4096) {
+    for line in bytes.split(separator: UInt8(ascii: "\n")) {
         now = Now(uptime: now.uptime + 0.5, wall: now.wall + 0.5)
-        if line.first != UInt8(ascii: "{") { session.voided.note(line) }
-        if let (message, path) = parser.parse(line) { session.add(message, from: path, now: now, to: &reports) }
+        Array(line + [UInt8(ascii: "\n")]).inReads(of: 4096) {
+            pathBreaks += decoder.consume($0, now: now, to: &reports).pathBreaks
+        }
     }
-    session.pause(now: now.uptime, to: &reports)
+    pathBreaks += decoder.pause(isFinal: true, now: now, to: &reports).pathBreaks
     reports.forEach(requireSound)
+    for index in pathBreaks {
+        if case .fix = reports[index] { continue }
+        require(false, "a new path starts with a fix")
+    }
 }
 
 func fuzzGPX(_ bytes: [UInt8]) {

@@ -14,16 +14,18 @@ package struct GPSDSession {
     private let wantedDevice: String?
     private var receivers: [String: Receiver] = [:]
     /// Nil until gpsd has listed them.
-    package private(set) var devices: Set<String>?
-    package private(set) var followed: String?
-    package var voided = VoidedEpochs()
+    private(set) var devices: Set<String>?
+    private(set) var followed: String?
+    var voided = VoidedEpochs()
+    /// The indices in the list of reports at which `followed` changed. The caller empties it.
+    var pathBreaks: [Int] = []
+    /// One receiver's reports, before they are forwarded. It is kept to reuse its memory.
+    private var pending: [ReceiverReport] = []
 
     package init(device: String?) { wantedDevice = device }
 
-    package var hasDevice: Bool { devices?.isEmpty == false }
-    /// The raw form of another gpsd's reports would run into the lines of our own.
-    package var relaysGPSD: Bool { devices?.contains { $0.hasPrefix("gpsd://") } == true }
-    package var awaitsSilence: Bool { receivers.values.contains(where: \.epochs.isOpen) }
+    var hasDevice: Bool { devices?.isEmpty == false }
+    var awaitsSilence: Bool { receivers.values.contains(where: \.epochs.isOpen) }
 
     package mutating func add(_ message: GPSDMessage, from path: String, now: Now, to reports: inout [ReceiverReport]) {
         switch message {
@@ -36,17 +38,15 @@ package struct GPSDSession {
             break
         default:
             guard admit(path) else { return }
-            var own: [ReceiverReport] = []
-            receivers[path]?.epochs.add(message, now: now, to: &own)
-            choose(own, from: path, now: now.uptime, to: &reports)
+            receivers[path]?.epochs.add(message, now: now, to: &pending)
+            forwardPending(from: path, now: now.uptime, to: &reports)
         }
     }
 
-    package mutating func pause(now: Uptime, to reports: inout [ReceiverReport]) {
+    mutating func pause(now: Uptime, to reports: inout [ReceiverReport]) {
         for path in receivers.keys.sorted() {
-            var own: [ReceiverReport] = []
-            receivers[path]?.epochs.close(to: &own)
-            choose(own, from: path, now: now, to: &reports)
+            receivers[path]?.epochs.close(to: &pending)
+            forwardPending(from: path, now: now, to: &reports)
         }
     }
 
@@ -68,23 +68,27 @@ package struct GPSDSession {
         }
     }
 
-    private mutating func choose(
-        _ own: [ReceiverReport], from path: String, now: Uptime, to reports: inout [ReceiverReport]
-    ) {
-        for var report in own {
+    /// Empties `pending`, which came from the receiver at `path`, and passes on what the stream should hold.
+    private mutating func forwardPending(from path: String, now: Uptime, to reports: inout [ReceiverReport]) {
+        guard !pending.isEmpty else { return }
+        for var report in pending {
             if case .fix(let location) = report, voided.contains(location, isOnlyReceiver: receivers.count == 1) {
                 report = .noFix(location.timestamp)
             }
             if case .fix(let location) = report {
                 receivers[path]?.cadence.note(location.timestamp, at: now)
-                if followed.flatMap({ receivers[$0] })?.cadence.isTracking(at: now) != true { followed = path }
+                if followed != path, followed.flatMap({ receivers[$0] })?.cadence.isTracking(at: now) != true {
+                    followed = path
+                    pathBreaks.append(reports.count)
+                }
             }
-            // A compass is often a device of its own.
+            // Headings pass from every device, because a compass is often a device of its own.
             if case .heading = report {
                 reports.append(report)
             } else if path == followed ?? path {
                 reports.append(report)
             }
         }
+        pending.removeAll(keepingCapacity: true)
     }
 }

@@ -1,11 +1,8 @@
 import LocationSupport
 import Positioning
 
-/// Turns a receiver's bytes into reports.
-package struct NMEADecoder {
-    /// Seconds without bytes that end an epoch. It is under the 1 s of the protocol, and far above any pause in one.
-    package static let silence = 0.8
-
+/// Turns NMEA 0183 into reports.
+package struct NMEADecoder: ReceiverDecoder {
     private struct Assemblers {
         var epochs: EpochAssembler
         var sky: SkyAssembler?
@@ -19,33 +16,33 @@ package struct NMEADecoder {
 
     package var counts: StreamCounts { framer.counts }
 
-    /// GSV is most of a stream, so it is parsed only while somebody looks at the sky.
+    /// GSV is most of a stream, so it is parsed only while a client wants satellites.
     package var readsSatellites: Bool {
         get { assemblers.sky != nil }
         set { if newValue != readsSatellites { assemblers.sky = newValue ? SkyAssembler() : nil } }
     }
 
-    /// Whether `pause` has anything to do.
-    package var awaitsSilence: Bool {
+    private var awaitsSilence: Bool {
         assemblers.epochs.isOpen || assemblers.epochs.hasEarlyParts || assemblers.sky?.isOpen == true
             || framer.isHolding
     }
 
-    /// Says whether a sentence came, and whether `pause` has anything to do.
     @discardableResult
     package mutating func consume(_ bytes: UnsafeBufferPointer<UInt8>, now: Now, to reports: inout [ReceiverReport])
-        -> (hadSentence: Bool, awaitsSilence: Bool)
+        -> DecoderOutcome
     {
         let before = framer.counts.sentences
         framer.consume(bytes) { Self.read($0, isChecked: $1, now: now, with: &assemblers, to: &reports) }
-        return (framer.counts.sentences != before, awaitsSilence)
+        return DecoderOutcome(hadSentence: framer.counts.sentences != before, awaitsSilence: awaitsSilence)
     }
 
-    /// Call after `silence`, and with `isFinal` when the stream ends.
-    package mutating func pause(isFinal: Bool = false, now: Now, to reports: inout [ReceiverReport]) {
+    @discardableResult
+    package mutating func pause(isFinal: Bool, now: Now, to reports: inout [ReceiverReport]) -> DecoderOutcome {
+        let before = framer.counts.sentences
         framer.pause(isFinal: isFinal) { Self.read($0, isChecked: $1, now: now, with: &assemblers, to: &reports) }
         assemblers.epochs.pause(now: now, to: &reports)
         assemblers.sky?.flush(to: &reports)
+        return DecoderOutcome(hadSentence: framer.counts.sentences != before, awaitsSilence: awaitsSilence)
     }
 
     private static func read(

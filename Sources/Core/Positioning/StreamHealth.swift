@@ -11,7 +11,7 @@ package struct StreamCounts: Sendable, Equatable {
 
 /// Tells whether a stream carries sentences, only other bytes, or nothing.
 package struct StreamHealth {
-    package enum Verdict { case fine, silent, notNMEA }
+    package enum Verdict: Sendable { case fine, silent, notNMEA }
 
     /// Seconds without a sentence after which a stream has a problem.
     package static let silenceTimeout = 3.0

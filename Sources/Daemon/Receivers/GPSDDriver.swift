@@ -2,33 +2,22 @@ import EventLoop
 import GPSD
 import Glibc
 import LocationSupport
-import NMEA
 import Positioning
 import Scheduling
 
-/// Reports from gpsd. The socket is ours, since libgps would block on it.
+/// Reports from gpsd. The driver opens the socket itself, because libgps would block on it.
 final class GPSDDriver: Driver {
-    private static let longestLine = 65_536
-    private static let quietAfter = StreamHealth.silenceTimeout
-    /// gpsd has no heartbeat, so a quiet one is asked for its devices, and given up after this.
-    private static let deadAfter = 15.0
+    private static let readBytes = 16_384
 
     private unowned let owner: any DriverOwner
     private let loop: EventLoop
     private let target: HostAndPort
     private let device: String?
     private let dialer: Dialer
-    private let parser = GPSDParser()
-    private var watcher: IOWatcher?
-    private var lines = LineBuffer()
-    private var session = GPSDSession(device: nil)
-    private var counts = StreamCounts()
-    private var lastLine = Uptime.now
-    private var lastReport = Uptime.now
-    private var problem: String?
     private var readsRaw = false
-    private lazy var timer = Timer(on: loop) { [unowned self] in watcher == nil ? start() : check() }
-    private lazy var silence = Timer(on: loop) { [unowned self] in pause() }
+    private lazy var connection = ReceiverConnection<GPSDDecoder>(
+        owner: owner, on: loop, reopen: { [unowned self] in start() },
+        check: { [unowned self] in check($0.decoder.health) })
 
     init(_ target: HostAndPort, device: String?, owner: any DriverOwner, on loop: EventLoop) {
         self.target = target
@@ -39,30 +28,31 @@ final class GPSDDriver: Driver {
     }
 
     var link: Link {
-        Link(
-            isOpen: watcher != nil && session.hasDevice, problem: problem, device: session.followed,
-            counts: watcher == nil ? nil : counts)
+        var link = connection.link
+        link.isOpen = connection.stream?.decoder.health.hasDevice == true
+        link.device = connection.stream?.decoder.followed
+        return link
     }
 
     func start() {
         dialer.dial { [unowned self] result in
             do throws(Failure) {
-                watcher = try IOWatcher(result.get(), on: loop) { [unowned self] _ in read() }
-                (lines, session, counts) = (LineBuffer(), GPSDSession(device: device), StreamCounts())
-                (lastLine, lastReport) = (.now, .now)
+                let socket = try result.get()
+                try connection.open(socket, decoder: GPSDDecoder(device: device, opened: .now)) { [unowned self] _ in
+                    read()
+                }
                 subscribe(raw: true)
-                timer.start(after: Self.quietAfter)
+                connection.wake(at: .now + StreamHealth.silenceTimeout)
             } catch {
-                lose("gpsd is not running or cannot be reached (\(error)); start it with `sudo systemctl start gpsd`")
+                connection.lose(
+                    "gpsd is not running or cannot be reached (\(error)); start it with `sudo systemctl start gpsd`")
             }
         }
     }
 
     func stop() {
         dialer.cancel()
-        timer.cancel()
-        silence.cancel()
-        (watcher, problem, session) = (nil, nil, GPSDSession(device: device))
+        connection.close()
     }
 
     private func subscribe(raw: Bool) {
@@ -71,101 +61,45 @@ final class GPSDDriver: Driver {
     }
 
     private func send(_ command: String) {
-        guard let socket = watcher?.descriptor.number else { return }
+        guard let socket = connection.stream?.descriptor.number else { return }
         _ = Glibc.send(socket, command + "\n", command.utf8.count + 1, Int32(MSG_NOSIGNAL))
     }
 
     private func read() {
-        watcher?.descriptor.read { result in
-            switch result {
-            case .bytes(let bytes): consume(bytes)
-            case .nothingYet: break
-            case .end, .failed:
-                lose(
-                    "gpsd at \(target) closed the connection; if it is not running, start it with `sudo systemctl start gpsd`"
-                )
-            }
+        guard let stream = connection.stream else { return }
+        switch stream.read(upTo: Self.readBytes) {
+        case .decoded(_, let outcome):
+            guard outcome.changedDevices || connection.problem != nil else { return }
+            if readsRaw, stream.decoder.relaysGPSD { subscribe(raw: false) }
+            connection.report(problem: explain(stream.decoder.health.verdict(at: .now)))
+        case .nothingYet:
+            break
+        case .end, .failed:
+            connection.lose(
+                "gpsd at \(target) closed the connection; if it is not running, start it with `sudo systemctl start gpsd`"
+            )
         }
     }
 
-    private func consume(_ bytes: UnsafeBufferPointer<UInt8>) {
-        let now = Now.current
-        let hadDevice = session.devices.map { !$0.isEmpty }
-        lines.append(bytes)
-        while let line = lines.next() {
-            if session.hasDevice, line.first != UInt8(ascii: "{") {
-                session.voided.note(line)
-                continue
-            }
-            guard let (message, path) = parser.parse(line) else {
-                counts.corruptSentences &+= 1
-                continue
-            }
-            counts.sentences &+= 1
-            lastLine = now.uptime
-            switch message {
-            case .fix, .sky, .estimate, .heading: lastReport = now.uptime
-            case .device, .devices, .other: break
-            }
-            update(now) { $0.add(message, from: path, now: now, to: &$1) }
+    private func check(_ health: GPSDHealth) {
+        let now = Uptime.now
+        guard !health.isDead(at: now) else {
+            return connection.lose("\(target) does not answer as gpsd does; check the address, or restart gpsd")
         }
-        if readsRaw, session.relaysGPSD { subscribe(raw: false) }
-        if lines.count > Self.longestLine {
-            counts.discardedBytes &+= lines.count
-            lines = LineBuffer()
-        }
-        silence.deadline = session.awaitsSilence ? now.uptime + NMEADecoder.silence : nil
-        if hadDevice != session.devices.map({ !$0.isEmpty }) {
-            lastReport = now.uptime
-            diagnose()
-        } else if problem != nil {
-            diagnose()
-        }
+        if health.needsProbe(at: now) { send("?DEVICES;") }
+        connection.wake(at: health.nextCheck(after: now))
+        connection.report(problem: explain(health.verdict(at: now)))
     }
 
-    private func pause() { update(.current) { $0.pause(now: .now, to: &$1) } }
-
-    private func update(_ now: Now, _ change: (inout GPSDSession, inout [ReceiverReport]) -> Void) {
-        let followed = session.followed
-        var reports: [ReceiverReport] = []
-        change(&session, &reports)
-        if session.followed != followed { owner.breakPath() }
-        for report in reports { owner.deliver(report, now: now) }
-    }
-
-    private func lose(_ reason: String) {
-        pause()
-        stop()
-        problem = reason
-        timer.start(after: retryInterval)
-        owner.linkChanged()
-    }
-
-    private func check() {
-        let quiet = Uptime.now - lastLine
-        guard quiet < Self.deadAfter else {
-            return lose("\(target) does not answer as gpsd does; check the address, or restart gpsd")
-        }
-        if quiet >= Self.quietAfter - 1 { send("?DEVICES;") }
-        let verdictDue = lastReport + Self.quietAfter
-        timer.deadline = verdictDue > .now ? verdictDue : .now + Self.quietAfter
-        diagnose()
-    }
-
-    private func diagnose() {
-        if session.devices == nil {
-            problem =
-                Uptime.now - lastReport < Self.quietAfter
-                ? problem : "\(target) does not answer as gpsd does; check the address"
-        } else if !session.hasDevice {
-            problem =
-                "gpsd at \(target) has no device\(device.map { " " + $0 } ?? ""); plug the receiver in, or name it in "
+    private func explain(_ verdict: GPSDHealth.Verdict) -> String? {
+        switch verdict {
+        case .fine: nil
+        case .undecided: connection.problem
+        case .notGPSD: "\(target) does not answer as gpsd does; check the address"
+        case .noDevice:
+            "gpsd at \(target) has no device\(device.map { " " + $0 } ?? ""); plug the receiver in, or name it in "
                 + "DEVICES in /etc/default/gpsd"
-        } else if Uptime.now - lastReport >= Self.quietAfter {
-            problem = "gpsd at \(target) is silent: no data comes from its device; check the receiver with `gpsmon`"
-        } else {
-            problem = nil
+        case .silent: "gpsd at \(target) is silent: no data comes from its device; check the receiver with `gpsmon`"
         }
-        owner.linkChanged()
     }
 }

@@ -1,24 +1,29 @@
 import EventLoop
-import Glibc
 import LocationSupport
+import NMEA
 import Positioning
 import Scheduling
 
 /// NMEA from a serial port.
 final class SerialDriver: Driver {
-    /// A receiver that is plugged in again needs most of two seconds for its first epoch, so little is spent here.
-    private static let reopenInterval = 0.5
+    /// Short, because a receiver that is plugged in again needs most of 2 s more for its first epoch.
+    private static let reopenIntervalInSeconds = 0.5
+    /// While sentences come, the path is checked at most this often for leading to another device.
+    private static let pathCheckIntervalInSeconds = 0.5
+    /// Each sentence puts the next check off by this. It is longer than the period at 1 Hz.
+    private static let checkDelayInSeconds = 1.1
+    private static let readBytes = 1024
 
     private unowned let owner: any DriverOwner
     private let loop: EventLoop
     private let path: String
     private let statedBaud: Int?
-    private var open: (port: SerialPort, watcher: IOWatcher, stream: NMEAStream)?
+    private var port: SerialPort?
     private var search: BaudSearch?
     private var baud: Int?
-    private var problem: String?
     private var pathChecked = Uptime.now
-    private lazy var timer = Timer(on: loop) { [unowned self] in open == nil ? start() : check() }
+    private lazy var connection = ReceiverConnection<NMEADecoder>(
+        owner: owner, on: loop, reopen: { [unowned self] in start() }, check: { [unowned self] in check($0.health) })
 
     init(path: String, baud: Int?, owner: any DriverOwner, on loop: EventLoop) {
         self.path = path
@@ -28,87 +33,84 @@ final class SerialDriver: Driver {
     }
 
     var link: Link {
-        Link(isOpen: open != nil, problem: problem, baud: search == nil ? baud : nil, counts: open?.stream.counts)
+        var link = connection.link
+        link.baud = search == nil ? baud : nil
+        return link
     }
 
     func start() {
         do throws(Failure) {
             let port = try SerialPort(path: path)
-            let watcher = try IOWatcher(port.descriptor, on: loop) { [unowned self] _ in read() }
-            open = (port, watcher, NMEAStream(owner: owner, on: loop))
-            problem = nil
+            try connection.open(port.descriptor, decoder: NMEADecoder(isLive: true)) { [unowned self] _ in read() }
+            self.port = port
             if port.isTerminal {
                 search = statedBaud == nil ? BaudSearch(first: owner.context.knownBauds[path], now: .now) : nil
                 baud = statedBaud ?? search?.baud
                 baud.map(port.setRate)
             }
+            connection.wake(at: .now + retryInterval)
+            connection.report(problem: nil)
         } catch {
-            problem = error.description
+            connection.lose(error.description, retryAfter: Self.reopenIntervalInSeconds)
         }
-        timer.start(after: open == nil ? Self.reopenInterval : retryInterval)
-        owner.linkChanged()
     }
 
     func stop() {
-        timer.cancel()
-        (open, search, baud, problem) = (nil, nil, nil, nil)
+        connection.close()
+        (port, search, baud) = (nil, nil, nil)
     }
 
     private func read() {
-        guard let (port, _, stream) = open else { return }
-        port.descriptor.read(upTo: 1024) { result in
-            switch result {
-            case .bytes(let bytes):
-                if stream.consume(bytes) { return heardSentence() }
-                search?.heard(noise: bytes.count, now: .now)
-                if let deadline = search?.deadline, deadline <= .now { check() }
-            case .nothingYet:
-                break
-            case .end, .failed:
-                lose()
-            }
+        guard let stream = connection.stream else { return }
+        switch stream.readNMEA(upTo: Self.readBytes) {
+        case .decoded(let bytes, let outcome):
+            if outcome.hadSentence { return heardSentence() }
+            search?.heard(noise: bytes, now: .now)
+            if let deadline = search?.deadline, deadline <= .now { check(stream.health) }
+        case .nothingYet:
+            break
+        case .end, .failed:
+            lose()
         }
     }
 
     private func heardSentence() {
+        guard let port else { return }
         let now = Uptime.now
-        // While sentences come the timer never goes off, yet the path may lead to another receiver by now.
-        if now - pathChecked > 0.5 {
+        // `check` does not run while sentences come, so the path is checked here too.
+        if now - pathChecked > Self.pathCheckIntervalInSeconds {
             pathChecked = now
-            guard open?.port.isReplaced == false else { return lose() }
+            guard !port.isReplaced else { return lose() }
         }
-        timer.deadline = now + 1.1
-        guard search != nil || problem != nil else { return }
+        connection.wake(at: now + Self.checkDelayInSeconds)
+        guard search != nil || connection.problem != nil else { return }
         if search.take() != nil { owner.context.knownBauds[path] = baud }
-        problem = nil
-        owner.linkChanged()
+        connection.report(problem: nil)
     }
 
     private func lose() {
-        let isReplaced = open?.port.isReplaced == true && access(path, F_OK) == 0
-        open?.stream.finish()
-        stop()
-        problem = "\(path): no such device any more; plug the receiver back in"
-        timer.start(after: isReplaced ? 0 : Self.reopenInterval)
-        owner.linkChanged()
+        let isReplaced = port?.isReplaced == true && Files.exists(path)
+        (port, search, baud) = (nil, nil, nil)
+        connection.lose(
+            "\(path): no such device any more; plug the receiver back in",
+            retryAfter: isReplaced ? 0 : Self.reopenIntervalInSeconds)
     }
 
-    private func check() {
-        guard let (port, _, stream) = open else { return }
+    private func check(_ health: StreamHealth) {
+        guard let port else { return }
         guard !port.isReplaced else { return lose() }
         let now = Uptime.now
-        let verdict = stream.health.verdict(at: now)
+        let verdict = health.verdict(at: now)
         if let deadline = search?.deadline, deadline <= now {
             search?.advance(now: now)
             baud = search?.baud
             baud.map(port.setRate)
         } else if search == nil, verdict == .notNMEA, statedBaud == nil, port.isTerminal {
-            // Another receiver may have been put on the same wires.
+            // Another receiver, with another rate, may have been connected to the port.
             search = BaudSearch(first: baud, now: now)
         }
-        problem = explain(verdict)
-        timer.deadline = min(now + retryInterval, search?.deadline ?? now + retryInterval)
-        owner.linkChanged()
+        connection.wake(at: min(now + retryInterval, search?.deadline ?? now + retryInterval))
+        connection.report(problem: explain(verdict))
     }
 
     private func explain(_ verdict: StreamHealth.Verdict) -> String? {
