@@ -1,10 +1,14 @@
 """Serial ports as they really behave: unknown rates, other holders, and cables that come and go."""
 
 import fcntl
+import grp
 import os
+import pwd
 import random
 import select
+import subprocess
 import termios
+from pathlib import Path
 
 import pytest
 
@@ -152,13 +156,51 @@ def test_a_port_is_not_shared_with_gpsd(start_daemon, start_gpsd, receiver):
     client.next("location")
 
 
+def read_calls(daemon):
+    counts = dict(line.split(": ") for line in Path(f"/proc/{daemon.process.pid}/io").read_text().splitlines())
+    return int(counts["syscr"])
+
+
+@pytest.mark.parametrize("holder", ["another program", "gpsd"])
+def test_retries_of_a_busy_port_do_not_scan_every_process(start_daemon, start_gpsd, receiver, folder, cleanup, holder):
+    bystanders = 200
+    for _ in range(bystanders):
+        process = cleanup.enter_context(subprocess.Popen(["sleep", "600"]))
+        cleanup.callback(process.kill)
+    if holder == "gpsd":
+        start_gpsd(receiver)
+    else:
+        port = os.open(receiver.path, os.O_RDONLY | os.O_NOCTTY)
+        cleanup.callback(os.close, port)
+        fcntl.flock(port, fcntl.LOCK_EX)
+    path = folder / "gps"
+    path.symlink_to(receiver.device)
+    daemon = start_daemon(path)
+    client = daemon.connect().subscribe("location")
+    assert f"held by {holder}" in client.next("error")["message"]
+
+    before = read_calls(daemon)
+    # The daemon's own clock lets four retries pass, and the change of reason shows that it was still retrying.
+    assert client.ask("getLocation", timeout=2)["code"] == "locationUnknown"
+    path.unlink()
+    client.wait(lambda message: "no such device" in message.get("message", ""), "the next retry")
+    assert read_calls(daemon) - before < bystanders
+
+
 def test_no_permission(make_daemon, receiver):
     os.chmod(receiver.device, 0)
     daemon = make_daemon(receiver.path)
     if os.geteuid() == 0:
         daemon.command[:0] = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
-    daemon.start().connect().subscribe("location")
+    client = daemon.start().connect().subscribe("location")
+    group_id = os.stat(receiver.device).st_gid
+    group = grp.getgrgid(group_id).gr_name if group_id else "dialout"
+    assert f"usermod -aG {group} {pwd.getpwuid(os.geteuid()).pw_name}`" in client.next("error")["message"]
     wait_for_reason(daemon, "permission denied", "usermod -aG")
+
+    os.chmod(receiver.device, 0o666)
+    receiver.play(map(epoch, DRIVE))
+    client.next("location")
 
 
 @pytest.mark.parametrize("road", ["serial", "gpsd"])

@@ -22,6 +22,7 @@ final class SerialDriver: Driver {
     private var search: BaudSearch?
     private var baud: Int?
     private var pathChecked = Uptime.now
+    private lazy var opener = SerialPortOpener(path: path, on: loop) { [unowned self] in start() }
     private lazy var connection = ReceiverConnection<NMEADecoder>(
         owner: owner, on: loop, reopen: { [unowned self] in start() }, check: { [unowned self] in check($0.health) })
 
@@ -40,7 +41,7 @@ final class SerialDriver: Driver {
 
     func start() {
         do throws(Failure) {
-            let port = try SerialPort(path: path)
+            guard let port = try opener.open() else { return }
             try connection.open(port.descriptor, decoder: NMEADecoder(isLive: true)) { [unowned self] _ in read() }
             self.port = port
             if port.isTerminal {
@@ -56,6 +57,7 @@ final class SerialDriver: Driver {
     }
 
     func stop() {
+        opener.cancel()
         connection.close()
         (port, search, baud) = (nil, nil, nil)
     }
