@@ -21,11 +21,13 @@ private func stream(_ order: [String], epochs: Range<Int>, end: String = "\r\n")
     epochs.flatMap { n in order.map { sentence(part($0, n), end: end) } }.joined()
 }
 
+private func latitude(ofEpoch n: Double) -> Double { 47 + (18.1 + n / 1e5) / 60 }
+
 private func expectWhole(_ fixes: [Location], kinds: [String], epochs: Range<Int>, _ note: Comment) {
     #expect(fixes.map(\.timestamp) == epochs.map { noon + Double($0) }, note)
     for (n, fix) in zip(epochs.map(Double.init), fixes) {
         let hasAltitude = kinds.contains("GGA") || kinds.contains("GNS")
-        #expect(abs(fix.latitude - (47 + (18.1 + n / 1e5) / 60)) < 1e-9, note)
+        #expect(abs(fix.latitude - latitude(ofEpoch: n)) < 1e-9, note)
         #expect(fix.altitude == (hasAltitude ? n + 0.25 : nil), note)
         #expect(fix.course == (kinds.contains("RMC") || kinds.contains("VTG") ? n + 0.5 : nil), note)
         if hasAltitude, kinds.contains("GSA") { #expect(fix.verticalAccuracy == 4 * (n + 0.5), note) }
@@ -81,24 +83,54 @@ func timedSentencesMayBeShuffledAnewInEachEpoch(seed: Int) {
     #expect(Set(times).isSuperset(of: (1..<9).map { noon + Double($0) }))
 }
 
+/// The fixes that a reference log must give, and those that it may.
+private struct ExpectedFixes: Decodable {
+    struct Row: Decodable {
+        let time: String
+        let positions: [[Double]]
+
+        var millisecondOfDay: Int {
+            Int((time.split(separator: ":").reduce(0.0) { $0 * 60 + (Double($1) ?? 0) } * 1000).rounded())
+        }
+    }
+
+    let required: [Row]
+    let allowed: [Row]
+}
+
 @Test(.enabled(if: Reference.isPresent, "the reference data is absent"))
-func realLogsDoNotDependOnReads() throws {
+func realLogsGiveTheirFixesHoweverTheyAreCut() throws {
     var random = Seeded(3)
     let names = try FileManager.default.contentsOfDirectory(atPath: Reference.folder + "/receivers").filter {
         $0.hasSuffix(".nmea")
     }
     #expect(names.count > 50)
     for name in names.sorted() {
-        var rest = try Reference.bytes("receivers/" + name).prefix(20_000)
+        var rest = try Reference.bytes("receivers/" + name)[...]
         var (whole, cut, reports) = (NMEADecoder(isLive: false), NMEADecoder(isLive: false), [ReceiverReport]())
         (whole.readsSatellites, cut.readsSatellites) = (true, true)
-        let expected = whole.feed(rest) + whole.finish()
+        let inOneRead = whole.feed(rest) + whole.finish()
         while !rest.isEmpty {
             let piece = rest.prefix(.random(in: 1...100, using: &random))
             rest.removeFirst(piece.count)
             reports += cut.feed(piece)
         }
-        #expect(reports + cut.finish() == expected, "\(name)")
+        reports += cut.finish()
+        #expect(reports == inOneRead, "\(name)")
+
+        let json = try Reference.bytes("receivers/" + name.replacing(".nmea", with: ".expected.json"))
+        let expected = try JSONDecoder().decode(ExpectedFixes.self, from: Data(json))
+        let rows = expected.required + expected.allowed
+        let times = rows.map(\.millisecondOfDay)
+        var published = [Int](repeating: 0, count: rows.count)
+        for fix in reports.fixes {
+            let time = fix.timestamp.millisecondOfDay
+            let index = try #require(times.firstIndex { abs($0 - time) <= 10 }, "\(name) at \(fix.timestamp)")
+            let errors = rows[index].positions.map { max(abs($0[0] - fix.latitude), abs($0[1] - fix.longitude)) }
+            #expect(errors.contains { $0 < 2e-7 }, "\(name) at \(fix.timestamp)")
+            published[index] += 1
+        }
+        #expect(expected.required.indices.filter { published[$0] != 1 }.map { rows[$0].time } == [], "\(name)")
     }
 }
 
@@ -106,12 +138,14 @@ func realLogsDoNotDependOnReads() throws {
 func oneDamagedByteNeverMovesAFix(seed: Int) {
     var random = Seeded(seed)
     let clean = Array(stream(["RMC", "GGA"], epochs: 0..<6).utf8)
-    let truth = decode(String(decoding: clean, as: UTF8.self)).fixes
     for _ in 0..<50 {
         var (damaged, decoder) = (clean, NMEADecoder(isLive: true))
         damaged[.random(in: damaged.indices, using: &random)] = .random(in: 0...255, using: &random)
         let fixes = (decoder.feed(damaged) + decoder.finish()).fixes
-        #expect(fixes.map(\.coordinate) == truth.map(\.coordinate))
+        #expect(fixes.count == 6)
+        for (n, fix) in fixes.enumerated() {
+            #expect(abs(fix.latitude - latitude(ofEpoch: Double(n))) < 1e-9 && abs(fix.longitude - 9.6841) < 1e-9)
+        }
     }
 }
 
@@ -150,9 +184,9 @@ func oneDamagedByteNeverMovesAFix(seed: Int) {
     "\u{FEFF}", "2026-03-14 12:00:00 [gps] ", "\\s:a,c:1*00\\", "!AIVDM,1,1,,A,13u?etPv2,0*00\r\n", "$\u{0}$G*\r", "$$",
 ])
 func whatSurroundsSentencesDoesNotMatter(prefix: String) {
-    #expect(
-        decode(stream(["RMC", "GGA"], epochs: 0..<4).replacing("$", with: prefix + "$"))
-            == decode(stream(["RMC", "GGA"], epochs: 0..<4)))
+    let reports = decode(stream(["RMC", "GGA"], epochs: 0..<4).replacing("$", with: prefix + "$"))
+    #expect(reports.count == 4)
+    expectWhole(reports.fixes, kinds: ["RMC", "GGA"], epochs: 0..<4, "")
 }
 
 @Test(arguments: [

@@ -1,0 +1,42 @@
+import LocationModel
+import LocationSupport
+import Positioning
+import Testing
+
+@Suite struct FixCadenceTests {
+    /// The fixes are stamped one second apart, whenever they arrive.
+    private func cadence(arrivals: [Double]) -> FixCadence {
+        var cadence = FixCadence()
+        for (index, arrival) in arrivals.enumerated() {
+            cadence.note(noon + Double(index), at: Uptime(seconds: arrival))
+        }
+        return cadence
+    }
+
+    @Test(
+        arguments: [
+            ([0], 1), ([0, 5], 1), ([0, 5, 10], 5), ([0, 2, 4, 64], 2), ([0, 2, 4, 4], 2), ([0, 0.25, 0.5], 0.25),
+        ]
+            as [([Double], Double)])
+    func thePeriodIsTheMedianOfThreeIntervals(arrivals: [Double], period: Double) {
+        #expect(cadence(arrivals: arrivals).period == period)
+    }
+
+    @Test(
+        arguments: [
+            ([], 0, false), ([0, 1, 2], 4.24, true), ([0, 1, 2], 4.25, false), ([0, 0.25, 0.5], 2.74, true),
+            ([0, 0.25, 0.5], 2.75, false), ([0, 4, 8], 16.9, true), ([0, 4, 8], 17, false),
+        ] as [([Double], Double, Bool)])
+    func theFixIsLostAfterTwoMissedOnesAndNoSoonerThanAt1Hz(arrivals: [Double], seconds: Double, isTracking: Bool) {
+        #expect(cadence(arrivals: arrivals).isTracking(at: Uptime(seconds: seconds)) == isTracking)
+    }
+
+    @Test(arguments: [false, true])
+    func forgettingTheLastFixBreaksThePathAndKeepsThePeriod(forgets: Bool) {
+        var cadence = cadence(arrivals: [0, 4, 8])
+        if forgets { cadence.forgetLastFix() }
+        #expect((cadence.lostAt == nil) == forgets)
+        #expect(cadence.note(noon + 3, at: Uptime(seconds: 12)) == !forgets)
+        #expect(cadence.period == 4)
+    }
+}
