@@ -7,6 +7,10 @@ import LocationSupport
 /// Calls throw `LocationError` if the daemon refuses, `ConnectionError` if it cannot be reached, and
 /// `CancellationError`. One manager may be shared by any number of tasks.
 public final class LocationManager: Sendable {
+    private static let regionsPerPage = 1000
+    /// Pipelined requests that may wait for their answers at one time.
+    private static let mostUnanswered = 1024
+
     let endpoint: Endpoint
     let places: Endpoint
 
@@ -61,7 +65,7 @@ public final class LocationManager: Sendable {
         var regions: [MonitoredRegion] = []
         var after: String?
         repeat {
-            let page: RegionPage = try await send(.listRegions(after: after, limit: 1000)).decode()
+            let page: RegionPage = try await send(.listRegions(after: after, limit: Self.regionsPerPage)).decode()
             regions += page.regions.map(\.value)
             after = page.next
         } while after != nil
@@ -98,7 +102,7 @@ public final class LocationManager: Sendable {
             var unsent = requests.indices[...]
             var unanswered: Set<Int> = []
             while !unsent.isEmpty || !unanswered.isEmpty {
-                if unanswered.count < 1024, let index = unsent.popFirst() {
+                if unanswered.count < Self.mostUnanswered, let index = unsent.popFirst() {
                     switch Result(catching: { () throws(LocationError) in try requests[index].line(id: index) }) {
                     case .success(let line):
                         connection.send(line)

@@ -9,6 +9,7 @@ struct Subscription {
     /// The last `disconnected`, so that an outage is told once per cause.
     private var outage: Notice?
 
+    /// The wait before connecting again, which doubles with each failure.
     private static let pauses: ClosedRange<Duration> = .milliseconds(50)...Duration.seconds(1)
 
     init(endpoint: Endpoint, plan: SubscriptionPlan) {

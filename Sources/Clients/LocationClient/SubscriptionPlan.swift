@@ -35,7 +35,7 @@ struct SubscriptionPlan: Sendable {
             guard let id = message.id, topics.indices.contains(id) else { return }
             let topic = topics[id] ?? .region
             guard let newest = message.sequence else { return }
-            // A place past the end is one in a journal that was lost. All that the new one holds follows.
+            // A sequence number above the newest means that the journal was replaced, so the new one is read from 0.
             places[topic] = places[topic].map { $0 > newest ? 0 : $0 } ?? newest
         case "error":
             guard let error = message.error, error.code == .denied, let topic = message.topic else { return }

@@ -6,26 +6,36 @@ import Synchronization
 /// The daemon's messages as server-sent events, for one page and for as long as it listens.
 final class EventStream: Sendable {
     private final class Backlog: Sendable {
-        let bytes = Mutex(Array("retry: 1000\n\n".utf8)[...])
+        let bytes = Mutex(Array("retry: \(EventStream.browserRetryMilliseconds)\n\n".utf8)[...])
         let arrival = DispatchSemaphore(value: 0)
 
         /// A page that reads slowly holds the daemon back, which then skips stale events and keeps the others.
         func add(_ line: some Collection<UInt8>) async throws {
-            while bytes.withLock({ $0.count }) > 65_536 { try await Task.sleep(for: .milliseconds(20)) }
+            while bytes.withLock({ $0.count }) > EventStream.mostBacklogBytes {
+                try await Task.sleep(for: EventStream.backlogPollPeriod)
+            }
             let event = Array("data: ".utf8) + line + "\n\n".utf8
             bytes.withLock { $0 += event }
             arrival.signal()
         }
     }
 
-    /// By this the page knows that the server lives, and the server that the page has gone.
+    /// Sent when there is no news. It shows that the server runs, and a failed write shows that the page has closed.
     private static let heartbeat = Array("data: {\"type\":\"heartbeat\"}\n\n".utf8)
+    private static let heartbeatSeconds = 2.0
+    /// How long a browser waits before it opens a lost stream again.
+    private static let browserRetryMilliseconds = 1000
+    /// Above this, nothing more is read from the daemon until the page has caught up.
+    private static let mostBacklogBytes = 65_536
+    private static let backlogPollPeriod = Duration.milliseconds(20)
+    /// The wait after the daemon has refused or ended a subscription.
+    private static let resubscribePause = Duration.seconds(1)
 
     private let backlog = Backlog()
     private let feeds: [Task<Void, any Error>]
 
     init(daemon: LocationManager) {
-        // Apart, because a user may have one and not another. No topic means the usual ones.
+        // Each has its own subscription, since a user may be allowed one and not another. Nil means the usual topics.
         let topics: [Topic?] = [nil, .status, .satellites]
         feeds = topics.map { [backlog] topic in Task { try await Self.feed(topic, from: daemon, to: backlog) } }
     }
@@ -44,7 +54,7 @@ final class EventStream: Sendable {
             }
             buffer.copyBytes(from: piece)
             if !piece.isEmpty { return piece.count }
-            isDue = backlog.arrival.wait(timeout: .now() + 2) == .timedOut
+            isDue = backlog.arrival.wait(timeout: .now() + Self.heartbeatSeconds) == .timedOut
         }
     }
 
@@ -63,7 +73,7 @@ final class EventStream: Sendable {
             } catch {
                 if topic == nil { try await backlog.add(Notice(disconnectedBy: error).line) }
             }
-            try await Task.sleep(for: .seconds(1))
+            try await Task.sleep(for: resubscribePause)
         }
     }
 }

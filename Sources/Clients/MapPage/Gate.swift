@@ -2,11 +2,14 @@ import Synchronization
 
 /// Keeps out other users of this machine, and other sites in this user's browser.
 final class Gate: Sendable {
+    /// Hexadecimal digits in a token: 128 bits.
+    private static let secretDigits = 32
+
     let token = Gate.secret()
     /// Anyone can read the browser's command line, so it gets a token that works only once.
     let ticket = Gate.secret()
     private let isTicketSpent = Mutex(false)
-    /// Browsers share cookies among ports.
+    /// Includes the port, since browsers share cookies among the ports of a host.
     private let cookieName: String
 
     init(port: UInt16) { cookieName = "locationd-map-\(port)" }
@@ -35,10 +38,10 @@ final class Gate: Sendable {
     }
 
     private static func secret() -> String {
-        String((0..<32).compactMap { _ in "0123456789abcdef".randomElement() })
+        String((0..<secretDigits).compactMap { _ in "0123456789abcdef".randomElement() })
     }
 
-    /// Takes as long wherever the first difference lies.
+    /// Compares in constant time, so that timing does not reveal how much of a guess was right.
     private static func matches(_ given: String?, _ secret: String) -> Bool {
         guard let given, given.utf8.count == secret.utf8.count else { return false }
         return zip(given.utf8, secret.utf8).reduce(0) { $0 | ($1.0 ^ $1.1) } == 0

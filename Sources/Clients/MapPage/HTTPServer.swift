@@ -14,6 +14,8 @@ final class HTTPServer: Sendable {
 
     private static let mostConnections: UInt32 = 256
     private static let idleSeconds: UInt32 = 60
+    /// The most of an event stream that libmicrohttpd asks for at once.
+    private static let streamBlockBytes = 16_384
 
     private let headers: [String: String]
     private let decide: @Sendable (HTTPRequest) -> HTTPDecision
@@ -105,7 +107,7 @@ final class HTTPServer: Sendable {
             handle = locationd_http_copy(bytes, bytes.count)
         case .events(let stream):
             handle = locationd_http_stream(
-                16_384, Unmanaged.passRetained(stream).toOpaque(),
+                Self.streamBlockBytes, Unmanaged.passRetained(stream).toOpaque(),
                 { context, _, buffer, room in
                     let stream = context.map { Unmanaged<EventStream>.fromOpaque($0).takeUnretainedValue() }
                     return stream?.read(into: UnsafeMutableRawBufferPointer(start: buffer, count: room)) ?? -1

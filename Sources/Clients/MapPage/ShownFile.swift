@@ -3,6 +3,9 @@ import GeoFiles
 import LocationModel
 import LocationProtocol
 
+/// Decimals of a degree that the page gets: about a millimetre.
+private let coordinateDecimals = 8
+
 /// A file of the user's, to be drawn.
 package struct ShownFile: Sendable {
     let name: String
@@ -36,6 +39,8 @@ package struct ShownFile: Sendable {
 
 extension JSONWriter {
     fileprivate mutating func path(_ points: [Coordinate]) {
-        array(points) { json, point in json.array([point.longitude, point.latitude]) { $0.number($1, decimals: 8) } }
+        array(points) { json, point in
+            json.array([point.longitude, point.latitude]) { $0.number($1, decimals: coordinateDecimals) }
+        }
     }
 }

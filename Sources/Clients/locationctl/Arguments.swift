@@ -3,11 +3,19 @@ import LocationClient
 import LocationProtocol
 import LocationSupport
 
+/// The defaults of `--maximum-age` and `--timeout`, in seconds.
+private let usualMaximumAge = 2.0
+private let usualTimeout = 30.0
+/// The most metres or seconds that an option takes.
+let largestAmount = 1e9
+
 extension OptionSpec {
     static let accuracy = OptionSpec(
         "accuracy", value: "METRES", help: "take only fixes at least this good; a name such as hundredMeters also does")
-    static let maximumAge = OptionSpec("maximum-age", value: "SECONDS", help: "take a fix up to this old (default 2)")
-    static let timeout = OptionSpec("timeout", value: "SECONDS", help: "wait this long for a fix (default 30)")
+    static let maximumAge = OptionSpec(
+        "maximum-age", value: "SECONDS", help: "take a fix up to this old (default \(usualMaximumAge.plain))")
+    static let timeout = OptionSpec(
+        "timeout", value: "SECONDS", help: "wait this long for a fix (default \(usualTimeout.plain))")
 
     /// Those of `Invocation.currentLocation`.
     static let fixOptions = [accuracy, maximumAge, timeout]
@@ -23,13 +31,15 @@ extension OptionSpec {
 extension Invocation {
     func currentLocation() async throws -> Location {
         try await daemon.location(
-            desiredAccuracy: options.accuracy(), maximumAge: options.amount("maximum-age", of: "seconds") ?? 2,
-            timeout: options.amount("timeout", of: "seconds") ?? 30)
+            desiredAccuracy: options.accuracy(),
+            maximumAge: options.amount("maximum-age", of: "seconds") ?? usualMaximumAge,
+            timeout: options.amount("timeout", of: "seconds") ?? usualTimeout)
     }
 }
 
 extension ParsedOptions {
-    func amount(_ name: String, of unit: String, in range: ClosedRange<Double> = 0...1e9) throws(UsageError) -> Double?
+    func amount(_ name: String, of unit: String, in range: ClosedRange<Double> = 0...largestAmount) throws(UsageError)
+        -> Double?
     {
         guard let text = value(name) else { return nil }
         guard let number = Double(decimal: text), range.contains(number) else {

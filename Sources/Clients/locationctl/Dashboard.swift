@@ -3,12 +3,19 @@ import LocationSupport
 
 /// What `status --watch` shows. It does no I/O.
 struct Dashboard {
-    /// Some receivers list their satellites only every 10 s.
+    /// Seconds for which satellites are shown. Some receivers list their satellites only every 10 s.
     private static let skyLifetime = 15.0
     /// In dB-Hz; an open sky gives about this much.
     private static let fullSignal = 50.0
+    /// Widths are in terminal columns.
     private static let labelWidth = 12
     private static let narrowestBarCell = 24
+    private static let widestBar = 25
+    private static let systemWidth = 8
+    private static let idWidth = 4
+    private static let signalWidth = 3
+    /// What a cell takes beside its bar: those three, and the two spaces between cells.
+    private static let barCellOverhead = 17
 
     private var sources: [SourceStatus] = []
     private var compassNotes: [String] = []
@@ -47,7 +54,7 @@ struct Dashboard {
             return parts.enumerated().map { ($0 == 0 ? label : "").padded(to: Self.labelWidth) + $1 }
         }
         let room = height.map { $0 - text.count } ?? satellites.count
-        return text + Self.bars(satellites, width: width ?? 80, height: room)
+        return text + Self.bars(satellites, width: width ?? Screen.usualSize.columns, height: room)
     }
 
     private func facts(at now: Uptime) -> [(String, String)] {
@@ -74,14 +81,14 @@ struct Dashboard {
     private static func bars(_ satellites: [Satellite], width: Int, height: Int) -> [String] {
         guard height > 0, !satellites.isEmpty else { return [] }
         let columns = max(1, min((satellites.count + height - 1) / height, width / narrowestBarCell))
-        let barWidth = min(max(width / columns - 17, 1), 25)
+        let barWidth = min(max(width / columns - barCellOverhead, 1), widestBar)
         let cells = satellites.sorted { $0.snr ?? 0 > $1.snr ?? 0 }.prefix(columns * height)
             .sorted { ($0.system.rawValue, $0.id) < ($1.system.rawValue, $1.id) }
             .map { satellite in
                 let share = min(max(satellite.snr ?? 0, 0) / fullSignal, 1)
                 let bar = String(repeating: satellite.used ? "#" : "-", count: Int(share * Double(barWidth) + 0.5))
-                return satellite.system.rawValue.padded(to: 8) + "\(satellite.id)".padded(to: 4)
-                    + (satellite.snr?.fixed(0) ?? "").padded(to: 3) + bar.padded(to: barWidth)
+                return satellite.system.rawValue.padded(to: systemWidth) + "\(satellite.id)".padded(to: idWidth)
+                    + (satellite.snr?.fixed(0) ?? "").padded(to: signalWidth) + bar.padded(to: barWidth)
             }
         let rows = (cells.count + columns - 1) / columns
         return aligned((0..<rows).map { row in stride(from: row, to: cells.count, by: rows).map { cells[$0] } })

@@ -1,5 +1,8 @@
 import LocationClient
 
+private let timeColumns = 24
+private let typeColumns = 10
+
 /// One event as one line for people: its time, its type, and what it says.
 enum EventLine {
     /// Nil for what a later daemon has added.
@@ -41,8 +44,9 @@ enum EventLine {
     static func text(of notice: Notice) -> String { line(notice.timestamp, notice.kind.rawValue, [notice.message]) }
 
     private static func line(_ time: Timestamp?, _ type: String, _ details: [String?]) -> String {
-        ([(time?.description ?? "-").padded(to: 24), type.padded(to: 10)] + details.compactMap(\.self)).joined(
-            separator: "  ")
+        ([(time?.description ?? "-").padded(to: timeColumns), type.padded(to: typeColumns)] + details.compactMap(\.self))
+            .joined(
+                separator: "  ")
     }
 
     private static func details(of location: Location) -> [String?] {

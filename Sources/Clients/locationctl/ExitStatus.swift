@@ -44,6 +44,6 @@ enum ExitStatus: Int32, Error, CaseIterable {
 }
 
 extension Notice {
-    /// What to end with, for a command that will not wait for things to mend.
+    /// The error to exit with, for a command that does not wait for the problem to pass.
     var cause: (any Error)? { connectionError ?? error }
 }

@@ -22,7 +22,7 @@ enum Place {
 
     /// Mistyped coordinates must not be sent off as a name, but a postcode must.
     static func isMeantAsCoordinates(_ text: String) -> Bool {
-        // A script with no fix prints this, and Nan is a town in Thailand.
+        // A script with no fix prints "nan,nan". Looked up as a name, that would find Nan in Thailand.
         Coordinate(written: text) != nil || ["nan,nan", "NaN,NaN"].contains(text.filter { $0 != " " })
             || (text.contains(where: \.isNumber) && text.contains(where: ".,°º".contains)
                 && text.allSatisfy { !$0.isLetter || "NSEWnsewxº".contains($0) })

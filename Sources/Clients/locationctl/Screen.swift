@@ -20,11 +20,13 @@ struct Screen {
         enterScreen()
     }
 
-    /// A serial console reports no size.
+    /// That of a VT100, for output that reports none, such as a serial console.
+    static let usualSize = (columns: 80, rows: 24)
+
     var size: (columns: Int, rows: Int) {
         var size = winsize()
         _ = ioctl(STDOUT_FILENO, UInt(TIOCGWINSZ), &size)
-        return size.ws_col > 0 && size.ws_row > 0 ? (Int(size.ws_col), Int(size.ws_row)) : (80, 24)
+        return size.ws_col > 0 && size.ws_row > 0 ? (Int(size.ws_col), Int(size.ws_row)) : Self.usualSize
     }
 
     /// Overwrites the last frame rather than clearing it, which would flicker.
@@ -32,7 +34,7 @@ struct Screen {
         let (columns, rows) = size
         let frame = (0..<rows).map { row in
             let line = row < lines.count ? lines[row].printable.clipped(to: columns) : ""
-            // On a full line the cursor stays on the last character, which erasing would take.
+            // After a full line the cursor is still on its last character, so erasing to the end would remove that.
             return "\u{1B}[\(row + 1)H" + line + (line.columns < columns ? "\u{1B}[K" : "")
         }
         Output.write(frame.joined())

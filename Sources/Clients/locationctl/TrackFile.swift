@@ -2,7 +2,7 @@ import GeoFiles
 import Glibc
 import LocationSupport
 
-/// A GPX file that is whole after every point, so that ending the program needs no farewell.
+/// A GPX file that is valid after every point, so that the program may be killed at any time.
 final class TrackFile {
     struct Fault: Error, CustomStringConvertible {
         let description: String
@@ -49,7 +49,7 @@ final class TrackFile {
 
     func append(_ text: String) throws(Fault) {
         let bytes = Array((text + GPXWriter.closing).utf8)
-        // Blanks may follow the closing tags. Claiming the room with them first lets a full disk spoil nothing.
+        // The file first grows by spaces, which XML allows at its end. If the disk is full, the closing tags are intact.
         try write([UInt8](repeating: UInt8(ascii: " "), count: end + bytes.count - size), at: size)
         try write(bytes, at: end)
         (end, size) = (end + text.utf8.count, end + bytes.count)

@@ -17,9 +17,9 @@ package struct CompassSample: Sendable {
     var up: Vector { acceleration?.unit ?? .up }
 }
 
-/// A field seen from the horizontal plane.
+/// A field split into its horizontal and its upward part, in µT.
 struct Attitude {
-    /// Of the y axis.
+    /// Degrees that the y axis lies clockwise of the horizontal field.
     let magneticHeading: Double
     let horizontal: Double
     let vertical: Double
@@ -31,6 +31,6 @@ struct Attitude {
     }
 
     var strength: Double { hypot(horizontal, vertical) }
-    /// Below the horizontal.
+    /// Degrees below the horizontal.
     var dip: Double { atan2(-vertical, horizontal).degrees }
 }

@@ -2,17 +2,20 @@ import Geodesy
 import Glibc
 import LocationSupport
 
-/// What undoes the iron around one sensor. This is stored, so its fields must stay readable.
+/// The correction for the iron around one sensor. It is stored, so its keys must not change.
 package struct Calibration: Sendable, Equatable, Codable {
+    /// Degrees to which a dip is limited, since its tangent grows without bound towards 90°.
+    private static let steepestDip = 88.0
+
     /// Hard iron. After a level turn it also holds the Earth's vertical field, which such a turn cannot tell from iron.
     let offset: Vector
     /// Undoes soft iron.
     let matrix: Matrix
-    /// Of the corrected field: all of it, or after a level turn its horizontal part.
+    /// The strength of the corrected field in µT, or after a level turn that of its horizontal part.
     let radius: Double
     /// The axis of a level turn; nil if the sensor was tumbled.
     let axis: Vector?
-    /// The field that the fit may leave over, as a share of `radius`.
+    /// The predicted error of the corrected field, as a share of `radius`.
     let error: Double
     /// In degrees, if the motion showed it.
     let dip: Double?
@@ -58,12 +61,14 @@ package struct Calibration: Sendable, Equatable, Codable {
         return (made * earth.strength / earthStrength, earth.dip)
     }
 
-    /// How much steeper than the model's the field was where it was made, as it may be near steel.
+    /// Degrees by which the measured dip exceeded the model's during calibration. Steel nearby causes that.
     var localDip: Double { dip.flatMap { dip in earthDip.map { dip - $0 } } ?? 0 }
 
-    /// By the measured dip, else by the model's, else on the guess that there is no iron along the axis.
+    /// The Earth's field along the axis of a level turn, in µT. It comes from the measured dip, else from the model's,
+    /// else from the guess that there is no iron along the axis.
     private var levelVertical: Double {
         guard let axis else { return 0 }
-        return (dip ?? earthDip).map { -radius * tan(min(max($0, -88), 88).radians) } ?? offset.dot(axis)
+        return (dip ?? earthDip).map { -radius * tan(min(max($0, -Self.steepestDip), Self.steepestDip).radians) }
+            ?? offset.dot(axis)
     }
 }

@@ -20,19 +20,82 @@ package struct CalibrationSession: Sendable {
     package static let progressTimeout = 30.0
     /// Seconds that a level circle waits, in case it is only the start of a tumble.
     private static let levelDelay = 2.0
-    /// How many more samples must bear a tumbled fit out.
+    /// How many further samples a tumbled fit must hold through.
     private static let samplesToConfirm = 40
-    /// Fits whose wait for those samples counts as progress. A fit that never settles must still be refused.
+    /// For this many fits, waiting for those samples counts as progress. After that, a session whose fit keeps changing
+    /// runs into `progressTimeout`.
     private static let mostAwaitedCandidates = 3
+    /// The error that a tumbled fit may have, in radians of the field's direction.
     private static let tolerance = 0.008
+    /// At this many samples, every second one is dropped.
     private static let mostSamples = 600
     /// Degrees of a level circle that may lie between two samples.
     private static let widestGap = 50.0
+
+    /// Seconds between fits. The period grows as the samples are thinned, up to the longest.
+    private static let assessmentPeriod = 0.5
+    private static let longestAssessmentPeriod = 2.0
+    /// The shares of the reported coverage that stand for directions seen and for the fit's certainty.
+    private static let directionsShare = 0.9
+    private static let certaintyShare = 0.09
+    /// The least gain of coverage that counts as progress.
+    private static let leastProgress = 0.005
+
+    /// One movement is this share of the field, and at most `largestMovement` µT.
+    private static let movementShare = 0.05
+    private static let largestMovement = 3.0
+    /// Movements away from the first sample that end the rest at the start.
+    private static let movementsToStart = 2.5
+    /// Samples that are kept while the sensor holds still.
+    private static let mostSamplesAtStop = 8
+    /// No fit is tried with fewer samples, or with a smaller spread in movements.
+    private static let leastSamples = 16
+    private static let leastSpread = 1.5
+    /// Above this spread in movements, the lack of a fit is blamed on a changing field.
+    private static let spreadToExpectFit = 4.0
+
+    /// How many of `Vector.evenlySpread` a tumble must reach. With an accelerometer, each tells more.
+    private static let directionsWithGravity = 10.0
+    private static let directionsWithoutGravity = 16.0
+    /// Samples that a tumble needs.
+    private static let tumbledSamples = 80.0
+    /// The most that a tumble's corrected strength may scatter, as a share of it.
+    private static let tumbledScatter = 0.04
+    /// Degrees of scatter in the dip from which the two sensors disagree.
+    private static let mostDipScatter = 15.0
+
+    /// The error that a level fit may have, in radians of heading.
+    private static let levelTolerance = 0.016
+    /// The most that a level turn's corrected strength may scatter, as a share of the horizontal field.
+    private static let levelScatter = 0.12
+    /// A turn is level if `leastLevelPercent` of its samples tilt by fewer degrees than this.
+    private static let mostRoll = 25.0
+    private static let leastLevelPercent = 98
+    /// Without an accelerometer, it is level if its fields lie in a plane of a lesser slope than this: 15°.
+    private static let steepestPlane = 0.27
+    /// How far they may scatter about that plane, as a share of their spread.
+    private static let thickestPlane = 0.2
+    /// The accelerometer is used if the median tilt exceeds this many degrees, and `rollToScatter` times the dip's
+    /// scatter.
+    private static let leastRoll = 1.5
+    private static let rollToScatter = 2.0
+    /// Degrees of median tilt above which a level turn also measures the dip.
+    private static let rollToShowDip = 4.0
+    /// The samples of a rest at the start: how many are needed, and how many are kept.
+    private static let leastRestSamples = 20
+    private static let mostRestSamples = 30
+    /// Degrees by which "up" may scatter in that rest.
+    private static let restScatter = 1.0
+    /// Without a rest, the axis's error is estimated from the mean "up" of this many parts of the turn.
+    private static let axisParts = 6
+    /// Degrees of error that the axis may have.
+    private static let axisTolerance = 0.4
+
     private static let changingField =
         "the field changed while the sensor turned; move it away from magnets, motors and loose iron, and try again"
 
     private var samples: [CompassSample] = []
-    /// Where the sensor last came to, and how many samples it has given there.
+    /// The field at which the sensor last stopped, and how many samples it has given there.
     private var stop: (field: Vector, count: Int)?
     /// "Up" before the sensor first moved.
     private var rest: [Vector] = []
@@ -44,7 +107,7 @@ package struct CalibrationSession: Sendable {
     private var levelSince: Uptime?
     private var candidate: (calibration: Calibration, offered: Int)?
     private var candidates = 0
-    /// A short arc gives no fit to measure progress by, but its box grows.
+    /// The bounding box of all fields so far. Its growth counts as progress while the arc is too short for a fit.
     private var box: (low: Vector, high: Vector)?
 
     package init(now: Uptime) {
@@ -60,7 +123,8 @@ package struct CalibrationSession: Sendable {
         if box == nil || excess > Self.movement(near: sample.field) {
             (box, best.at) = ((pointwiseMin(low, sample.field), pointwiseMax(high, sample.field)), now)
         }
-        guard now - assessed.at >= min(0.5 * Double(thinning.every), 2) else { return nil }
+        guard now - assessed.at >= min(Self.assessmentPeriod * Double(thinning.every), Self.longestAssessmentPeriod)
+        else { return nil }
         if thinning.offered > assessed.offered {
             finding = assess()
             // A slow sensor needs longer than `progressTimeout` to confirm a fit.
@@ -69,8 +133,9 @@ package struct CalibrationSession: Sendable {
         assessed = (thinning.offered, now)
         var isLevelGood = false
         if case .fit(let calibration, let seen, let certainty) = finding {
-            let coverage = seen < 1 ? 0.9 * seen : 0.9 + 0.09 * min(certainty, 1)
-            if coverage >= best.coverage + 0.005 { best = (coverage, now) }
+            let coverage =
+                seen < 1 ? Self.directionsShare * seen : Self.directionsShare + Self.certaintyShare * min(certainty, 1)
+            if coverage >= best.coverage + Self.leastProgress { best = (coverage, now) }
             if seen >= 1, certainty >= 1 {
                 isLevelGood = calibration.isLevel
                 let isDone = isLevelGood ? now - (levelSince ?? now) >= Self.levelDelay : confirms(calibration)
@@ -82,7 +147,8 @@ package struct CalibrationSession: Sendable {
         return .failed(reason: refusal)
     }
 
-    /// A fit to one short sweep can be surer than it has a right to be. Only samples that it has not seen show that.
+    /// Whether the fit agrees with one made `samplesToConfirm` samples ago. A fit to one short sweep can underestimate
+    /// its own error, which only later samples reveal.
     private mutating func confirms(_ calibration: Calibration) -> Bool {
         if let (earlier, offered) = candidate {
             guard thinning.offered - offered >= Self.samplesToConfirm else { return false }
@@ -112,17 +178,18 @@ package struct CalibrationSession: Sendable {
         }
     }
 
-    /// A change of field that is more than noise. It is relative too, since some drivers misstate their scale.
-    private static func movement(near field: Vector) -> Double { min(0.05 * field.length, 3) }
+    /// The change of field, in µT, that counts as one movement. It shrinks with a weak field, since some drivers
+    /// misstate their scale.
+    private static func movement(near field: Vector) -> Double { min(movementShare * field.length, largestMovement) }
 
-    /// Holding still adds little, and a long session keeps an even share of its samples.
+    /// Keeps only the first few samples at each stop, and thins the samples of a long session evenly.
     private mutating func keep(_ sample: CompassSample) {
         let here = stop.flatMap { (sample.field - $0.field).length < Self.movement(near: $0.field) ? $0 : nil }
         stop = (here?.field ?? sample.field, (here?.count ?? 0) + 1)
         let first = samples.first?.field ?? sample.field
-        if (sample.field - first).length > 2.5 * Self.movement(near: first) { hasMoved = true }
-        if !hasMoved, rest.count < 30 { rest.append(sample.up) }
-        guard here?.count ?? 0 < 8 else { return }
+        if (sample.field - first).length > Self.movementsToStart * Self.movement(near: first) { hasMoved = true }
+        if !hasMoved, rest.count < Self.mostRestSamples { rest.append(sample.up) }
+        guard here?.count ?? 0 < Self.mostSamplesAtStop else { return }
         thinning.offered += 1
         if thinning.offered % thinning.every == 0 { samples.append(sample) }
         guard samples.count == Self.mostSamples else { return }
@@ -134,65 +201,76 @@ package struct CalibrationSession: Sendable {
     private func assess() -> Finding? {
         let mean = samples.map(\.field).mean
         let spread = samples.map { ($0.field - mean).length }.rootMeanSquare / Self.movement(near: mean)
-        guard samples.count >= 16, spread > 1.5 else { return nil }
-        guard let axis = levelAxis else { return tumbledFinding ?? (spread > 4 ? .misfit(Self.changingField) : nil) }
+        guard samples.count >= Self.leastSamples, spread > Self.leastSpread else { return nil }
+        guard let axis = levelAxis else {
+            return tumbledFinding ?? (spread > Self.spreadToExpectFit ? .misfit(Self.changingField) : nil)
+        }
         // A boat's accelerometer shows how it rolls, but a car's shows mostly how it steers and brakes.
         let usualUp = Vector((0..<3).map { index in samples.map { $0.up[index] }.median })
         let tilt = samples.map { $0.up.angle(to: usualUp) }.median
-        if samples[0].acceleration != nil, tilt > 1.5, let fit = IronFit(samples, axis: axis),
-            tilt > 2 * fit.dipScatter,
-            let finding = Self.levelFinding(fit, axis: axis, hasRocked: tilt > 4)
+        if samples[0].acceleration != nil, tilt > Self.leastRoll, let fit = IronFit(samples, axis: axis),
+            tilt > Self.rollToScatter * fit.dipScatter,
+            let finding = Self.levelFinding(fit, axis: axis, hasRocked: tilt > Self.rollToShowDip)
         {
             return finding
         }
-        return flatFinding(meanUp: axis) ?? (spread > 4 ? .misfit(Self.changingField) : nil)
+        return flatFinding(meanUp: axis) ?? (spread > Self.spreadToExpectFit ? .misfit(Self.changingField) : nil)
     }
 
     private func flatFinding(meanUp: Vector) -> Finding? {
         // Turning pushes "up" outward, so a rest before the turn shows it best.
-        let rested = rest.count >= 20 && rest.map { $0.angle(to: rest.mean) }.rootMeanSquare < 1
+        let rested =
+            rest.count >= Self.leastRestSamples
+            && rest.map { $0.angle(to: rest.mean) }.rootMeanSquare < Self.restScatter
         let axis = rested ? rest.mean.unit : meanUp
-        let parts = (0..<6).map { samples[$0 * samples.count / 6..<($0 + 1) * samples.count / 6].map(\.up).mean }
-        let axisDoubt = rested ? 0 : parts.map { $0.angle(to: axis) }.rootMeanSquare / 6.squareRoot()
+        let count = Self.axisParts
+        let parts = (0..<count).map { part in
+            samples[part * samples.count / count..<(part + 1) * samples.count / count].map(\.up).mean
+        }
+        let axisError = rested ? 0 : parts.map { $0.angle(to: axis) }.rootMeanSquare / Double(count).squareRoot()
         guard let fit = IronFit(samples.map { CompassSample(field: $0.field) }, axis: axis),
             case .fit(let calibration, let seen, let certainty) = Self.levelFinding(fit, axis: axis, hasRocked: false)
         else { return nil }
-        return .fit(calibration, seen: seen, certainty: min(certainty, 0.4 / axisDoubt))
+        return .fit(calibration, seen: seen, certainty: min(certainty, Self.axisTolerance / axisError))
     }
 
     private var tumbledFinding: Finding? {
-        guard let fit = IronFit(samples, axis: nil), fit.strengthScatter(isLevel: false) <= 0.04 else { return nil }
-        guard fit.dipScatter < 15 else {
+        guard let fit = IronFit(samples, axis: nil), fit.strengthScatter(isLevel: false) <= Self.tumbledScatter else {
+            return nil
+        }
+        guard fit.dipScatter < Self.mostDipScatter else {
             return .misfit(
                 "the accelerometer disagrees with the magnetometer; move more gently, or check mount-matrix and "
                     + "accelerometer-matrix under [compass]")
         }
-        // Gravity adds to what each direction tells.
-        let (calibration, needed) = (fit.tumbled, samples[0].acceleration == nil ? 16.0 : 10)
-        let seen = min(Self.directions(in: fit) / needed, Double(samples.count) / 80)
+        let calibration = fit.tumbled
+        let needed = samples[0].acceleration == nil ? Self.directionsWithoutGravity : Self.directionsWithGravity
+        let seen = min(Self.directions(in: fit) / needed, Double(samples.count) / Self.tumbledSamples)
         return .fit(calibration, seen: seen, certainty: Self.tolerance / calibration.error)
     }
 
     private static func levelFinding(_ fit: IronFit, axis: Vector, hasRocked: Bool) -> Finding? {
-        guard fit.strengthScatter(isLevel: true) <= 0.12 else { return nil }
+        guard fit.strengthScatter(isLevel: true) <= levelScatter else { return nil }
         let calibration = fit.level(about: axis, hasRocked: hasRocked)
-        return .fit(calibration, seen: circleCoverage(of: fit, axis: axis), certainty: 0.016 / calibration.error)
+        return .fit(
+            calibration, seen: circleCoverage(of: fit, axis: axis), certainty: levelTolerance / calibration.error)
     }
 
     /// Nil if the sensor has been tilted further than a boat rolls.
     private var levelAxis: Vector? {
         guard samples[0].acceleration == nil else {
             let axis = samples.map(\.up).mean.unit
-            let isLevel = samples.count { $0.up.angle(to: axis) < 25 } * 50 >= samples.count * 49
-            return isLevel && axis.angle(to: .up) < 25 ? axis : nil
+            let level = samples.count { $0.up.angle(to: axis) < Self.mostRoll }
+            let isLevel = level * 100 >= samples.count * Self.leastLevelPercent
+            return isLevel && axis.angle(to: .up) < Self.mostRoll ? axis : nil
         }
         let mean = samples.map(\.field).mean
         let offsets = samples.map { $0.field - mean }
         guard let plane = leastSquares(offsets.flatMap { [$0.x, $0.y, $0.z] }, unknowns: 2)?.solution,
-            hypot(plane[0], plane[1]) < 0.27
+            hypot(plane[0], plane[1]) < Self.steepestPlane
         else { return nil }
         let thickness = offsets.map { $0.z - plane[0] * $0.x - plane[1] * $0.y }.rootMeanSquare
-        return thickness < 0.2 * offsets.map(\.length).rootMeanSquare ? .up : nil
+        return thickness < Self.thickestPlane * offsets.map(\.length).rootMeanSquare ? .up : nil
     }
 
     private static func circleCoverage(of fit: IronFit, axis: Vector) -> Double {

@@ -9,10 +9,20 @@ package struct HeadingChooser {
     package static let staleAfter = 2.5
     /// Below this many m/s the course is mostly noise.
     private static let slowestCourse = 1.0
+    /// Degrees between where a craft points and where it goes, which a course's accuracy allows for.
+    private static let leeway = 3.0
+    /// The error of a receiver's velocity, in m/s.
+    private static let velocityError = 0.2
+    /// The heights that the magnetic model is made for, in metres.
+    private static let lowestHeight = -1000.0
+    private static let greatestHeight = 850_000.0
+    /// The model's field is worked out anew after a move of this much latitude or longitude, or after this much time.
+    private static let modelReuseDegrees = 0.01
+    private static let modelReuseSeconds = 86_400.0
 
     private var receiverHeard: Uptime?
     private var gyroHeard: Uptime?
-    private var gyroInterrupted = false
+    private var sourcesAlternate = false
     private var compassHeard: Uptime?
 
     private var place: (coordinate: Coordinate, height: Double, time: Timestamp)?
@@ -30,17 +40,18 @@ package struct HeadingChooser {
     package func hasReceiverHeading(at now: Uptime) -> Bool { isFresh(receiverHeard, at: now) }
 
     package mutating func move(to location: Location, now: Now) {
-        // A date from before the model is a receiver's lost week count, or an old log.
+        // A date before the model's years comes from a week-number rollover or an old log, so the system's is used.
         let isOld = location.timestamp.fractionalYear < MagneticField.validYears.lowerBound
-        let height = min(max(location.altitude ?? 0, -1000), 850_000)
+        let height = min(max(location.altitude ?? 0, Self.lowestHeight), Self.greatestHeight)
         place = (location.coordinate, height, isOld ? max(now.wall, location.timestamp) : location.timestamp)
     }
 
     /// The model's field at the last known position.
     package mutating func earthField() -> MagneticField? {
         guard let place else { return nil }
-        if let model, abs(model.at.latitude - place.coordinate.latitude) < 0.01,
-            abs(model.at.longitude - place.coordinate.longitude) < 0.01, abs(model.time - place.time) < 86_400
+        if let model, abs(model.at.latitude - place.coordinate.latitude) < Self.modelReuseDegrees,
+            abs(model.at.longitude - place.coordinate.longitude) < Self.modelReuseDegrees,
+            abs(model.time - place.time) < Self.modelReuseSeconds
         {
             return model.field
         }
@@ -50,13 +61,14 @@ package struct HeadingChooser {
     }
 
     package mutating func choose(_ reported: ReceiverHeading, now: Now) -> Heading? {
-        // A boat may have both a gyro and a magnetic compass. Once they are seen to alternate, the gyro wins.
+        // A boat may have both a gyro, which gives only true headings, and a magnetic compass. Once they are seen to
+        // alternate, the compass is ignored for as long as the gyro is heard.
         if reported.magneticHeading == nil {
-            gyroInterrupted = isFresh(gyroHeard, at: now.uptime) && isFresh(compassHeard, at: now.uptime)
+            sourcesAlternate = isFresh(gyroHeard, at: now.uptime) && isFresh(compassHeard, at: now.uptime)
             gyroHeard = now.uptime
         } else {
             compassHeard = now.uptime
-            if gyroInterrupted, isFresh(gyroHeard, at: now.uptime) { return nil }
+            if sourcesAlternate, isFresh(gyroHeard, at: now.uptime) { return nil }
         }
         receiverHeard = now.uptime
         var heading = Heading(timestamp: now.wall, source: .receiver)
@@ -74,8 +86,7 @@ package struct HeadingChooser {
         else { return nil }
         var heading = Heading(timestamp: fix.location.timestamp, source: .course)
         heading.trueHeading = course
-        // A velocity error of 0.2 m/s, and some leeway between where a craft points and where it goes.
-        heading.headingAccuracy = 3 + (0.2 / speed).degrees
+        heading.headingAccuracy = Self.leeway + (Self.velocityError / speed).degrees
         return completed(heading)
     }
 

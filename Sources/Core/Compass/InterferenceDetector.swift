@@ -3,28 +3,58 @@ import LocationSupport
 
 /// Tells a disturbed field from the normal one.
 struct InterferenceDetector {
-    /// An uncalibrated sensor has no known normal, so a change that lasts this many seconds becomes it.
+    /// Seconds after which a lasting change of an uncalibrated sensor's field is taken for its normal field.
     private static let timeToRelearn = 120.0
+    /// How far a field may be off the model and still match it: a share of its strength, and degrees of dip.
+    private static let matchTolerance = (strength: 0.08, dip: 4.0)
+    /// How far off the model the field of a sensor without iron must be to count as disturbed, in the same units.
+    private static let disturbanceTolerance = (strength: 0.25, dip: 15.0)
+    /// Degrees of heading in one sector.
+    private static let sectorWidth = 30.0
+    /// Matching sectors that show that the sensor has no iron of its own.
+    private static let sectorsToBeClean = 6
+    /// Mismatches in a row that show that it has.
+    private static let mismatchesOfIron = 3
+    /// Degrees of tilt after which the vertical field is learnt anew.
+    private static let tiltToReset = 8.0
+    /// The Earth's field at middle latitudes, in µT.
+    private static let typicalField = 50.0
+    /// A sensor that has never read more µT than this has a driver that misstates its scale.
+    private static let weakestRealField = 5.0
+    /// A field is disturbed above this multiple of the strongest so far.
+    private static let tooStrongMultiple = 1.7
+    /// A field is disturbed below this multiple of the weakest so far.
+    private static let tooWeakMultiple = 0.3
+    /// The share of the usual strength by which the vertical field may change.
+    private static let verticalTolerance = 0.25
+    /// Seconds over which the normal vertical field follows the readings.
+    private static let verticalAveragingTime = 30.0
+    /// The most weight that one sample has in that average.
+    private static let greatestSampleWeight = 0.05
 
     /// What an uncalibrated sensor has read. Its own iron makes the strength vary as it turns.
-    private struct Habit {
+    private struct Baseline {
         var strengths: ClosedRange<Double>
-        /// A turn about the vertical leaves this alone, iron or no iron.
+        /// The upward part of the field. A turn about the vertical does not change it, even with iron on board.
         var vertical: Double
         var up: Vector
         var confirmed: Uptime
-        /// The 30° sectors in which it has agreed with the model. Iron can do so by chance, but only at two headings.
+        /// The sectors of heading in which the field has matched the model. With iron it can match at two at most.
         var agreements: Set<Int> = []
-        /// Samples that were a little off, as iron makes them on the way round. A passing magnet skips that.
-        var doubts = 0
+        /// Samples in a row that were a little off the model. Iron on board gives many as the sensor turns, whereas a
+        /// magnet that comes near takes the field far off at once.
+        var mismatches = 0
 
-        var isClean: Bool { agreements.count >= 6 || (!agreements.isEmpty && doubts < 3) }
+        /// Whether the sensor seems to have no iron of its own, so that the model says what it should read.
+        var isClean: Bool {
+            agreements.count >= sectorsToBeClean || (!agreements.isEmpty && mismatches < mismatchesOfIron)
+        }
     }
 
-    private var habit: Habit?
+    private var baseline: Baseline?
 
     /// Nil if the field is normal.
-    static func complaint(
+    static func problem(
         about field: Attitude, strength: Double, dip: Double?, tolerance: (strength: Double, dip: Double)
     ) -> String? {
         if abs(field.strength / strength - 1) > tolerance.strength {
@@ -33,35 +63,39 @@ struct InterferenceDetector {
         return dip.flatMap { abs(field.dip - $0) > tolerance.dip ? "the field's dip is not the Earth's" : nil }
     }
 
-    mutating func complaint(aboutUncalibrated field: Attitude, up: Vector, earth: MagneticField?, now: Uptime)
+    mutating func problem(aboutUncalibrated field: Attitude, up: Vector, earth: MagneticField?, now: Uptime)
         -> String?
     {
         var known =
-            habit.flatMap { now - $0.confirmed < Self.timeToRelearn ? $0 : nil }
-            ?? Habit(strengths: field.strength...field.strength, vertical: field.vertical, up: up, confirmed: now)
+            baseline.flatMap { now - $0.confirmed < Self.timeToRelearn ? $0 : nil }
+            ?? Baseline(strengths: field.strength...field.strength, vertical: field.vertical, up: up, confirmed: now)
         if let earth {
             func departure(_ tolerance: (Double, Double)) -> String? {
-                Self.complaint(about: field, strength: earth.strength, dip: earth.dip, tolerance: tolerance)
+                Self.problem(about: field, strength: earth.strength, dip: earth.dip, tolerance: tolerance)
             }
-            if known.isClean, let complaint = departure((0.25, 15)) { return complaint }
-            if departure((0.08, 4)) != nil {
-                known.doubts += 1
-            } else if known.doubts < 3 {
-                known.agreements.insert(Int(field.magneticHeading / 30))
-                known.doubts = 0
+            if known.isClean, let problem = departure(Self.disturbanceTolerance) { return problem }
+            if departure(Self.matchTolerance) != nil {
+                known.mismatches += 1
+            } else if known.mismatches < Self.mismatchesOfIron {
+                known.agreements.insert(Int(field.magneticHeading / Self.sectorWidth))
+                known.mismatches = 0
             }
         }
-        if up.angle(to: known.up) > 8 { (known.up, known.vertical) = (up, field.vertical) }
-        // Iron may have cancelled much of the field so far. Far less than any on Earth is a misstated scale.
-        let usual = max(known.strengths.upperBound, known.strengths.upperBound > 5 ? 50 : 0)
-        if field.strength > 1.7 * usual { return "the field is too strong" }
-        if field.strength < 0.3 * known.strengths.lowerBound { return "the field is too weak" }
-        if abs(field.vertical - known.vertical) > 0.25 * usual { return "the field's dip has changed" }
+        if up.angle(to: known.up) > Self.tiltToReset { (known.up, known.vertical) = (up, field.vertical) }
+        // Iron may have cancelled much of the field so far, so a typical one is allowed for, unless the scale is wrong.
+        let usual = max(
+            known.strengths.upperBound, known.strengths.upperBound > Self.weakestRealField ? Self.typicalField : 0)
+        if field.strength > Self.tooStrongMultiple * usual { return "the field is too strong" }
+        if field.strength < Self.tooWeakMultiple * known.strengths.lowerBound { return "the field is too weak" }
+        if abs(field.vertical - known.vertical) > Self.verticalTolerance * usual {
+            return "the field's dip has changed"
+        }
         known.strengths =
             min(known.strengths.lowerBound, field.strength)...max(known.strengths.upperBound, field.strength)
-        known.vertical += (field.vertical - known.vertical) * min((now - known.confirmed) / 30, 0.05)
+        let weight = min((now - known.confirmed) / Self.verticalAveragingTime, Self.greatestSampleWeight)
+        known.vertical += (field.vertical - known.vertical) * weight
         known.confirmed = now
-        habit = known
+        baseline = known
         return nil
     }
 }

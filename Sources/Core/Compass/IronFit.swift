@@ -36,10 +36,11 @@ struct IronFit {
         var strength: Double { (horizontal * horizontal + vertical * vertical).squareRoot() }
         func moved(by change: [Double]) -> Model { Model(zip(terms, change).map(+)) }
         func correct(_ point: Vector) -> Vector { matrix * (point - offset) }
-        /// Two sensors do not sample at one instant, and in a steady turn that would pass for iron.
+        /// Corrects for the lag between the two sensors' samples, which in a steady turn would look like iron.
         func up(of reading: Reading) -> Vector? { reading.up.map { ($0 + reading.swing * terms[10]).unit } }
 
-        /// Of strength and of dip, measured before the correction, which could otherwise gain by squashing the noise.
+        /// The misses of strength and of dip, scaled back to uncorrected units. Otherwise the fit could lower them by
+        /// shrinking an axis, and the noise with it.
         func misses(_ reading: Reading) -> SIMD2<Double> {
             let field = correct(reading.point)
             let outward = field.unit
@@ -51,13 +52,35 @@ struct IronFit {
         }
     }
 
+    /// Gauss-Newton steps in one fit.
     private static let steps = 8
-    /// What is expected of each soft iron term before any sample is seen.
+    /// The standard deviation of each soft iron term before any sample is seen, as a share of the gain.
     private static let usualSoftIron = 0.12
+    /// A fit with a larger soft iron term is refused: no mounting that is fit for a compass has so much.
+    private static let mostSoftIron = 0.45
+    /// Steps after which the misses are taken for noise.
+    private static let settlingSteps = 3
+    /// A sample is left out if it misses by more than this many median misses, plus `leastOutlier`.
+    private static let outlierMultiple = 6.0
+    /// In units of the samples' spread, as is `leastNoise`.
+    private static let leastOutlier = 0.01
+    private static let leastNoise = 0.002
+    /// A fit that keeps fewer of the samples is refused.
+    private static let leastKeptPercent = 80
+    /// How many runs of consecutive misses are summed to measure drift.
+    private static let runCount = 24
+    /// The change of a term by which its slope is measured.
+    private static let nudge = 1e-6
+    /// The weight of a prior that holds its term at zero.
+    private static let pinningWeight = 1e4
+    /// The weight of the prior that keeps the first guess solvable when the samples lie in a plane.
+    private static let sphereDamping = 0.01
+    /// Degrees between the headings at which a level calibration's error is predicted.
+    private static let headingSpacing = 30.0
 
     private let model: Model
     /// The model moved by one standard deviation, in each independent way.
-    private let rivals: [Model]
+    private let perturbed: [Model]
     private let mean: Vector
     private let scale: Double
     private let scatter: SIMD2<Double>
@@ -76,46 +99,47 @@ struct IronFit {
         guard var model = Self.sphere(through: points) else { return nil }
         // A turn that is taken to be flat says nothing of the gain along its axis.
         let isFlat = axis != nil && samples[0].acceleration == nil
-        var (rivals, kept, scatter) = ([Model](), points, SIMD2<Double>.zero)
+        var (perturbed, kept, scatter) = ([Model](), points, SIMD2<Double>.zero)
         let terms = 0..<Model.termCount
         for step in 0..<Self.steps {
             // The axes are read one after another, so a quick turn leaves a few samples that belong nowhere.
             let all = points.map(model.misses)
             guard all.allSatisfy({ $0.sum().isFinite }) else { return nil }
-            let limit = SIMD2([0, 1].map { kind in 6 * all.map { abs($0[kind]) }.median + 0.01 })
+            let medians = SIMD2([0, 1].map { kind in all.map { abs($0[kind]) }.median })
+            let limit = Self.outlierMultiple * medians + Self.leastOutlier
             let agreeing = all.indices.filter { abs(all[$0].x) <= limit.x && abs(all[$0].y) <= limit.y }
             kept = agreeing.map { points[$0] }
             let misses = agreeing.map { all[$0] }
             scatter = SIMD2(misses.map(\.x).rootMeanSquare, misses.map(\.y).rootMeanSquare)
             // Until the fit has settled, its misses say nothing of the noise.
             let noise =
-                step < 3
-                ? SIMD2(scatter.x, max(scatter.x, scatter.y)) + 0.002
+                step < Self.settlingSteps
+                ? SIMD2(scatter.x, max(scatter.x, scatter.y)) + Self.leastNoise
                 : SIMD2(Self.noise(in: misses.map(\.x)), Self.noise(in: misses.map(\.y)))
-            let nudged = terms.map { term in model.moved(by: terms.map { $0 == term ? 1e-6 : 0 }) }
+            let nudged = terms.map { term in model.moved(by: terms.map { $0 == term ? Self.nudge : 0 }) }
             var rows: [Double] = []
             for (sample, miss) in zip(kept, misses) {
-                let slopes = nudged.map { ($0.misses(sample) - miss) / 1e-6 / noise }
+                let slopes = nudged.map { ($0.misses(sample) - miss) / Self.nudge / noise }
                 for kind in 0..<2 {
                     for slope in slopes { rows.append(slope[kind]) }
                     rows.append(-miss[kind] / noise[kind])
                 }
             }
-            // What the motion leaves open stays as it is, and soft iron stays small.
+            // Priors: a term that the samples do not determine keeps its value, and soft iron is pulled towards zero.
             for term in terms {
                 let isSoft = (3..<8).contains(term)
-                let weight = term == 4 && isFlat ? 1e4 : isSoft ? 1 / Self.usualSoftIron : 1
+                let weight = term == 4 && isFlat ? Self.pinningWeight : isSoft ? 1 / Self.usualSoftIron : 1
                 rows += terms.map { $0 == term ? weight : 0 } + [isSoft ? -model.terms[term] * weight : 0]
             }
-            guard let (change, doubts) = leastSquares(rows, unknowns: terms.count) else { return nil }
+            guard let (change, deviations) = leastSquares(rows, unknowns: terms.count) else { return nil }
             model = model.moved(by: change)
-            rivals = doubts.map(model.moved)
+            perturbed = deviations.map(model.moved)
         }
-        // No mounting that is fit for a compass has this much soft iron.
-        guard kept.count * 10 >= points.count * 8, model.terms[3..<8].allSatisfy({ abs($0) < 0.45 }),
+        guard kept.count * 100 >= points.count * Self.leastKeptPercent,
+            model.terms[3..<8].allSatisfy({ abs($0) < Self.mostSoftIron }),
             model.horizontal > 0
         else { return nil }
-        (self.model, self.rivals, self.mean, self.scale, self.scatter) = (model, rivals, mean, scale, scatter)
+        (self.model, self.perturbed, self.mean, self.scale, self.scatter) = (model, perturbed, mean, scale, scatter)
         self.kept = kept.map { (model.correct($0.point), model.up(of: $0)) }
     }
 
@@ -124,47 +148,48 @@ struct IronFit {
     /// In degrees.
     var dipScatter: Double { (scatter.y / model.strength).degrees }
 
-    /// For every attitude.
+    /// The calibration for every attitude.
     var tumbled: Calibration {
         let inverse = model.matrix.inverse
-        let doubts = Vector.evenlySpread.map { direction in
+        let errors = Vector.evenlySpread.map { direction in
             let point = inverse * (direction * model.strength) + model.offset
-            return rivals.map { $0.correct(point).angle(to: direction).radians }.rootSumSquare
+            return perturbed.map { $0.correct(point).angle(to: direction).radians }.rootSumSquare
         }
         return Calibration(
             offset: model.offset * scale + mean, matrix: model.matrix, radius: model.strength * scale, axis: nil,
-            // Only one of the two ways across the field turns the heading.
-            error: doubts.rootMeanSquare / 2.squareRoot(), dip: kept[0].up == nil ? nil : dip)
+            // The direction can err along two axes, and only one of them changes the heading: hence the √2.
+            error: errors.rootMeanSquare / 2.squareRoot(), dip: kept[0].up == nil ? nil : dip)
     }
 
-    /// For attitudes near that of the turn. Only a sensor that was seen to rock shows the dip.
+    /// The calibration for attitudes near that of a level turn. The dip is known only if the sensor rocked.
     func level(about axis: Vector, hasRocked: Bool) -> Calibration {
         let (inverse, toBoard) = (model.matrix.inverse, Matrix(zAlong: axis).transposed)
-        let doubts = stride(from: 0.0, to: 360, by: 30).map { heading in
+        let errors = stride(from: 0.0, to: 360, by: Self.headingSpacing).map { heading in
             let across = toBoard * Vector(sin(heading.radians), cos(heading.radians), 0)
             let point = inverse * (across * model.horizontal + axis * model.vertical) + model.offset
-            return rivals.map { $0.correct(point).dot(across.cross(axis)) / model.horizontal }.rootSumSquare
+            return perturbed.map { $0.correct(point).dot(across.cross(axis)) / model.horizontal }.rootSumSquare
         }
         return Calibration(
             offset: (model.offset + inverse * (axis * model.vertical)) * scale + mean, matrix: model.matrix,
-            radius: model.horizontal * scale, axis: axis, error: doubts.rootMeanSquare, dip: hasRocked ? dip : nil)
+            radius: model.horizontal * scale, axis: axis, error: errors.rootMeanSquare, dip: hasRocked ? dip : nil)
     }
 
     private var dip: Double { atan2(-model.vertical, model.horizontal).degrees }
 
-    /// Misses that drift together, as when the field changes, do not average out as their number would suggest.
+    /// The noise of one sample. Misses that drift together, as when the field changes, do not average out, so the noise
+    /// is also measured on sums of consecutive misses, and the larger figure counts.
     private static func noise(in misses: [Double]) -> Double {
-        let length = max(misses.count / 24, 1)
+        let length = max(misses.count / runCount, 1)
         let runs = stride(from: 0, through: misses.count - length, by: length).map {
             misses[$0..<$0 + length].reduce(0, +) / Double(length).squareRoot()
         }
-        return max(misses.rootMeanSquare, runs.rootMeanSquare, 0.002)
+        return max(misses.rootMeanSquare, runs.rootMeanSquare, leastNoise)
     }
 
     /// The first guess, with no soft iron, for which the equations are linear.
     private static func sphere(through readings: [Reading]) -> Model? {
         let points = readings.map { ($0.point, $0.up) }
-        var rows = (0..<5).flatMap { term in (0...5).map { $0 == term ? 0.01 : 0 } }
+        var rows = (0..<5).flatMap { term in (0...5).map { $0 == term ? sphereDamping : 0 } }
         for (point, up) in points {
             rows += [point.x, point.y, point.z, 1, 0, point.dot(point) / 2]
             if let up { rows += [up.x, up.y, up.z, 0, 1, point.dot(up)] }

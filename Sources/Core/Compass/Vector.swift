@@ -7,9 +7,13 @@ package typealias Vector = SIMD3<Double>
 
 extension Vector {
     package static let up = Vector(0, 0, 1)
+    /// In radians.
+    private static let goldenAngle = 2.399_963
+    /// How many directions `evenlySpread` has.
+    private static let spreadCount = 48
     /// Directions about 30° apart, on a golden-angle spiral.
-    static let evenlySpread = (0..<48).map { index -> Vector in
-        let (height, turn) = (1 - (2 * Double(index) + 1) / 48, Double(index) * 2.399_963)
+    static let evenlySpread = (0..<spreadCount).map { index -> Vector in
+        let (height, turn) = (1 - (2 * Double(index) + 1) / Double(spreadCount), Double(index) * goldenAngle)
         let radius = (1 - height * height).squareRoot()
         return Vector(radius * cos(turn), radius * sin(turn), height)
     }
@@ -38,6 +42,10 @@ extension [Double] {
 }
 
 package struct Matrix: Sendable, Equatable, Codable {
+    /// Bounds on a mount matrix, far outside those of a rotation, whose entries and determinant are at most 1.
+    private static let largestEntry = 1e3
+    private static let leastDeterminant = 1e-3
+
     var x: Vector
     var y: Vector
     var z: Vector
@@ -52,12 +60,12 @@ package struct Matrix: Sendable, Equatable, Codable {
 
     package init(rows x: Vector, _ y: Vector, _ z: Vector) { (self.x, self.y, self.z) = (x, y, z) }
 
-    /// The kernel's form, `a, b, c; d, e, f; g, h, i`. Nil unless it is nine numbers that flatten nothing.
+    /// The kernel's form, `a, b, c; d, e, f; g, h, i`. Nil unless it is nine numbers and can be inverted.
     package init?(_ text: String) {
         let numbers = text.split { $0 == "," || $0 == ";" || $0.isWhitespace }.map { Double($0) ?? .nan }
-        guard numbers.count == 9, numbers.allSatisfy({ abs($0) < 1e3 }) else { return nil }
+        guard numbers.count == 9, numbers.allSatisfy({ abs($0) < Self.largestEntry }) else { return nil }
         self.init(numbers)
-        guard abs(determinant) > 1e-3 else { return nil }
+        guard abs(determinant) > Self.leastDeterminant else { return nil }
     }
 
     /// Gives a vector's parts along the axes of something that points `degrees` clockwise of y.
@@ -68,6 +76,7 @@ package struct Matrix: Sendable, Equatable, Codable {
 
     /// A rotation that takes `axis` to z.
     init(zAlong axis: Vector) {
+        // Any unit vector that is not nearly parallel to the axis will do for the cross product.
         let right = (abs(axis.y) < 0.9 ? Vector(0, 1, 0) : Vector(1, 0, 0)).cross(axis).unit
         self.init(rows: right, axis.cross(right), axis)
     }
@@ -92,12 +101,13 @@ package struct Matrix: Sendable, Equatable, Codable {
     }
 }
 
-/// Each row is its coefficients and then its target. `doubts` are as in CEigen.h.
-func leastSquares(_ rows: [Double], unknowns: Int) -> (solution: [Double], doubts: [[Double]])? {
+/// Each row is its coefficients and then its target. `deviations` are independent changes of the
+/// solution, each of one standard deviation if the targets' is 1.
+func leastSquares(_ rows: [Double], unknowns: Int) -> (solution: [Double], deviations: [[Double]])? {
     precondition(unknowns <= 11, "CEigen has room for no more")
     var solution = [Double](repeating: 0, count: unknowns)
-    var doubts = [Double](repeating: 0, count: unknowns * unknowns)
-    guard locationd_least_squares(rows, Int32(rows.count / (unknowns + 1)), Int32(unknowns), &solution, &doubts)
+    var deviations = [Double](repeating: 0, count: unknowns * unknowns)
+    guard locationd_least_squares(rows, Int32(rows.count / (unknowns + 1)), Int32(unknowns), &solution, &deviations)
     else { return nil }
-    return (solution, (0..<unknowns).map { Array(doubts[$0 * unknowns..<($0 + 1) * unknowns]) })
+    return (solution, (0..<unknowns).map { Array(deviations[$0 * unknowns..<($0 + 1) * unknowns]) })
 }

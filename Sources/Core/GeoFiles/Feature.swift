@@ -2,6 +2,9 @@ import LocationModel
 
 /// One thing in a user's map file.
 package struct Feature: Sendable, Equatable {
+    /// Degrees by which rounding in another program may have put a latitude past a pole.
+    private static let poleTolerance = 1e-9
+
     package var name: String?
     /// Where it stands in the file, such as `line 12`.
     package var place: String
@@ -17,7 +20,7 @@ package struct Feature: Sendable, Equatable {
 
     /// Notes a position that is not on the Earth. Longitudes past 180 are how some files cross the antimeridian.
     package mutating func coordinate(longitude: Double, latitude: Double) -> Coordinate {
-        if !(abs(latitude) <= 90 + 1e-9) {
+        if !(abs(latitude) <= 90 + Self.poleTolerance) {
             problem =
                 problem
                 ?? "latitude \(latitude) is not within ±90; the file must be in WGS84 degrees, and its columns not swapped"

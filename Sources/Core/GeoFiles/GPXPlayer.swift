@@ -12,8 +12,13 @@ package final class GPXPlayer {
         package var needsRewind = false
     }
 
-    /// A file rarely says how good its points are, and an application under test wants them taken seriously.
+    /// Metres, for a point without `hdop`. It is good enough to pass the usual accuracy filters and to decide regions.
     private static let accuracy = 5.0
+    private static let metresPerHDOP = 4.0
+    /// Values outside these ranges are ignored. Altitudes are in metres, and speeds in m/s.
+    private static let altitudes = -1e5...1e8
+    private static let speeds = 0...1e5
+    private static let hdops = 1e-3...1e6
 
     private var reader = GPXReader()
     private var playing = GPXPoint.Kind.track
@@ -55,9 +60,10 @@ package final class GPXPlayer {
             timestamp: time ?? previous.map { $0.location.timestamp + 1 } ?? start,
             coordinate: try point.coordinate.get())
         location.quality = .simulated
-        location.altitude = point.number("ele", in: -1e5...1e8)
-        location.horizontalAccuracy = point.number("hdop", in: 1e-3...1e6).map { $0 * 4 } ?? Self.accuracy
-        location.speed = point.number("speed", in: 0...1e5)
+        location.altitude = point.number("ele", in: Self.altitudes)
+        location.horizontalAccuracy =
+            point.number("hdop", in: Self.hdops).map { $0 * Self.metresPerHDOP } ?? Self.accuracy
+        location.speed = point.number("speed", in: Self.speeds)
         location.course = point.number("course", in: -360...360)?.compassDegrees
         location.satellites = point.values["sat"].flatMap { UInt8($0) }.map(Int.init)
         if let (last, hadTime) = previous, hadTime, time != nil, !point.startsSegment,

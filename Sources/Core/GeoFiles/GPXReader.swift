@@ -29,6 +29,9 @@ package struct GPXPoint {
 
 /// Streams the points out of a GPX file.
 package final class GPXReader {
+    /// Children of one point that are kept, which bounds the memory that a file can take.
+    private static let mostValues = 64
+
     private let xml = XMLReader()
     private var point: GPXPoint?
     private var startsSegment = true
@@ -61,7 +64,9 @@ package final class GPXReader {
         case .end(let name, let text):
             if name == point?.kind.rawValue, let done = point.take() {
                 finished.append(done)
-            } else if !text.isEmpty, let values = point?.values.count, values < 64, point?.values[name] == nil {
+            } else if !text.isEmpty, let values = point?.values.count, values < Self.mostValues,
+                point?.values[name] == nil
+            {
                 point?.values[name] = text
             }
         }

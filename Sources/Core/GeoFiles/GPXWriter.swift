@@ -14,6 +14,12 @@ package struct GPXWriter {
 
         """
     package static let closing = "</trkseg>\n</trk>\n</gpx>\n"
+    /// Seconds of age up to which a cached fix is recorded.
+    private static let oldestCachedFix = 2.0
+    /// Seconds beyond `minimumInterval` after which a pause may start a new segment.
+    private static let longestPause = 10.0
+    /// A value from this size is left out, so that its billionths fit in 64 bits.
+    private static let largestValue = 1e9
 
     private let distanceFilter: Double
     private let minimumInterval: Double
@@ -39,7 +45,7 @@ package struct GPXWriter {
 
     /// Nil for a cached fix that is stale or already in the track.
     package mutating func text(of location: Location) -> String? {
-        if let age = location.age, age > 2 || location.timestamp == last?.timestamp { return nil }
+        if let age = location.age, age > Self.oldestCachedFix || location.timestamp == last?.timestamp { return nil }
         // Only the fixes' own time counts, so that a replay gives the same track at any speed.
         let keepsPace = cadence.note(location.timestamp, at: Uptime(seconds: 0))
         let startsSegment = last.map { isInterrupted || isBreak(from: $0, to: location, keepsPace: keepsPace) } ?? false
@@ -49,8 +55,8 @@ package struct GPXWriter {
 
     private func isBreak(from last: Location, to next: Location, keepsPace: Bool) -> Bool {
         if next.source != last.source || next.timestamp < last.timestamp { return true }
-        guard !keepsPace, next.timestamp - last.timestamp > minimumInterval + 10 else { return false }
-        // After a rest, the next fix lies just past the distance filter.
+        guard !keepsPace, next.timestamp - last.timestamp > minimumInterval + Self.longestPause else { return false }
+        // The distance filter also causes pauses, but then the next fix lies only just past that distance.
         return Geodesic(from: last.coordinate, to: next.coordinate).distance >= 2 * distanceFilter
     }
 
@@ -70,7 +76,7 @@ package struct GPXWriter {
     }
 
     private static func element(_ name: String, _ value: Double?) -> String {
-        value.flatMap { abs($0) < 1e9 ? "<\(name)>\(decimal($0))</\(name)>" : nil } ?? ""
+        value.flatMap { abs($0) < largestValue ? "<\(name)>\(decimal($0))</\(name)>" : nil } ?? ""
     }
 
     /// Up to nine decimals, and never the exponent that GPX forbids.

@@ -15,7 +15,7 @@ package final class KMLReader {
     private init(size: Int) { xml = XMLReader(longestText: size) }
 
     package static func features(in bytes: [UInt8]) throws(FileFault) -> [Feature] {
-        // Text in UTF-8 can be longer than in the file's own encoding.
+        // One byte in the file's own encoding can become up to three in UTF-8.
         let reader = KMLReader(size: 3 * bytes.count)
         let fault: FileFault? = bytes.withUnsafeBufferPointer { whole in
             do throws(FileFault) {

@@ -19,7 +19,7 @@ struct KMLStyles {
 
     mutating func alias(_ style: String, to url: String) { aliases["#" + style] = url }
 
-    /// What a placemark says itself comes first.
+    /// Adds the colours of the placemark's shared style, except those that it sets itself.
     func applied(to feature: Feature) -> Feature {
         guard let url = feature.properties["styleurl"], let shared = colours[aliases[url] ?? url] else {
             return feature

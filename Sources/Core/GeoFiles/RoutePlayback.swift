@@ -2,6 +2,11 @@ import Geodesy
 import LocationModel
 
 extension Route {
+    /// A route of more seconds than this gets its fixes further apart.
+    private static let mostFixes = 200_000.0
+    /// Metres that a route is taken to have at least, so that nothing is divided by zero.
+    private static let shortestLength = 1e-3
+
     /// What a receiver would report on the way: a fix each second, at each step's own pace.
     ///
     /// The corners alone would not do, since a replay takes a long straight for a gap in the fixes.
@@ -10,9 +15,9 @@ extension Route {
         let length = legs.reduce(0) { $0 + $1.distance }
         let stretches = steps.filter { $0.expectedTravelTime > 0 }
         let duration = stretches.reduce(0) { $0 + $1.expectedTravelTime }
-        // The server measures on a sphere, so its metres are not quite ours.
-        let scale = length / max(stretches.reduce(0) { $0 + $1.distance }, 1e-3)
-        let period = max(1, (duration / 200_000).rounded(.up))
+        // The server measures on a sphere, so its distances are scaled to the length on the ellipsoid.
+        let scale = length / max(stretches.reduce(0) { $0 + $1.distance }, Self.shortestLength)
+        let period = max(1, (duration / Self.mostFixes).rounded(.up))
         var (stretch, stretchTime, stretchStart) = (stretches[...], 0.0, 0.0)
         var (leg, legStart) = (legs[...], 0.0)
         var fixes: [Location] = []

@@ -24,6 +24,8 @@ final class XMLReader {
     }
 
     private static let deepestNesting = 64
+    /// Bytes of text that one element may have.
+    private static let usualLongestText = 1 << 20
 
     /// The elements that are open, outermost first, without the one that the event is about.
     private(set) var ancestors: [String] = []
@@ -36,7 +38,7 @@ final class XMLReader {
     private var hasStarted = false
     private var leadingLines = 0
 
-    init(longestText: Int = 1 << 20) {
+    init(longestText: Int = XMLReader.usualLongestText) {
         self.longestText = longestText
         locationd_xml_set_handlers(
             parser, Unmanaged.passUnretained(self).toOpaque(), { XMLReader.owner($0)?.start($1, attributes: $2) },

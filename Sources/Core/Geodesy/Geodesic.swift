@@ -5,6 +5,11 @@ import LocationSupport
 
 /// The shortest path between two points on the WGS84 ellipsoid.
 package struct Geodesic: Sendable {
+    /// Degrees of latitude and of longitude below which a path is worked out on a plane.
+    private static let longestPlanarStep = 0.01
+    /// Degrees north or south beyond which the meridians converge too fast for that.
+    private static let highestPlanarLatitude = 85.0
+
     package let start: Coordinate
     package private(set) var distance = 0.0
     /// Metres east and north, as seen from the start.
@@ -13,11 +18,13 @@ package struct Geodesic: Sendable {
     package init(from start: Coordinate, to end: Coordinate) {
         self.start = start
         let step = SIMD2(end.longitude - start.longitude, end.latitude - start.latitude)
-        if abs(step.x) < 0.01, abs(step.y) < 0.01, abs(start.latitude) < 85 {
+        if abs(step.x) < Self.longestPlanarStep, abs(step.y) < Self.longestPlanarStep,
+            abs(start.latitude) < Self.highestPlanarLatitude
+        {
             // Within a kilometre, the plane at the midpoint is right to a few micrometres and far cheaper.
             let middle = Coordinate(latitude: start.latitude + step.y / 2, longitude: 0)
             let metres = step * middle.metresPerDegree
-            // The meridians converge, by an angle so small that it is its own sine.
+            // North at the midpoint differs from north at the start by this angle, so small that sin x = x.
             let turn = step.x.radians / 2 * sin(middle.latitude.radians)
             distance = metres.length
             offset = metres * (1 - turn * turn / 2) + SIMD2(-metres.y, metres.x) * turn

@@ -10,10 +10,15 @@ package struct MagneticField: Sendable {
 
     /// The five years that the model is made for.
     package static let validYears = locationd_magnetic_epoch()...locationd_magnetic_epoch() + 5
+    /// Years before and after those for which the model's trend is followed. Beyond them the clock is more likely
+    /// wrong.
+    private static let extrapolatedYears = 10.0
 
-    /// The model's trend is followed for a further ten years either way. Beyond that the clock is more likely wrong.
+    /// `height` is in metres.
     package init(at place: Coordinate, height: Double = 0, year: Double) {
-        let year = min(max(year, Self.validYears.lowerBound - 10), Self.validYears.upperBound + 10)
+        let year = min(
+            max(year, Self.validYears.lowerBound - Self.extrapolatedYears),
+            Self.validYears.upperBound + Self.extrapolatedYears)
         var (east, north, up) = (0.0, 0.0, 0.0)
         locationd_magnetic_field(year, place.latitude, place.longitude, height, &east, &north, &up)
         vector = SIMD3(east, north, up) / 1000

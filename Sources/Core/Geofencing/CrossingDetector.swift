@@ -2,7 +2,7 @@ import Geodesy
 import LocationModel
 import Motion
 
-/// What must outlive the daemon of one region's state.
+/// The part of a region's state that is stored across restarts.
 package struct RegionMemory: Sendable, Equatable {
     /// Nil while outside.
     package var enteredAt: Timestamp?
@@ -19,10 +19,20 @@ struct CrossingDetector {
     /// Without `confirmTime`: seconds across the boundary, and of those, seconds past the margin.
     private static let timeAcross = 3.0
     private static let timeClear = 1.0
+    /// Seconds since the path met the boundary that do in place of `timeAcross`, for a slow receiver.
+    private static let timeSinceCrossing = 5.0
+    /// Metres below which a jump takes the longest to be believed.
+    private static let shortJump = 65.0
+    /// Metres from which a jump is believed after only `timeToBelieveLongJump` seconds.
+    private static let longJump = 100.0
+    private static let timeToBelieveLongJump = 4.0
+    /// Metres beyond which `Step.placeWithoutJump` is too inexact to use.
+    private static let longestTraceableJump = 1000.0
 
-    /// The farther a jump, the less likely that a reflection keeps it up.
+    /// Seconds that a crossing must last if only a jump explains it. Reflections that last long are short in distance.
     private static func timeToBelieve(jump: Double) -> Double {
-        jump < 65 ? MotionEstimator.standingDoubtTime : jump < 100 ? MotionEstimator.doubtTime : 4
+        if jump < shortJump { return MotionEstimator.standingDoubtTime }
+        return jump < longJump ? MotionEstimator.doubtTime : timeToBelieveLongJump
     }
 
     /// A stay on the other side that is not yet believed.
@@ -32,7 +42,7 @@ struct CrossingDetector {
         let firstFix: Timestamp
         var isInitial: Bool
         var clearSince: Timestamp?
-        /// Whether believable motion has gone past the margin, if only for a moment.
+        /// Whether a path without jumps has gone past the margin, if only for a moment.
         var wasDeep = false
     }
 
@@ -43,7 +53,7 @@ struct CrossingDetector {
     private var dwellStart: Timestamp?
     /// What `dwellStart` was before a gap that ended somewhere else, which may yet prove a stray fix.
     private var interruptedDwellStart: Timestamp?
-    /// Until the odometer reads this, the boundary is out of reach.
+    /// The receiver cannot have reached the boundary before `Step.odometer` reads this, so no geometry is worked out.
     private var safeUntil = -Double.infinity
 
     init(memory: RegionMemory, isObserved: Bool) {
@@ -119,17 +129,18 @@ struct CrossingDetector {
             guard now - clearSince >= confirmTime else { return }
         } else {
             guard now - clearSince >= Self.timeClear,
-                now - current.firstFix >= Self.timeAcross || now - current.crossing >= 5
+                now - current.firstFix >= Self.timeAcross || now - current.crossing >= Self.timeSinceCrossing
             else { return }
             // A jump of kilometres cannot be traced back exactly, since bearings turn along the way.
             let isExplainedByJump =
-                step.jumpDistance > 1000 || (isInside ? -geometry.depthWithoutJump : geometry.depthWithoutJump) < margin
+                step.jumpDistance > Self.longestTraceableJump
+                || (isInside ? -geometry.depthWithoutJump : geometry.depthWithoutJump) < margin
             guard !isExplainedByJump || now - clearSince >= Self.timeToBelieve(jump: step.jumpDistance) else { return }
         }
         confirm(current, in: geometry, emit: emit)
     }
 
-    /// A passage too quick to confirm counts if believable motion went deep and came out somewhere else.
+    /// A pass too quick to confirm still counts if a path without jumps went past the margin and came out elsewhere.
     private mutating func notePass(in geometry: BoundaryGeometry, emit: (RegionEvent, RegionMemory) -> Void) {
         guard isObserved, let leg = geometry.step.leg, !leg.isJump else { return }
         let deepPoint = excursion?.wasDeep == true ? 0 : geometry.deepPoint

@@ -1,10 +1,12 @@
-/// Finds the regions near a place, and takes one more or one less in constant time.
+/// Finds the regions near a place. Adding or removing a region takes constant time.
 ///
 /// It is a stack of grids, each with cells half as wide as the last. A region is filed once, under its
 /// south-west corner, in the finest grid whose cells are as large as it is.
 struct RegionIndex {
-    /// Cells of about 20 m.
+    /// Level n has cells of 360° / 2ⁿ, which here is about 20 m.
     private static let finestLevel = 21
+    /// Degrees that a box is taken to span at least, so that a point divides nothing by zero.
+    private static let smallestBox = 1e-9
 
     private struct Entry {
         let slot: Int
@@ -12,7 +14,7 @@ struct RegionIndex {
     }
 
     private var levels = [[Int64: [Entry]]](repeating: [:], count: finestLevel + 1)
-    /// Where each slot stands in its cell.
+    /// By slot, the index of its entry in its cell.
     private var places: [Int32] = []
 
     mutating func insert(_ slot: Int, box: Box) {
@@ -48,7 +50,7 @@ struct RegionIndex {
     }
 
     private static func cell(of box: Box) -> (level: Int, key: Int64) {
-        let level = min(max(Int((360 / max(box.size.max(), 1e-9)).exponent), 0), finestLevel)
+        let level = min(max(Int((360 / max(box.size.max(), smallestBox)).exponent), 0), finestLevel)
         return (level, level == 0 ? key(.zero, 0) : key(position(of: box.low, level), level))
     }
 

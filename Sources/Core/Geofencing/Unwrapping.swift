@@ -2,6 +2,9 @@ import LocationModel
 import LocationSupport
 
 extension Polygon {
+    /// Degrees by which an edge may differ from 360° and still go the whole way round.
+    private static let wholeTurnTolerance = 1e-6
+
     /// The rings on a plane where longitude runs on past ±180, so that no edge jumps.
     var unwrapped: PlanarPolygon {
         var planar = rings.map(Self.unwrap)
@@ -22,7 +25,7 @@ extension Polygon {
         for (index, corner) in ring.enumerated() {
             let span = corner.longitude - ring[max(index - 1, 0)].longitude
             // An edge from -180 to 180 goes the whole way round.
-            let isWholeTurn = abs(abs(span) - 360) < 1e-6
+            let isWholeTurn = abs(abs(span) - 360) < wholeTurnTolerance
             if abs(span) > 180, !isWholeTurn { shift -= 360 * (span / 360).rounded() }
             points.append(corner.planar + SIMD2(shift, 0))
         }
@@ -30,7 +33,8 @@ extension Polygon {
         return capped(points, from: first, to: last)
     }
 
-    /// A ring that winds round the Earth encloses the nearer pole. It is cut open where it comes closest to that.
+    /// A ring that winds round the Earth encloses the nearer pole. It is cut open at its corner closest to that pole,
+    /// and closed again along the pole's latitude.
     private static func capped(_ points: [SIMD2<Double>], from first: SIMD2<Double>, to last: SIMD2<Double>) -> [SIMD2<
         Double
     >] {
@@ -40,7 +44,7 @@ extension Polygon {
         let pole: Double = meanLatitude < 0 ? -90 : 90
         let cut = points.indices.max { points[$0].y * pole < points[$1].y * pole } ?? 0
         var opened = Array(points[cut...]) + points[...cut].dropFirst().map { $0 + SIMD2(last.x - first.x, 0) }
-        // Keep it within a turn of the prime meridian, where a repaired polygon can be written down.
+        // Shift it by whole turns to within ±360°, the longitudes that `rewrap` leaves as they are.
         let middle = 360 * ((points[cut].x + (last.x - first.x) / 2) / 360).rounded()
         opened = opened.map { $0 - SIMD2(middle, 0) }
         guard let start = opened.first, let end = opened.last else { return points }

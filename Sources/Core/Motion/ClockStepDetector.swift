@@ -4,9 +4,10 @@ import Positioning
 
 /// Notices when the fixes' time leaps only because the system clock was set, so that the leap is not taken for a stay.
 ///
-/// A fixed position has the system's time. A stream with no date, or one that has lost 1024 weeks, moves by whole days.
+/// A fixed position is stamped with the system's time, so it leaps as far as the clock does. A stream with no date, or
+/// one that has lost 1024 weeks, takes its date from the system, so it leaps by whole days.
 package struct ClockStepDetector {
-    /// Seconds of a leap that are too few to matter.
+    /// Seconds up to which a leap is ignored, and by which two leaps may differ and still be the same.
     private static let tolerance = 10.0
 
     /// How far each clock was ahead of the uptime at the last fix.

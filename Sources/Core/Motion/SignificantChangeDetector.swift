@@ -3,7 +3,10 @@ import LocationModel
 
 /// Notices each move of 500 m.
 package struct SignificantChangeDetector {
+    /// Metres, to which the fix's accuracy is added.
     private static let distance = 500.0
+    /// Seconds that the receiver must stay that far away, unless motion without a jump explains it.
+    private static let timeToConfirm = 4.0
 
     /// Where the last change was reported, or else the first fix was.
     package private(set) var origin: Coordinate?
@@ -27,7 +30,8 @@ package struct SignificantChangeDetector {
         }
         let since = farSince ?? location.timestamp
         farSince = since
-        guard (step.leg?.isJump == false && beyond >= step.jumpDistance) || location.timestamp - since >= 4 else {
+        let isExplainedByMotion = step.leg?.isJump == false && beyond >= step.jumpDistance
+        guard isExplainedByMotion || location.timestamp - since >= Self.timeToConfirm else {
             return false
         }
         (self.origin, farSince) = (location.coordinate, nil)

@@ -19,7 +19,7 @@ package struct Step {
     package struct Leg {
         package let path: Geodesic
         package let start: Timestamp
-        /// How far the leg's end lies from where the motion pointed.
+        /// Metres between the leg's end and where it was predicted to end.
         package let residual: Double
         package let isJump: Bool
     }

@@ -1,7 +1,7 @@
 import Geodesy
 import LocationModel
 
-/// Where the receiver has come to rest. It is stored at once, since a vehicle's power goes with its engine.
+/// Where the receiver has come to rest. It is stored at once, since a vehicle may cut the power soon after it stops.
 package struct Rest: Sendable, Equatable, Codable {
     package let place: Coordinate
     package let arrival: Timestamp
@@ -17,8 +17,20 @@ package struct Rest: Sendable, Equatable, Codable {
 
 /// Finds arrivals at, and departures from, places where the receiver stays a while.
 package struct VisitDetector {
+    /// Seconds that a rest must last to be a visit.
     package static let shortestVisit = 300.0
+    /// Seconds away that end a visit.
     private static let timeToLeave = 15.0
+    /// Seconds away that end a rest which is no visit yet.
+    private static let timeToLeaveRest = 4.0
+    /// Seconds of standing still that begin a rest.
+    private static let timeToRest = 2.0
+    /// The same for fixes without a speed, where it takes longer to tell standing from walking.
+    private static let timeToRestWithoutSpeed = 10.0
+    /// Metres that the fixes of a standing receiver may drift in that time, however accurate they are.
+    private static let leastDrift = 10.0
+    /// They may also drift this many times their accuracy.
+    private static let driftAccuracyMultiple = 2.0
 
     package private(set) var rest: Rest?
     private var slowing: (coordinate: Coordinate, timestamp: Timestamp)?
@@ -26,7 +38,7 @@ package struct VisitDetector {
 
     package init(rest: Rest?) { self.rest = rest }
 
-    /// Follows a clock that was set.
+    /// Moves the arrival by as much as the system clock was set.
     package mutating func shiftTimes(by seconds: Double) {
         rest = rest.map { Rest(place: $0.place, arrival: $0.arrival + seconds, isVisit: $0.isVisit) }
     }
@@ -51,25 +63,28 @@ package struct VisitDetector {
         awaySince = departure
         // The next stop may begin while this one is still being left.
         settle(location, mayRest: false)
-        guard location.timestamp - departure >= (current.isVisit ? Self.timeToLeave : 4) else { return nil }
+        guard location.timestamp - departure >= (current.isVisit ? Self.timeToLeave : Self.timeToLeaveRest) else {
+            return nil
+        }
         (rest, awaySince) = (nil, nil)
         settle(location)
         return current.isVisit ? (current, max(departure, current.arrival)) : nil
     }
 
     private mutating func settle(_ location: Location, mayRest: Bool = true) {
-        guard location.speed ?? 0 < 1 else {
+        guard location.speed ?? 0 < MotionEstimator.standingSpeed else {
             slowing = nil
             return
         }
+        let drift = max(Self.leastDrift, Self.driftAccuracyMultiple * (location.horizontalAccuracy ?? 0))
         guard let start = slowing,
-            start.coordinate.distance(to: location.coordinate) <= max(10, 2 * (location.horizontalAccuracy ?? 0))
+            start.coordinate.distance(to: location.coordinate) <= drift
         else {
             slowing = (location.coordinate, location.timestamp)
             return
         }
-        // Without a speed it takes longer to tell standing from walking.
-        guard mayRest, location.timestamp - start.timestamp >= (location.speed == nil ? 10 : 2) else { return }
+        let needed = location.speed == nil ? Self.timeToRestWithoutSpeed : Self.timeToRest
+        guard mayRest, location.timestamp - start.timestamp >= needed else { return }
         (rest, slowing) = (Rest(place: location.coordinate, arrival: start.timestamp), nil)
     }
 }

@@ -4,6 +4,9 @@ import LocationSupport
 
 /// A sensor's folder in sysfs. Reading any of its files may block for seconds.
 struct IIODevice: Sendable, Equatable {
+    /// No reading, scale or rate is this large, and products of smaller ones stay finite.
+    private static let largestNumber = 1e12
+
     let folder: String
 
     static func all(in root: String) -> [IIODevice] {
@@ -19,9 +22,9 @@ struct IIODevice: Sendable, Equatable {
     var name: String { (try? text("name")) ?? folderName }
     private var folderName: String { String(folder.split(separator: "/").last ?? "") }
 
-    /// The same after a reboot, which the folder's number is not: the name and the address on its bus.
+    /// The name and the address on its bus. Unlike the folder's number, these stay the same after a reboot.
     var identity: String {
-        var target = [CChar](repeating: 0, count: 4096)
+        var target = [CChar](repeating: 0, count: Int(PATH_MAX))
         let length = max(readlink(folder, &target, target.count), 0)
         let parent = String(decoding: target[..<length].map(UInt8.init(bitPattern:)), as: UTF8.self).split(
             separator: "/"
@@ -34,7 +37,7 @@ struct IIODevice: Sendable, Equatable {
     }
 
     func number(_ file: String) throws(Failure) -> Double {
-        guard let value = Double(try text(file)), abs(value) < 1e12 else {
+        guard let value = Double(try text(file)), abs(value) < Self.largestNumber else {
             throw Failure("\(folder)/\(file) does not hold a number")
         }
         return value

@@ -16,6 +16,12 @@ package struct SensorSettings: Sendable, Equatable {
 /// A magnetometer and its accelerometer, found and ready to be read. All of this blocks.
 struct SensorRig: Sendable {
     private static let microteslaPerGauss = 100.0
+    /// Seconds that a reading may take beyond the drivers' sampling.
+    private static let leastReadTimeout = 1.5
+    /// In µT. A hundred times the Earth's field is past the range of any compass chip.
+    private static let plausibleFields = 1e-4...5000
+    /// In m/s²: from a fifth of gravity to four times it.
+    private static let plausibleAccelerations = 2.0...40
 
     private enum Source {
         case axes(AxisChannels, gravity: AxisChannels?)
@@ -25,7 +31,7 @@ struct SensorRig: Sendable {
     let description: SensorDescription
     /// Seconds that one reading may take.
     let readTimeout: Double
-    /// The folders that there were, so that a newcomer is noticed.
+    /// All IIO devices when the rig was set up, to compare with later, so that a new one is noticed.
     let devices: [IIODevice]
     private let source: Source
 
@@ -66,11 +72,10 @@ struct SensorRig: Sendable {
             return try hub.read()
         case .axes(let axes, let gravity):
             let (field, acceleration) = (try axes.read() * Self.microteslaPerGauss, try gravity?.read())
-            // A hundred times the Earth's field is past the range of any compass chip.
-            guard (1e-4...5000).contains(field.length) else {
+            guard Self.plausibleFields.contains(field.length) else {
                 throw Failure("\(axes.device.folder) reads a field that is out of range")
             }
-            if let gravity, let acceleration, !(2...40).contains(acceleration.length) {
+            if let gravity, let acceleration, !Self.plausibleAccelerations.contains(acceleration.length) {
                 throw Failure(
                     "\(gravity.device.folder) does not read gravity (`accelerometer = none` under [compass] does without it)"
                 )

@@ -8,6 +8,7 @@ package struct AnswerCache<Key: Hashable, Value> {
     private var order: ArraySlice<(key: Key, size: Int, expiry: Uptime)> = []
     private var size = 0
 
+    /// `lifetime` is in seconds, and `capacity` in the unit of the sizes given to `keep`.
     package init(lifetime: Double, capacity: Int) { (self.lifetime, self.capacity) = (lifetime, capacity) }
 
     package mutating func value(for key: Key, at now: Uptime) -> Value? {

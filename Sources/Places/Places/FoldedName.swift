@@ -2,7 +2,7 @@ import CUTF8Proc
 
 /// A name without its case, accents and punctuation, so that "ST. JOHN’S" and "Saint Johns" are one.
 ///
-/// Only a hash is kept. With 64 bits, a query meets a stranger among a million names once in 10¹³ tries.
+/// Only a hash is kept. With 64 bits and a million names, one query in 10¹³ collides with a different name.
 struct FoldedName: Hashable {
     private(set) var hash: UInt64 = 0xCBF2_9CE4_8422_2325
 

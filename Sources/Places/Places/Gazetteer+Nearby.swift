@@ -4,12 +4,14 @@ import LocationModel
 extension Gazetteer {
     /// Metres from a town's centre beyond which a point is not said to be in it.
     static let localityRange = 30_000.0
+    /// A town's reach grows with this power of its population: ten times the people reach twice as far.
+    private static let reachExponent = 0.3
 
     /// The town that a point most likely belongs to. A city reaches farther than its suburbs do.
     func town(at point: Coordinate, in country: Int? = nil) -> Town? {
         towns(within: Self.localityRange, of: point)
             .filter { !$0.town.isDistrict && (country == nil || $0.town.country == country) }
-            .map { (town: $0.town, remoteness: $0.distance / pow($0.town.population, 0.3)) }
+            .map { (town: $0.town, remoteness: $0.distance / pow($0.town.population, Self.reachExponent)) }
             .min { $0.remoteness < $1.remoteness }?.town
     }
 

@@ -4,6 +4,30 @@ import LocationModel
 
 extension Gazetteer {
     static let attribution = "Data from GeoNames (geonames.org), CC BY 4.0"
+    /// A longer query finds nothing. This bounds the work, since every way to split the words is tried.
+    private static let mostWords = 24
+
+    /// What is added to a hit's score, which is in powers of ten of population: 1 counts as ten times the people.
+    private enum Score {
+        static let district = -0.3
+        static let area = 0.5
+        /// For an area that holds a town of the same name.
+        static let areaWithNamesake = -0.7
+        /// Taken off for each power of ten of distance from the point that results should be near.
+        static let remoteness = 1.5
+        /// Metres that are added to each such distance, so that short ones count nearly alike.
+        static let nearby = 20_000.0
+        /// Small countries such as Tonga and Grenada are better known than their towns' population suggests.
+        static let leastCountryPopulation = 5e6
+
+        static func bonus(for match: NameIndex.Match) -> Double {
+            switch match {
+            case .name: 1
+            case .otherName: 0
+            case .firstWords: -2
+            }
+        }
+    }
 
     private enum Hit: Hashable, Comparable {
         case town(Int)
@@ -13,7 +37,7 @@ extension Gazetteer {
     /// What the words after a name may mean.
     private struct Surroundings {
         var areas: Set<Int> = []
-        /// As in "Brooklyn, NYC". GeoNames has these names in every language, but areas' only in English.
+        /// Larger towns, as in "Brooklyn, NYC". GeoNames names towns in every language, but areas only in English.
         var towns: [Town] = []
 
         func hold(_ town: Town) -> Bool {
@@ -28,10 +52,10 @@ extension Gazetteer {
     /// not Paris.
     func search(_ query: String, near: Coordinate?, limit: Int) -> [Placemark] {
         let words = FoldedName.words(of: query)
-        guard (1...24).contains(words.count) else { return [] }
+        guard (1...Self.mostWords).contains(words.count) else { return [] }
         var scores: [Hit: Double] = [:]
         func note(_ hit: Hit, at town: Town, population: Double, bonus: Double) {
-            let remoteness = near.map { 1.5 * log10($0.distance(to: town.point) + 20_000) } ?? 0
+            let remoteness = near.map { Score.remoteness * log10($0.distance(to: town.point) + Score.nearby) } ?? 0
             scores[hit] = max(scores[hit] ?? -.infinity, log10(population) + bonus - remoteness)
         }
         for count in 1...words.count {
@@ -42,7 +66,7 @@ extension Gazetteer {
             func fits(_ town: Town) -> Bool { readings.contains { $0.allSatisfy { $0.hold(town) } } }
             for (index, match) in called where fits(towns[index]) {
                 let town = towns[index]
-                let bonus = (match == .name ? 1 : match == .otherName ? 0 : -2) - (town.isDistrict ? 0.3 : 0)
+                let bonus = Score.bonus(for: match) + (town.isDistrict ? Score.district : 0)
                 note(.town(index), at: town, population: town.population, bonus: bonus)
             }
             for index in areasCalled {
@@ -52,9 +76,9 @@ extension Gazetteer {
                     (towns[town].state == index && match != .firstWords)
                         || (towns[town].country == index && match == .name)
                 }
-                // Tonga and Grenada are better known than the size of their towns says.
-                let population = max(areas[index].population, index == town.country && !holdsNamesake ? 5e6 : 0)
-                note(.area(index), at: town, population: population, bonus: holdsNamesake ? -0.7 : 0.5)
+                let least = index == town.country && !holdsNamesake ? Score.leastCountryPopulation : 0
+                let bonus = holdsNamesake ? Score.areaWithNamesake : Score.area
+                note(.area(index), at: town, population: max(areas[index].population, least), bonus: bonus)
             }
         }
         return scores.sorted { ($1.value, $0.key) < ($0.value, $1.key) }.prefix(limit).compactMap {

@@ -6,6 +6,18 @@ import LocationSupport
 
 /// Towns, and the states and countries that they lie in, from GeoNames.
 package struct Gazetteer {
+    /// A town's radius is this many metres times the root of its population: about 3,200 people a km².
+    private static let radiusPerRootPopulation = 10.0
+    /// The bounds of that radius, in metres.
+    private static let leastTownRadius = 1000.0
+    private static let largestTownRadius = 30_000.0
+    /// People that a town is taken to have at least. GeoNames gives 0 where it does not know.
+    private static let leastPopulation = 100
+    /// In bytes.
+    private static let longestName = 1024
+    /// A little less than any degree of latitude, so that a search misses no band.
+    private static let leastMetresPerDegree = 110_000.0
+
     struct Town {
         let name: String
         let point: Coordinate
@@ -17,7 +29,9 @@ package struct Gazetteer {
         let state, country: Int?
 
         /// Metres to its edge, at a typical density.
-        var radius: Double { min(max(population.squareRoot() * 10, 1000), 30_000) }
+        var radius: Double {
+            min(max(population.squareRoot() * radiusPerRootPopulation, leastTownRadius), largestTownRadius)
+        }
     }
 
     /// A country, or a state or province.
@@ -70,13 +84,13 @@ package struct Gazetteer {
         }
     }
 
-    /// Call it last.
+    /// Call it after `readCountries` and `readStates`, since towns refer to those.
     package mutating func readTowns(_ bytes: UnsafeRawBufferPointer) throws(FileFault) {
         var zones: [String: Int] = [:]
         try GeoNamesTable.read(bytes, columns: 18, like: "cities15000.txt") { cells in
             guard let latitude = Double(cells[4].text), let longitude = Double(cells[5].text),
                 case let point = Coordinate(latitude: latitude, longitude: longitude), point.isValid,
-                let population = cells[14].isEmpty ? 0 : Int(cells[14].text), cells[1].count <= 1024
+                let population = cells[14].isEmpty ? 0 : Int(cells[14].text), cells[1].count <= Self.longestName
             else { return false }
             // A country's file also has hills and hotels, and places that were abandoned.
             let kind = cells[7].text
@@ -85,7 +99,8 @@ package struct Gazetteer {
             let zone = zones[zoneName] ?? timeZones.count
             if zones.updateValue(zone, forKey: zoneName) == nil { timeZones.append(zoneName) }
             let town = Town(
-                name: cells[1].text, point: point, population: Double(max(population, 100)), isDistrict: kind == "PPLX",
+                name: cells[1].text, point: point, population: Double(max(population, Self.leastPopulation)),
+                isDistrict: kind == "PPLX",
                 timeZone: zone, state: areasByCode[country + "." + cells[10].text], country: areasByCode[country])
             add(town, asciiName: cells[2], otherNames: cells[3])
             return true
@@ -99,7 +114,8 @@ package struct Gazetteer {
         let earthRadius = 6_371_000.0
         let (direction, chord) = (point.direction, Float(range / earthRadius))
         var found: [(town: Town, distance: Double)] = []
-        for band in bands[Self.band(point.latitude - range / 110_000)...Self.band(point.latitude + range / 110_000)] {
+        let degrees = range / Self.leastMetresPerDegree
+        for band in bands[Self.band(point.latitude - degrees)...Self.band(point.latitude + degrees)] {
             for entry in band {
                 let step = entry.direction - direction
                 let square = step.x * step.x + step.y * step.y + step.z * step.z
@@ -147,9 +163,11 @@ package struct Gazetteer {
         }
         func isCapital(_ byte: UInt8) -> Bool { (0x41...0x5A).contains(byte) }
         otherNames.forEachPart(between: ",") { name in
-            // Airport codes are listed too, which would take Goa for Genoa and "sea" for Seattle. NYC is a name.
+            // Airport codes are left out, or "Goa" would find Genoa and "sea" Seattle. A town's initials, as NYC, stay.
             let isCode = name.count == 3 && name.allSatisfy(isCapital) && Array(name) != asciiName.filter(isCapital)
-            if !isCode, (1...1024).contains(name.count) { names.add(FoldedName(name), town: index, as: .otherName) }
+            if !isCode, (1...Self.longestName).contains(name.count) {
+                names.add(FoldedName(name), town: index, as: .otherName)
+            }
         }
     }
 }

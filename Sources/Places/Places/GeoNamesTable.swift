@@ -3,6 +3,9 @@ import Glibc
 
 /// One of GeoNames' files: tab-separated UTF-8 without quoting.
 enum GeoNamesTable {
+    /// How much of the start is searched for the zero bytes of UTF-16 or a binary file.
+    private static let sniffedBytes = 4096
+
     typealias Cell = UnsafeBufferPointer<UInt8>
 
     /// The cells last only as long as the call to `take`, which says whether it could use them.
@@ -11,7 +14,9 @@ enum GeoNamesTable {
     {
         let text = bytes.assumingMemoryBound(to: UInt8.self)
         guard !text.starts(with: "PK\u{3}\u{4}".utf8) else { throw FileFault("this is a zip archive; unpack it") }
-        guard !text.prefix(4096).contains(0) else { throw FileFault("this is not UTF-8 text; save it as UTF-8") }
+        guard !text.prefix(sniffedBytes).contains(0) else {
+            throw FileFault("this is not UTF-8 text; save it as UTF-8")
+        }
         var (number, rows) = (0, 0)
         var cells: [Cell] = []
         var fault: FileFault?

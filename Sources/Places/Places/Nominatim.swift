@@ -6,6 +6,10 @@ package enum Nominatim {
     package typealias Question = ServerQuestion<[Placemark]>
 
     private static let format = [("format", "jsonv2"), ("addressdetails", "1")]
+    /// Degrees from the point that results should be near to each edge of the preferred box.
+    private static let boxReach = 0.2
+    /// Nominatim's `place_rank` of a country. Larger areas have lower ranks.
+    private static let countryRank = 4
 
     package static func search(_ query: String, near: Coordinate?, language: String?, limit: Int) -> Question {
         let parameters = [("q", query), ("limit", String(limit))] + (near.map { [("viewbox", box(around: $0))] } ?? [])
@@ -19,7 +23,10 @@ package enum Nominatim {
     }
 
     package static func reverse(_ point: Coordinate, language: String?) -> Question {
-        let parameters = [("lat", point.latitude.text(decimals: 6)), ("lon", point.longitude.text(decimals: 6))]
+        let parameters = [
+            ("lat", point.latitude.text(decimals: coordinateDecimals)),
+            ("lon", point.longitude.text(decimals: coordinateDecimals)),
+        ]
         return Question(path: "/reverse", parameters: parameters + common(language)) {
             status, body throws(Question.Nonsense) in
             guard status == 200, let found: Place = Question.decode(body) else {
@@ -28,7 +35,7 @@ package enum Nominatim {
                 throw Question.refusal(status: status, message: message)
             }
             var place = found.placemark
-            // Outside its import a server knows only the country, and may put that anywhere.
+            // Outside the area that it has imported, a server knows only the country, whose point may be far away.
             if found.isCountry {
                 (place.latitude, place.longitude, place.region) = (point.latitude, point.longitude, nil)
             } else {
@@ -49,8 +56,10 @@ package enum Nominatim {
 
     /// In tenths of a degree, which tells the server no more than it needs, and lets a moving client hit the cache.
     private static func box(around point: Coordinate) -> String {
-        [-0.2, 0.2].flatMap { [min(max(point.longitude + $0, -180), 180), min(max(point.latitude + $0, -90), 90)] }
-            .map { $0.text(decimals: 1) }.joined(separator: ",")
+        [-boxReach, boxReach].flatMap {
+            [min(max(point.longitude + $0, -180), 180), min(max(point.latitude + $0, -90), 90)]
+        }
+        .map { $0.text(decimals: 1) }.joined(separator: ",")
     }
 
     private struct Refusal: Decodable {
@@ -84,7 +93,7 @@ package enum Nominatim {
             guard let latitude = text(.lat).flatMap(Double.init), let longitude = text(.lon).flatMap(Double.init),
                 case let point = Coordinate(latitude: latitude, longitude: longitude), point.isValid
             else { throw DecodingError.dataCorruptedError(forKey: .lat, in: members, debugDescription: "not a point") }
-            isCountry = (try? members.decode(Int.self, forKey: .rank)).map { $0 <= 4 } ?? false
+            isCountry = (try? members.decode(Int.self, forKey: .rank)).map { $0 <= countryRank } ?? false
             placemark = Placemark(
                 at: point, provider: .nominatim,
                 attribution: text(.licence) ?? "Data © OpenStreetMap contributors, ODbL")
@@ -92,7 +101,7 @@ package enum Nominatim {
             placemark.formattedAddress = AddressFormat.text(of: placemark) ?? text(.displayName)
             placemark.name = text(.name) ?? placemark.formattedAddress.flatMap { _ in firstLine }
             placemark.region = Self.circle(try members.decodeIfPresent([String].self, forKey: .boundingbox) ?? [])
-            // A country outside the server's import is a stand-in, whose point may lie far out at sea.
+            // A country with no OSM object is a placeholder from outside the imported area, and its box is unreliable.
             if isCountry, !members.contains(.osmID) { placemark.region = nil }
             switch (text(.category), text(.type)) {
             case ("place", "sea"), ("place", "ocean"): placemark.ocean = text(.name)

@@ -2,10 +2,12 @@ import LocationModel
 
 /// The question for an OSRM server.
 package enum OSRM {
-    /// A failure here is the server's considered answer, not a fault of its own.
+    /// A `failure` is a valid answer, such as that no road is near. A fault of the server is thrown instead.
     package typealias Question = ServerQuestion<Result<[Route], LocationError>>
 
     private static let attribution = "Data © OpenStreetMap contributors, ODbL; routed by OSRM"
+    /// An answer with more metres or seconds than this is refused.
+    private static let largestAmount = 1e9
 
     /// `reach` is how many metres from a road a point may lie. Without it OSRM takes a road in another country.
     package static func route(
@@ -13,7 +15,9 @@ package enum OSRM {
     )
         -> Question
     {
-        let points = [start, end].map { "\($0.longitude.text(decimals: 6)),\($0.latitude.text(decimals: 6))" }
+        let points = [start, end].map {
+            "\($0.longitude.text(decimals: coordinateDecimals)),\($0.latitude.text(decimals: coordinateDecimals))"
+        }
         let radius = reach.text(decimals: 0)
         let parameters = [
             ("steps", "true"), ("overview", "full"), ("geometries", "geojson"), ("alternatives", String(alternatives)),
@@ -61,7 +65,8 @@ package enum OSRM {
 
         var isSound: Bool {
             let steps = legs.flatMap(\.steps)
-            return ([distance, duration] + steps.flatMap { [$0.distance, $0.duration] }).allSatisfy((0...1e9).contains)
+            return ([distance, duration] + steps.flatMap { [$0.distance, $0.duration] }).allSatisfy(
+                (0...largestAmount).contains)
                 && steps.allSatisfy { $0.point != nil }
         }
 

@@ -6,6 +6,12 @@ import LocationModel
 package struct OfflineGeocoder {
     /// Metres up to which a town still helps to say where a point is.
     private static let landmarkRange = 300_000.0
+    /// Metres from its centre within which a point is in a town, however small that is.
+    private static let leastTownReach = 3000.0
+    /// Metres from a town's centre within which no lake is named, since the lakes' outlines are coarse.
+    private static let dryRadius = 1000.0
+    /// Metres from a district's centre up to which a point is said to be in it.
+    private static let districtRange = 2000.0
 
     package var gazetteer = Gazetteer()
     package var countries = Outlines()
@@ -27,7 +33,7 @@ package struct OfflineGeocoder {
         var town = gazetteer.town(at: point)
         // Outlines are coarse: Monte-Carlo lies in both France and the sea. So within a town they do not count.
         let distance = town.map { $0.point.distance(to: point) } ?? .infinity
-        let isInTown = distance <= max(town?.radius ?? 0, 3000)
+        let isInTown = distance <= max(town?.radius ?? 0, Self.leastTownReach)
         if !isInTown, sea != nil {
             town = nil
         } else if !isInTown, let country {
@@ -43,7 +49,7 @@ package struct OfflineGeocoder {
             place.timeZone = country.flatMap(gazetteer.onlyTimeZone)
             place.ocean = sea?.name
         }
-        place.inlandWater = distance > 1000 ? lake?.name : nil
+        place.inlandWater = distance > Self.dryRadius ? lake?.name : nil
         if town == nil { describe(&place, in: country) }
         if place.inlandWater != nil || (town == nil && (land ?? sea) != nil) {
             place.attribution += "; made with Natural Earth"
@@ -65,7 +71,7 @@ package struct OfflineGeocoder {
         let distance = town.point.distance(to: point)
         place.distance = distance
         place.subLocality =
-            gazetteer.nearestTown(to: point, within: min(distance, 2000)) {
+            gazetteer.nearestTown(to: point, within: min(distance, Self.districtRange)) {
                 $0.isDistrict && $0.country == town.country
             }?
             .name

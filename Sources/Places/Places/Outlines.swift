@@ -35,7 +35,7 @@ package struct Outlines {
                     size: feature.polygons.reduce(0) { $0 + Self.size(of: $1.rings.first ?? []) }))
         }
         guard !outlines.isEmpty else { throw FileFault("it has no polygon with a name; use Natural Earth's GeoJSON") }
-        // A bay goes before the ocean that it is part of.
+        // Smallest first, so that a point in a bay finds the bay and not the ocean around it.
         outlines.sort { $0.size < $1.size }
     }
 

@@ -2,6 +2,7 @@ import LocationSupport
 
 /// Lets jobs go at a steady rate. Clients take turns, so that one's batch does not keep another waiting.
 package struct Pacer<Job> {
+    /// Seconds between two jobs.
     private let interval: Double
     private var lines: [(client: Int, jobs: [Job])] = []
     private var lastServed: Int?

@@ -2,6 +2,9 @@ import FoundationEssentials
 import LocationProtocol
 import LocationSupport
 
+/// Decimals of a degree in a coordinate that is sent to a server: about 0.1 m.
+let coordinateDecimals = 6
+
 /// What to ask of a server, and how to read what it says.
 package struct ServerQuestion<Answer: Sendable>: Sendable {
     /// An answer that cannot be used. The reason follows the server's name in a sentence.

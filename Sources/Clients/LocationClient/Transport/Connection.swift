@@ -13,7 +13,7 @@ final class Connection {
     }
 
     static let probeID = "alive"
-    /// Above the longest list of regions that the daemon's limits allow.
+    /// In bytes. It is above the longest list of regions that the daemon's limits allow.
     private static let longestLine = 256 << 20
 
     private let socket: Socket
@@ -61,7 +61,7 @@ final class Connection {
 
     /// Writes what waits, and says whether anything arrived in time.
     private func exchange(for duration: Duration) async throws -> Bool {
-        // On a clock that counts suspend, waking up would look like a daemon that hangs.
+        // This clock stops while the machine sleeps. Otherwise the deadline would pass then, and the daemon seem hung.
         let deadline = SuspendingClock.now + duration
         while true {
             if !outgoing.isEmpty {

@@ -6,8 +6,14 @@ import Synchronization
 final class Endpoint: Sendable {
     private typealias Paths = (preferred: String?, last: String)
 
+    /// Calls that may be under way at one time.
+    private static let mostCalls = 64
+    /// The bounds of `responseTimeout`, in seconds.
+    private static let shortestTimeout = 0.1
+    private static let longestTimeout = 1e9
+
     /// Each call has a connection of its own, and a large task group must not use up the descriptors.
-    let calls = AsyncSemaphore(places: 64)
+    let calls = AsyncSemaphore(places: Endpoint.mostCalls)
     private let paths: Mutex<Paths>
     private let responseTimeout: Duration
     private let isPlaces: Bool
@@ -26,7 +32,8 @@ final class Endpoint: Sendable {
 
     private init(_ paths: Paths, responseTimeout: Double, isPlaces: Bool) {
         self.paths = Mutex(paths)
-        self.responseTimeout = .seconds(responseTimeout >= 0.1 ? min(responseTimeout, 1e9) : 0.1)
+        self.responseTimeout = .seconds(
+            responseTimeout >= Self.shortestTimeout ? min(responseTimeout, Self.longestTimeout) : Self.shortestTimeout)
         self.isPlaces = isPlaces
     }
 

@@ -3,6 +3,11 @@ import Glibc
 
 /// A connected Unix socket that never blocks the caller's thread.
 final class Socket: Sendable {
+    /// The wait before trying again while the listener's queue is full.
+    private static let connectRetryPause = Duration.milliseconds(20)
+    /// The most that one read takes.
+    private static let readBytes = 1 << 16
+
     let path: String
     private let descriptor: Int32
     /// Waiting happens here, since Swift's own few threads must not block.
@@ -23,7 +28,7 @@ final class Socket: Sendable {
         let deadline = SuspendingClock.now + timeout
         while try !socket.connect() {
             guard SuspendingClock.now < deadline else { throw ConnectionError(errno: ETIMEDOUT, path: path) }
-            try await Task.sleep(for: .milliseconds(20))
+            try await Task.sleep(for: connectRetryPause)
         }
         return socket
     }
@@ -46,7 +51,8 @@ final class Socket: Sendable {
         return code == 0
     }
 
-    /// How many bytes were taken. A peer that has gone takes all: its last words are still to be read.
+    /// How many bytes were written. If the peer has closed, all count as written, so that the caller goes on to read
+    /// what it sent before closing.
     func write(_ bytes: ArraySlice<UInt8>) throws(ConnectionError) -> Int {
         let (count, code) = bytes.withUnsafeBytes {
             (send(descriptor, $0.baseAddress, $0.count, Int32(MSG_NOSIGNAL)), errno)
@@ -59,7 +65,7 @@ final class Socket: Sendable {
 
     /// Hands over what has arrived, and says whether there was anything.
     func read(into take: (UnsafeBufferPointer<UInt8>) -> Void) throws(ConnectionError) -> Bool {
-        let code = withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 1 << 16) { buffer in
+        let code = withUnsafeTemporaryAllocation(of: UInt8.self, capacity: Self.readBytes) { buffer in
             let count = recv(descriptor, buffer.baseAddress, buffer.count, 0)
             guard count > 0 else { return count == 0 ? ECONNRESET : errno }
             take(UnsafeBufferPointer(rebasing: buffer[..<count]))

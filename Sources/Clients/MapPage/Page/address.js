@@ -4,12 +4,15 @@ import { mode, setMode } from "./camera.js";
 import { near } from "./geometry.js";
 import { map } from "./map.js";
 
+// In milliseconds. Browsers limit how often the address may change.
+const STORE_DELAY = 400;
+
 /** Says whether the address names a view. */
 export function restoreView() {
   const [zoom, lat, lng] = location.hash.slice(1).split("/").map(parseFloat);
   if (!(zoom >= 0 && Math.abs(lat) <= 90 && Math.abs(lng) <= 180)) return false;
   map.setView({ lat, lng }, Math.min(Math.round(zoom), map.getMaxZoom()), { animate: false });
-  // A reload goes on following, and a link shows what it says.
+  // A reload keeps its mode. A link has no stored mode, and so stays at the view that it names.
   setMode(history.state?.mode ?? "free");
   return true;
 }
@@ -23,6 +26,5 @@ function store() {
 }
 
 history.replaceState(history.state, "", location.pathname + location.hash);
-// Browsers limit how often the address may change.
-map.on("moveend modechange", () => (timer = timer || setTimeout(store, 400)));
+map.on("moveend modechange", () => (timer = timer || setTimeout(store, STORE_DELAY)));
 addEventListener("hashchange", restoreView);

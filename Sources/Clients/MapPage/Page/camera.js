@@ -6,6 +6,16 @@ import { map } from "./map.js";
 import { inView } from "./position.js";
 
 const STREET_ZOOM = 17;
+const TOWN_ZOOM = 12;
+// Starting to follow from a wider view than this also zooms in.
+const WIDE_ZOOM = 10;
+// In metres. A worse fix is shown at TOWN_ZOOM.
+const COARSE_ACCURACY = 500;
+// In pixels: how far the fix moves before the map follows, and the pointer before a tap becomes a drag.
+const LEAST_PAN = 1.5;
+const LONGEST_TAP = 8;
+// In pixels, across and down.
+const FRAME_PADDING = [60, 70];
 const stage = byId("stage");
 const container = map.getContainer();
 
@@ -24,16 +34,16 @@ function setTurn(degrees) {
 function follow() {
   if (mode === "heading") setTurn(-(heading() ?? -turn));
   if (mode === "free" || !fix || isZooming) return;
-  const zoom = needsZoom ? ((fix.horizontalAccuracy ?? 0) > 500 ? 12 : STREET_ZOOM) : map.getZoom();
+  const zoom = needsZoom ? ((fix.horizontalAccuracy ?? 0) > COARSE_ACCURACY ? TOWN_ZOOM : STREET_ZOOM) : map.getZoom();
   const offset = map.latLngToContainerPoint(inView(fix)).distanceTo(map.getSize().divideBy(2));
-  if (needsZoom || offset >= 1.5) map.setView(inView(fix), zoom, { animate: false });
+  if (needsZoom || offset >= LEAST_PAN) map.setView(inView(fix), zoom, { animate: false });
   needsZoom = false;
 }
 
 /** @param {Mode} next */
 export function setMode(next) {
   if (next === mode) return;
-  needsZoom = mode === "free" && next !== "free" && map.getZoom() < 10;
+  needsZoom = mode === "free" && next !== "free" && map.getZoom() < WIDE_ZOOM;
   if ((mode === "heading") !== (next === "heading")) {
     // Leaflet knows nothing of the rotation, and would drag the wrong way.
     map.dragging[next === "heading" ? "disable" : "enable"]();
@@ -57,7 +67,7 @@ export function setMode(next) {
 export function frame(points, maxZoom = STREET_ZOOM) {
   if (points.length === 0) return;
   setMode("free");
-  map.fitBounds(L.latLngBounds(points), { padding: [60, 70], maxZoom, animate: false });
+  map.fitBounds(L.latLngBounds(points), { padding: FRAME_PADDING, maxZoom, animate: false });
 }
 
 map.mouseEventToContainerPoint = ({ clientX, clientY }) => {
@@ -77,7 +87,7 @@ container.addEventListener("pointerdown", ({ clientX, clientY, isPrimary }) => {
   isDrag = false;
 }, true);
 container.addEventListener("pointermove", ({ clientX, clientY, buttons }) => {
-  if (!buttons || hasSecondFinger || pressed.distanceTo(L.point(clientX, clientY)) <= 8) return;
+  if (!buttons || hasSecondFinger || pressed.distanceTo(L.point(clientX, clientY)) <= LONGEST_TAP) return;
   isDrag = true;
   if (mode === "heading") setMode("free");
 });

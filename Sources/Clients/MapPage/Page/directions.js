@@ -13,6 +13,9 @@ import { openTab } from "./tabs.js";
 /** @typedef {Coordinate & {title: string}} Stop */
 
 const MODES = ["driving", "walking", "cycling"];
+const STEP_ZOOM = 18;
+// In seconds. For the fix at which a route starts.
+const START_FIX = { maximumAge: 10, timeout: 3 };
 const drawn = L.layerGroup().addTo(map);
 
 /** @type {{start?: Stop, end?: Stop}} Without a start, the route starts at the position. */
@@ -41,7 +44,11 @@ function draw(route) {
   for (const end of [path[0], path[path.length - 1]]) L.circleMarker(end, ring).addTo(drawn);
   setText("route-summary", `${duration(route.expectedTravelTime)} · ${metres(route.distance)}`);
   const steps = route.steps.map(({ instruction, distance, ...point }) =>
-    row({ title: instruction, aside: distance ? metres(distance) : "", onclick: () => frame([toLatLng(point)], 18) }),
+    row({
+      title: instruction,
+      aside: distance ? metres(distance) : "",
+      onclick: () => frame([toLatLng(point)], STEP_ZOOM),
+    }),
   );
   byId("route-steps").replaceChildren(...steps);
   credit("route", [route.attribution]);
@@ -58,7 +65,7 @@ async function update() {
   }
   reset("Finding the way…");
   try {
-    const from = start ?? (await ask("locationd", { op: "getLocation", maximumAge: 10, timeout: 3 })).location;
+    const from = start ?? (await ask("locationd", { op: "getLocation", ...START_FIX })).location;
     /** @type {{routes: Route[]}} */
     const { routes: [route] } = await ask("places", { op: "directions", from: bare(from), to: bare(end), mode });
     if (turn !== latest) return;

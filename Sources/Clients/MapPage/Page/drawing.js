@@ -7,11 +7,13 @@ import { metres } from "./format.js";
 import { toCoordinate, toPosition } from "./geometry.js";
 import { radiusBetween } from "./handles.js";
 import { map } from "./map.js";
-import { complain, dismiss, notify } from "./notices.js";
+import { reportFailure, dismiss, notify } from "./notices.js";
 import { isTaken, save, shapes } from "./regions.js";
 
 // In pixels. Points nearer than this are the same point.
 const REACH = 12;
+// In milliseconds. How long after drawing a double click still does not zoom.
+const DOUBLE_CLICK_GUARD = 300;
 const container = map.getContainer();
 const sketch = L.layerGroup().addTo(map);
 const style = { className: "sketch", interactive: false };
@@ -42,7 +44,7 @@ export function setTool(next) {
   map.dragging[tool === "circle" ? "disable" : "enable"]();
   if (tool) map.doubleClickZoom.disable();
   // A double click that has finished a polygon must not zoom as well.
-  else setTimeout(() => tool || map.doubleClickZoom.enable(), 300);
+  else setTimeout(() => tool || map.doubleClickZoom.enable(), DOUBLE_CLICK_GUARD);
   container.classList.toggle("drawing", Boolean(tool));
   for (const name of ["circle", "polygon"]) setPressed(`draw-${name}`, name === tool);
   prompt();
@@ -85,7 +87,7 @@ async function finish(outline) {
     field("region-name").focus();
     field("region-name").select();
   } catch (error) {
-    complain("Not added")(error);
+    reportFailure("Not added")(error);
   }
 }
 

@@ -5,10 +5,16 @@ import { byId, field, setText } from "./dom.js";
 import { contains, cornersOf, polygonsOf, project, shapeOf } from "./geometry.js";
 import { hideHandles, MOST_CORNERS, showHandles } from "./handles.js";
 import { map } from "./map.js";
-import { complain, dismiss, notify } from "./notices.js";
+import { reportFailure, dismiss, notify } from "./notices.js";
 import { highlight } from "./regionLayer.js";
 import { isTaken, observeRegions, remove, save, shapes } from "./regions.js";
 import { openTab } from "./tabs.js";
+
+// A selected region is not shown closer than this.
+const CLOSEST_ZOOM = 19;
+// In pixels. A tap this near a region selects it.
+const TAP_REACH = 8;
+const UNDO_SECONDS = 15;
 
 /** @type {Region | undefined} */
 let selected;
@@ -57,13 +63,13 @@ async function commit(changed) {
   try {
     const isRenamed = changed.identifier !== before;
     if (isRenamed && (await isTaken(changed.identifier))) throw new Error("another region has that name");
-    // In this order, a failure between the two leaves the place watched.
+    // The new name is added before the old is removed, so a failure in between leaves the place watched.
     await save(changed);
     after = changed.identifier;
     if (isRenamed) await remove(before);
     dismiss("change");
   } catch (error) {
-    complain("Not changed", "change")(error);
+    reportFailure("Not changed", "change")(error);
   }
   if (selected?.identifier === before) load(after);
 }
@@ -81,7 +87,7 @@ export function reveal(identifier) {
   const shape = shapes.get(identifier);
   if (!shape) return;
   openTab("regions");
-  frame(cornersOf(shape), 19);
+  frame(cornersOf(shape), CLOSEST_ZOOM);
   select(identifier);
 }
 
@@ -97,7 +103,7 @@ export function deselect() {
  * @param {L.LatLng} point
  */
 export function regionAt(point) {
-  const [position, reach] = [project([point.lng, point.lat]), 8 / (256 * 2 ** map.getZoom())];
+  const [position, reach] = [project([point.lng, point.lat]), TAP_REACH / (256 * 2 ** map.getZoom())];
   const hits = [...shapes.values()].filter((shape) => contains(shape, position, reach));
   return hits.sort((one, other) => one.east - one.west - (other.east - other.west))[0];
 }
@@ -106,9 +112,9 @@ export async function deleteSelected() {
   const region = selected;
   if (!region || region.configured) return;
   await remove(region.identifier).then(() => {
-    const undo = () => save(region).catch(complain("Not restored"));
-    notify("action", `Deleted ${region.identifier}.`, { actions: [["Undo", undo]], seconds: 15 });
-  }, complain("Not deleted"));
+    const undo = () => save(region).catch(reportFailure("Not restored"));
+    notify("action", `Deleted ${region.identifier}.`, { actions: [["Undo", undo]], seconds: UNDO_SECONDS });
+  }, reportFailure("Not deleted"));
 }
 
 byId("editor").onsubmit = (event) => {

@@ -9,6 +9,7 @@ import { on } from "./server.js";
 import { isOpen } from "./tabs.js";
 
 const MOST_ROWS = 200;
+const NOTICE_SECONDS = 8;
 /** @type {Record<string, string>} */
 const VERBS = { enter: "Entered", exit: "Left", dwell: "Staying in" };
 
@@ -35,7 +36,7 @@ on("region", ({ event, identifier, timestamp, initial }) => {
   if (!(event in VERBS)) return;
   const title = `${initial ? "Inside" : VERBS[event]} ${identifier}`;
   add(timestamp, { title, tone: event === "exit" ? "outside" : "inside", onclick: () => reveal(identifier) });
-  if (!isOpen("events") && !initial) notify("event", title, { seconds: 8 });
+  if (!isOpen("events") && !initial) notify("event", title, { seconds: NOTICE_SECONDS });
 });
 
 on("monitoring", ({ event, reason = "", timestamp }) => {

@@ -4,6 +4,14 @@ import { listen, on } from "./server.js";
 
 // Below this, in m/s, the course is noise.
 const SLOWEST_COURSE = 0.5;
+// A fix is stale after this many of the receiver's periods.
+const PERIODS_TO_STALE = 2.5;
+// In seconds. An approximate fix comes only every 15 minutes.
+const LONGEST_PERIOD = 30;
+const SHORTEST_LIFETIME = 3;
+const APPROXIMATE_LIFETIME = 1000;
+// In milliseconds. How often the fix's age is shown anew.
+const REFRESH = 500;
 
 /** @type {Fix | undefined} */
 export let fix;
@@ -14,8 +22,8 @@ let compassHeading;
 /** @type {{label: string, reason: string} | undefined} */
 let outage;
 /** @type {string | undefined} */
-let complaint;
-// One clock stops while the machine sleeps, and the other can be set back.
+let lastReportedProblem;
+// By two clocks, since the steady one stops while the machine sleeps, and the wall clock can be set back.
 let arrival = { wall: 0, steady: 0 };
 let gaps = [1, 1];
 /** @type {(() => void)[]} */
@@ -32,10 +40,11 @@ export const age = () => Math.max(Date.now() - arrival.wall, performance.now() -
 /** @returns {{label: string, isLive: boolean, reason?: string}} */
 export function health() {
   if (outage) return { ...outage, isLive: false };
-  const patience = status?.approximate ? 1000 : Math.max(3, 2.5 * Math.min(...gaps, 30));
-  const isLive = Boolean(fix) && !complaint && age() <= patience;
+  const period = Math.min(...gaps, LONGEST_PERIOD);
+  const staleAfter = status?.approximate ? APPROXIMATE_LIFETIME : Math.max(SHORTEST_LIFETIME, PERIODS_TO_STALE * period);
+  const isLive = Boolean(fix) && !lastReportedProblem && age() <= staleAfter;
   if (isLive) return { label: status?.approximate ? "Approximate" : "Live", isLive };
-  const cause = complaint ?? status?.sources?.find((source) => source.reason)?.reason;
+  const cause = lastReportedProblem ?? status?.sources?.find((source) => source.reason)?.reason;
   if (fix) return { label: "Stale", isLive, reason: `This position is old: ${cause ?? "no newer fix has come"}` };
   return { label: cause ? "No fix" : "Waiting", isLive, reason: cause && `No position yet: ${cause}` };
 }
@@ -51,7 +60,7 @@ on("location", (location) => {
   const before = (location.age ?? 0) * 1000;
   arrival = { wall: Date.now() - before, steady: performance.now() - before };
   fix = location;
-  complaint = undefined;
+  lastReportedProblem = undefined;
   announce();
 });
 
@@ -76,8 +85,8 @@ on("connection", ({ event, message }) => {
 on("error", ({ code, topic, message }) => {
   if (topic === "heading") compassHeading = undefined;
   else if (code === "denied" && (topic ?? "location") === "location") outage = { label: "Denied", reason: message };
-  else if (topic === "location") complaint = message;
+  else if (topic === "location") lastReportedProblem = message;
   announce();
 });
 
-setInterval(announce, 500);
+setInterval(announce, REFRESH);

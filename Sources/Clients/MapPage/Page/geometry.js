@@ -3,8 +3,13 @@
 const RADIANS = Math.PI / 180;
 const EQUATOR = 6378137;
 const ECCENTRICITY_SQUARED = 0.00669437999014;
-// Up to here a circle is an ellipse on the map, to a fraction of a metre.
+// In metres. Up to this radius a circle is an ellipse on the map, to a fraction of a metre.
 const SMALL_RADIUS = 2000;
+// In degrees of latitude. Nearer to a pole, even a small circle is no ellipse.
+const HIGHEST_ELLIPSE = 85;
+// A slanting edge is drawn in pieces of this much latitude, but in no more than MOST_PIECES.
+const PIECE_DEGREES = 0.02;
+const MOST_PIECES = 64;
 
 /** @param {Coordinate} point */
 export const toLatLng = (point) => ({ lat: point.latitude, lng: point.longitude });
@@ -95,7 +100,7 @@ function projectRing(ring, side) {
   // An edge is straight in degrees, so a long slanting one bends on the map.
   return path.flatMap(([x, y], index) => {
     const [fromX, fromY] = path[Math.max(index - 1, 0)];
-    const length = x === fromX ? 1 : Math.min(64, Math.ceil(Math.abs(y - fromY) / 0.02)) || 1;
+    const length = x === fromX ? 1 : Math.min(MOST_PIECES, Math.ceil(Math.abs(y - fromY) / PIECE_DEGREES)) || 1;
     return Array.from({ length }, (_, step) =>
       project([fromX + ((x - fromX) * (step + 1)) / length, fromY + ((y - fromY) * (step + 1)) / length]),
     );
@@ -146,7 +151,7 @@ export function boxOf(points) {
  * @returns {Shape}
  */
 export function shapeOf(region) {
-  if (!region.geometry && region.radius <= SMALL_RADIUS && Math.abs(region.latitude) < 85) {
+  if (!region.geometry && region.radius <= SMALL_RADIUS && Math.abs(region.latitude) < HIGHEST_ELLIPSE) {
     return { region, ...boxOf([0, 90, 180, 270].map((bearing) => project(travel(region, region.radius, bearing)))) };
   }
   const parts = projectParts(region);

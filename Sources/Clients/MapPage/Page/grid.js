@@ -4,6 +4,7 @@ import { addCanvasTiles, colour, TILE } from "./canvasTiles.js";
 import { degrees, roundStep } from "./format.js";
 import { near, project, unproject } from "./geometry.js";
 
+// In pixels, as is LABEL.
 const WIDEST_CELL = 320;
 // A label reaches this far from its crossing, perhaps into the next tile.
 const LABEL = 90;

@@ -13,7 +13,7 @@ import { byId } from "./dom.js";
 import { extents, showFiles } from "./files.js";
 import { fix } from "./fix.js";
 import { cornersOf, toLatLng } from "./geometry.js";
-import { complain } from "./notices.js";
+import { reportFailure } from "./notices.js";
 import { pins } from "./pins.js";
 import { shapes } from "./regions.js";
 import { ask, listen } from "./server.js";
@@ -35,4 +35,4 @@ function start(setup) {
 byId("fit").onclick = () =>
   frame([...ownPoints(), ...[...shapes.values()].flatMap(cornersOf), ...(fix ? [toLatLng(fix)] : [])]);
 listen();
-ask("setup").then(start).catch(complain("The map could not start"));
+ask("setup").then(start).catch(reportFailure("The map could not start"));

@@ -36,5 +36,5 @@ export const reasonOf = (error) => (error instanceof Error ? error.message : Str
  * @param {string} what
  * @param {string} subject
  */
-export const complain = (what, subject = "action") => (/** @type {unknown} */ error) =>
+export const reportFailure = (what, subject = "action") => (/** @type {unknown} */ error) =>
   notify(subject, `${what}: ${reasonOf(error)}`, { isAlarm: true, actions: [["OK", () => {}]] });

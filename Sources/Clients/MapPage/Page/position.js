@@ -6,10 +6,11 @@ import { near } from "./geometry.js";
 import { map } from "./map.js";
 import { on } from "./server.js";
 
+// In points.
 const LONGEST_TRAIL = 5000;
-// In metres. A receiver at rest would otherwise push the whole trail out.
+// In metres. Shorter steps are left out, or the jitter of a receiver at rest would fill the trail.
 const SHORTEST_STEP = 1;
-// In milliseconds. No line is drawn where nobody saw the way.
+// In milliseconds. Fixes further apart are not joined by a line.
 const LONGEST_GAP = 30000;
 
 const origin = { lat: 0, lng: 0 };

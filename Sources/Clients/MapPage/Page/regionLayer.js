@@ -7,6 +7,10 @@ import { observeRegions, shapes } from "./regions.js";
 const [DOT, NAMED] = [5, 44];
 // A name reaches this far from its region's middle.
 const LABEL = 80;
+// In pixels. The outline of a larger region is never dashed.
+const LARGEST_DASHED = 5000;
+// In characters.
+const LONGEST_NAME = 24;
 
 /** @type {Shape | undefined} Painted in place of the stored region of that name. */
 let highlighted;
@@ -41,7 +45,7 @@ function paint(context, { left: tileLeft, top, scale }, all, omitted) {
     }
     context.strokeStyle = colours[state];
     context.lineWidth = shape === highlighted ? 3 : size < NAMED ? 1 : 2;
-    context.setLineDash(state === "unknown" && size >= NAMED && size < 5000 ? [7, 5] : []);
+    context.setLineDash(state === "unknown" && size >= NAMED && size < LARGEST_DASHED ? [7, 5] : []);
     for (const rings of shape.parts ?? [[]]) {
       context.beginPath();
       if (!shape.parts) context.ellipse(x, y, width / 2, height / 2, 0, 0, 2 * Math.PI);
@@ -56,7 +60,7 @@ function paint(context, { left: tileLeft, top, scale }, all, omitted) {
       context.stroke();
     }
     if (size < NAMED) return;
-    const name = identifier.length > 24 ? `${identifier.slice(0, 23)}…` : identifier;
+    const name = identifier.length > LONGEST_NAME ? `${identifier.slice(0, LONGEST_NAME - 1)}…` : identifier;
     // Above the middle, where the position or a handle often is.
     const baseline = y - Math.max(height / 4, 15);
     context.setLineDash([]);

@@ -4,6 +4,11 @@ import { shapeOf } from "./geometry.js";
 import { reasonOf } from "./notices.js";
 import { ask, on, Refusal } from "./server.js";
 
+// In milliseconds. The longer the list of regions, the less often it is read.
+const SHORTEST_POLL = 2000;
+const POLL_PER_REGION = 2;
+const LONGEST_POLL = 30000;
+
 /** @type {Map<string, Shape>} */
 export const shapes = new Map();
 /** @type {string | undefined} Why the regions cannot be listed. */
@@ -60,7 +65,7 @@ async function list() {
   for (const identifier of gone) if (!touched.has(identifier) && shapes.delete(identifier)) announce();
 }
 
-/** No event tells of other programs' changes, or of a first state of outside. A long list is read seldom. */
+/** Polls, since no event tells of other programs' changes, or of a first state of outside. */
 async function refresh() {
   if (isListing) return;
   isListing = true;
@@ -69,7 +74,7 @@ async function refresh() {
   trouble = await list().then(() => undefined, reasonOf);
   if (trouble !== before) announce();
   isListing = false;
-  timer = setTimeout(refresh, Math.min(30000, 2000 + 2 * shapes.size));
+  timer = setTimeout(refresh, Math.min(LONGEST_POLL, SHORTEST_POLL + POLL_PER_REGION * shapes.size));
 }
 
 /** @param {string} identifier */

@@ -13,7 +13,9 @@ import { shapes } from "./regions.js";
 import { ask } from "./server.js";
 
 const MOST_ROWS = 8;
+// In metres.
 const TOWN_RADIUS = 3000;
+const METRES_PER_DEGREE = 111e3;
 const results = byId("results");
 const query = () => field("query").value.trim();
 
@@ -40,7 +42,8 @@ export const closeResults = () => show([]);
  */
 function visit(pin, radius = 0) {
   const point = pin.marker.getLatLng();
-  frame([{ ...point, lat: point.lat - radius / 111e3 }, { ...point, lat: point.lat + radius / 111e3 }]);
+  const reach = radius / METRES_PER_DEGREE;
+  frame([{ ...point, lat: point.lat - reach }, { ...point, lat: point.lat + reach }]);
   pin.open();
 }
 

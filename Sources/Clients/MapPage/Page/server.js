@@ -1,8 +1,9 @@
 // The way to `locationctl map`, and through it to the two daemons.
 
 const LOST = "locationctl map does not answer. If it was started again, open the address that it printed.";
-// The server sends a heartbeat after 2 s without news.
+// In milliseconds. After this the server counts as lost: it sends a heartbeat after 2 s without news.
 const SILENCE = 7000;
+const RECONNECT_PAUSE = 1000;
 
 export class Refusal extends Error {
   /** @param {{code: string, message: string}} error */
@@ -57,7 +58,7 @@ function schedule(next, delay) {
 function lose() {
   source?.close();
   deliver({ type: "connection", event: "disconnected", message: LOST });
-  schedule(listen, 1000);
+  schedule(listen, RECONNECT_PAUSE);
 }
 
 /** Starts the stream of messages, or starts it afresh. */

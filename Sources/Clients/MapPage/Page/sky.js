@@ -5,6 +5,10 @@ import { count } from "./format.js";
 import { on } from "./server.js";
 
 const HORIZON = 96;
+// In milliseconds. Satellites are cleared after this long without a new list.
+const SKY_LIFETIME = 30000;
+// In dB-Hz; an open sky gives about this much.
+const FULL_SIGNAL = 50;
 /** @type {Record<string, string>} As in RINEX. */
 const LETTERS = { gps: "G", sbas: "S", glonass: "R", galileo: "E", beidou: "C", qzss: "J", navic: "I" };
 let expiry = 0;
@@ -30,7 +34,7 @@ function mark({ system, id, elevation, azimuth, snr, used }) {
     "g",
     { transform, class: used ? "used" : "" },
     figure("title", {}, `${system} ${id}: ${snr ? `${snr} dB-Hz` : "no signal"}`),
-    figure("circle", { r: 7.5 + Math.min(snr ?? 0, 50) / 14 }),
+    figure("circle", { r: 7.5 + Math.min(snr ?? 0, FULL_SIGNAL) / 14 }),
     figure("text", {}, `${LETTERS[system] ?? ""}${id}`),
   );
 }
@@ -46,5 +50,5 @@ function show(satellites) {
 on("satellites", ({ satellites }) => {
   show(satellites);
   clearTimeout(expiry);
-  expiry = setTimeout(show, 30000, []);
+  expiry = setTimeout(show, SKY_LIFETIME, []);
 });

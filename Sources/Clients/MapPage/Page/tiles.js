@@ -8,7 +8,9 @@ import { recall, remember } from "./preferences.js";
 
 const OPEN_STREET_MAP = "https://tile.openstreetmap.org";
 const DEEPEST_ONLINE_ZOOM = 19;
+// In milliseconds.
 const RETRY = 60000;
+const NOTICE_SECONDS = 10;
 
 /** @type {Record<string, (TileSource | undefined)[]>} */
 let choices = {};
@@ -102,7 +104,7 @@ function choose(name) {
   dismiss("consent");
   if (sources.length < choices[name].length) {
     const text = "There are no satellite tiles. Start locationctl map with --satellite-tiles and an address or a file.";
-    notify("consent", text, { seconds: 10 });
+    notify("consent", text, { seconds: NOTICE_SECONDS });
     return;
   }
   const unasked = sources.filter((source) => source.origin && !recall(consentName(source)));

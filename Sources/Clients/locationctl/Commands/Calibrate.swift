@@ -23,7 +23,10 @@ extension Command {
 
 /// A bar that is redrawn on a terminal; elsewhere, a line for each step forward.
 private struct CoverageGauge {
+    /// In terminal columns.
     private static let width = 30
+    /// The coverage at which all the directions needed have been seen.
+    private static let allDirectionsPercent = 90
     private static let instructions = [
         "Leave the sensor mounted, keep away from magnets and loose iron, and do one of these:",
         "  In the hand:       sweep a slow figure of eight, tipping it well forward, back and to both",
@@ -38,7 +41,7 @@ private struct CoverageGauge {
         if shown == nil { Output.print(Self.instructions) }
         let percent = Int((min(max(step.coverage, 0), 1) * 100).rounded())
         // The bar looks full well before the fit is certain and confirmed.
-        let hint = percent >= 90 && !step.isDone ? ", keep going" : ""
+        let hint = percent >= Self.allDirectionsPercent && !step.isDone ? ", keep going" : ""
         if Screen.isAvailable {
             let bar = String(repeating: "#", count: percent * Self.width / 100).padded(to: Self.width)
             Output.write("\rCoverage [\(bar)] \(percent)%\(hint)\u{1B}[K")

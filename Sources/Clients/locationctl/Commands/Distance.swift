@@ -2,6 +2,9 @@ import CommandOptions
 import LocationClient
 import LocationSupport
 
+/// Metres from which a distance is printed in kilometres.
+private let shortestInKilometres = 10_000.0
+
 extension Command {
     static let distance = Command(
         name: "distance", operands: "[FROM] TO", summary: "Print distance and bearing between places, or from here.",
@@ -21,7 +24,8 @@ extension Command {
             labelled([
                 "From": start.text,
                 "To": end.text,
-                "Distance": way.distance < 10_000 ? way.distance.metersText : "\((way.distance / 1000).fixed(3)) km",
+                "Distance": way.distance < shortestInKilometres
+                    ? way.distance.metersText : "\((way.distance / 1000).fixed(3)) km",
                 "Bearing": way.bearing?.directionText,
             ]))
     }

@@ -1,6 +1,9 @@
 import CommandOptions
 import LocationClient
 
+/// Seconds after which a silent daemon counts as lost. It is short, so that an alarm on blindness comes soon.
+private let triggerResponseTimeout = 4.0
+
 extension Command {
     static let on = Command(
         name: "on", operands: "-- COMMAND...",
@@ -21,8 +24,7 @@ extension Command {
         let selection = try Selection(events: options.values("event"), regions: options.values("region"))
         let action = try Action(options.operands)
         let bookmark = try options.value("name").map(Bookmark.init)
-        // An alarm must not take long to notice that the daemon hangs.
-        let daemon = LocationManager(socketPath: options.value("socket"), responseTimeout: 4)
+        let daemon = LocationManager(socketPath: options.value("socket"), responseTimeout: triggerResponseTimeout)
         let trigger = Trigger(daemon: daemon, selection: selection, action: action)
         try await withThrowingTaskGroup(of: Void.self) { group in
             group.addTask { try await trigger.watchConnection(retries: bookmark != nil) }

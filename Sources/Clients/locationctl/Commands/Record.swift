@@ -28,7 +28,7 @@ extension Command {
                 Output.warn("recording to \(path.quoted); Ctrl-C ends it")
             case .notice(let notice):
                 if file == nil, !options.has("wait"), let error = notice.cause { throw error }
-                // One poor fix is no outage, and a run of them shows as a gap.
+                // A poor fix does not end the segment. A long run of them does, since the writer sees the pause.
                 if notice.error?.code != .accuracyNotReached { writer.interrupt() }
                 if invocation.wantsJSON { Output.print(json: notice.line) } else { Output.warn(notice.message) }
             case .value(let message):

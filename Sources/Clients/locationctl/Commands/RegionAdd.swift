@@ -2,6 +2,12 @@ import CommandOptions
 import LocationClient
 import LocationProtocol
 
+/// The least metres that `--radius` takes.
+let smallestRadius = 0.01
+/// How long `--here` waits for the region's state, and how often it asks.
+private let firstStateTimeout = Duration.seconds(10)
+private let firstStatePollPeriod = Duration.milliseconds(200)
+
 extension Command {
     static let regionAdd = Command(
         name: "region add", operands: "NAME PLACE", summary: "Watch a circle, replacing any region of that name.",
@@ -29,7 +35,7 @@ extension Command {
         }
         // All is checked before the wait for a fix.
         let given = try givenCenter(options)
-        guard let radius = try options.amount("radius", of: "metres", in: 0.01...Region.largestRadius) else {
+        guard let radius = try options.amount("radius", of: "metres", in: smallestRadius...Region.largestRadius) else {
             throw UsageError(message: "the radius is missing; give --radius METRES")
         }
         let margin = try options.amount("margin", of: "metres")
@@ -63,13 +69,13 @@ extension Command {
     }
 }
 
-/// Whoever drops an anchor wants to know that the alarm is set, which takes a few fixes.
+/// Waits for the few fixes that decide a new region's state. Until then, leaving it would give no `exit`.
 private func firstState(of identifier: String, from daemon: LocationManager) async throws -> Region.State {
-    let deadline = ContinuousClock.now + .seconds(10)
+    let deadline = ContinuousClock.now + firstStateTimeout
     while true {
         let state = try await daemon.regionState(identifier)
         guard state == .unknown, .now < deadline else { return state }
-        try await Task.sleep(for: .milliseconds(200))
+        try await Task.sleep(for: firstStatePollPeriod)
     }
 }
 

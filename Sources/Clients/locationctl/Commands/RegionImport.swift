@@ -18,7 +18,7 @@ extension Command {
         guard let path = options.operands.first, options.operands.count == 1 else {
             throw UsageError(message: "give one FILE, or - for standard input")
         }
-        let radius = try options.amount("radius", of: "metres", in: 0.01...Region.largestRadius)
+        let radius = try options.amount("radius", of: "metres", in: smallestRadius...Region.largestRadius)
         let features = try readFeatures(at: path)
         var progress = Progress("Checked", of: features.count)
         let stem = path == "-" ? "region" : URL(filePath: path).deletingPathExtension().lastPathComponent

@@ -3,6 +3,13 @@ import LocationClient
 import LocationProtocol
 import LocationSupport
 
+/// How long to wait for the sources. The daemon needs 3.3 s to be sure that one gives no fix.
+private let verdictTimeout = Duration.seconds(5)
+/// Seconds between status messages: during that wait, and for `--watch` on a terminal and elsewhere.
+private let verdictInterval = 0.5
+private let screenInterval = 0.25
+private let plainInterval = 1.0
+
 extension Command {
     static let status = Command(
         name: "status", summary: "Show the sources, and why one gives no fix.",
@@ -35,7 +42,7 @@ extension Command {
 }
 
 extension SourceStatus {
-    /// A look must not use up a replay that waits for its application.
+    /// A replay is left closed: opening it would play fixes that were meant for the application under test.
     fileprivate var isWorthWaking: Bool { state != .tracking && !source.hasPrefix("replay:") }
     fileprivate var hasVerdict: Bool { state == .tracking || (reason != nil && reason != "connecting") }
     var stateText: String { state.rawValue + (active == true ? ", in use" : "") }
@@ -52,11 +59,11 @@ extension CompassStatus {
     }
 }
 
-/// Holds the sources open until each has a fix or a reason for having none. The daemon needs 3.3 s to be sure.
+/// Holds the sources open until each has a fix or a reason for having none.
 private func verdict(of daemon: LocationManager) async throws -> Message? {
-    let deadline = ContinuousClock.now + .seconds(5)
+    let deadline = ContinuousClock.now + verdictTimeout
     var options = SubscriptionOptions()
-    options.interval = 0.5
+    options.interval = verdictInterval
     for try await update in daemon.messages([.satellites, .status], options: options) {
         if let notice = update.notice, notice.kind == .disconnected, let error = notice.cause { throw error }
         guard let message = update.value, message.type == "status" else { continue }
@@ -70,7 +77,7 @@ private func verdict(of daemon: LocationManager) async throws -> Message? {
 private func watchStatus(_ invocation: Invocation) async throws {
     let isLive = Screen.isAvailable && !invocation.wantsJSON
     var options = SubscriptionOptions()
-    options.interval = isLive ? 0.25 : 1
+    options.interval = isLive ? screenInterval : plainInterval
     var dashboard = Dashboard()
     var screen: Screen?
     defer { screen?.close() }
@@ -86,7 +93,7 @@ private func watchStatus(_ invocation: Invocation) async throws {
         }
         let now = Uptime(seconds: start.duration(to: .now) / .seconds(1))
         try dashboard.note(update, at: now)
-        // The heartbeat paces the drawing, however fast the fixes come.
+        // Drawing follows the periodic status, not the fixes, which may come much faster.
         guard update.value?.type == "status" || update.notice?.kind == .disconnected else { continue }
         if let screen {
             let size = screen.size

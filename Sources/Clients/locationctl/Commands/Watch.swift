@@ -3,6 +3,9 @@ import LocationClient
 import LocationProtocol
 import LocationSupport
 
+/// In seconds.
+private let shortestStatusInterval = 0.1
+
 extension Command {
     static let watch = Command(
         name: "watch", operands: "[TOPIC]...", summary: "Print events as they happen, across restarts of the daemon.",
@@ -77,6 +80,6 @@ func subscriptionOptions(_ options: ParsedOptions, for topics: [Topic]) throws(U
     result.minimumInterval = try options.amount("minimum-interval", of: "seconds") ?? result.minimumInterval
     result.headingFilter = try options.amount("heading-filter", of: "degrees", in: 0...180) ?? result.headingFilter
     result.since = try options.wholeNumber("since", from: 0)
-    result.interval = try options.amount("interval", of: "seconds", in: 0.1...1e9)
+    result.interval = try options.amount("interval", of: "seconds", in: shortestStatusInterval...largestAmount)
     return result
 }

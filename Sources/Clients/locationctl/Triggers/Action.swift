@@ -6,6 +6,9 @@ import LocationSupport
 
 /// The user's command. No shell ever sees it, or the event.
 struct Action {
+    /// The pause after a failure doubles from one second up to this.
+    private static let longestRetrySeconds = 15
+
     private let arguments: [String]
 
     init(_ arguments: [String]) throws(UsageError) {
@@ -14,7 +17,7 @@ struct Action {
         }
         let folders = (ProcessInfo.processInfo.environment["PATH"] ?? "/bin:/usr/bin").split(separator: ":")
         let candidates = program.contains("/") ? [program] : folders.map { "\($0)/\(program)" }
-        // An alarm that cannot sound must be found out now, and not at the first event.
+        // A command that cannot run is reported at the start, and not only when the first event needs it.
         guard candidates.contains(where: { access($0, X_OK) == 0 }) else {
             throw UsageError(
                 message:
@@ -31,7 +34,7 @@ struct Action {
             Output.warn("\(arguments[0]) \(failure)\(retries ? "; trying again in \(pause) s" : "")")
             guard retries else { return }
             try await Task.sleep(for: .seconds(pause))
-            pause = min(pause * 2, 15)
+            pause = min(pause * 2, Self.longestRetrySeconds)
         }
     }
 

@@ -6,12 +6,17 @@ import LocationSupport
 
 /// The last event of each topic that a named trigger has dealt with, kept on disk.
 actor Bookmark {
+    /// In bytes. With its suffix, it must fit the 255 of a file's name.
+    private static let longestName = 200
+
     private let path: String
     private var places: [String: Int64] = [:]
 
     init(name: String) throws(UsageError) {
-        guard !name.isEmpty, name.utf8.count <= 200, !name.contains("/"), !name.hasPrefix(".") else {
-            throw UsageError(message: "--name must do as a file's name: 1 to 200 bytes, with no / and no leading dot")
+        guard !name.isEmpty, name.utf8.count <= Self.longestName, !name.contains("/"), !name.hasPrefix(".") else {
+            throw UsageError(
+                message: "--name must do as a file's name: 1 to \(Self.longestName) bytes, with no / and no leading dot"
+            )
         }
         let environment = ProcessInfo.processInfo.environment
         let state = UserFolder.state.path(in: environment) ?? URL.homeDirectory.path + "/.local/state"

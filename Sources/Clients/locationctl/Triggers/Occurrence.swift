@@ -40,13 +40,16 @@ struct Occurrence: Decodable {
     }
 }
 
-/// Knows the stored copy of an event that has already come without a sequence number.
+/// Recognises an event that comes twice: first without a sequence number, because storing it was slow, and then stored.
 struct Repeats {
+    /// Events whose stored copy is waited for. The oldest are forgotten first.
+    private static let mostRemembered = 10_000
+
     private var early: [String] = []
 
     mutating func isRepeat(_ event: Occurrence) -> Bool {
         guard event.sequence != nil else {
-            early = early.suffix(10_000) + [event.identity]
+            early = early.suffix(Self.mostRemembered) + [event.identity]
             return false
         }
         return early.firstIndex(of: event.identity).map { early.remove(at: $0) } != nil

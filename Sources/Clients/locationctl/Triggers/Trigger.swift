@@ -7,7 +7,13 @@ import LocationSupport
 /// Listens to the daemon and runs the action.
 struct Trigger {
     /// A crossing that has waited this long behind a slow command is no longer live.
-    private static let shelfLife = Duration.seconds(60)
+    private static let longestWait = Duration.seconds(60)
+    /// Events that may wait behind a slow command. The oldest are dropped first.
+    private static let mostWaitingEvents = 10_000
+    /// The wait before subscribing again after the daemon has denied access.
+    private static let refusalRetryPause = Duration.seconds(1)
+    /// The wait before trying again to reach a daemon that is not there yet.
+    private static let connectRetryPause = Duration.milliseconds(250)
 
     let daemon: LocationManager
     let selection: Selection
@@ -16,7 +22,7 @@ struct Trigger {
     /// Acts only on what happens while it is connected.
     func runLive() async throws {
         let (queue, feed) = AsyncThrowingStream.makeStream(
-            of: (Occurrence, ContinuousClock.Instant).self, bufferingPolicy: .bufferingNewest(10_000))
+            of: (Occurrence, ContinuousClock.Instant).self, bufferingPolicy: .bufferingNewest(Self.mostWaitingEvents))
         let listener = Task {
             var repeats = Repeats()
             do {
@@ -32,7 +38,7 @@ struct Trigger {
         }
         defer { listener.cancel() }
         for try await (event, arrival) in queue {
-            guard .now - arrival < Self.shelfLife else {
+            guard .now - arrival < Self.longestWait else {
                 Output.warn(
                     "an event waited too long for the command before it, and was dropped; --name keeps every event")
                 continue
@@ -51,8 +57,8 @@ struct Trigger {
                         do { try await follow(topic, from: bookmark, through: gate) } catch let error as LocationError
                             where error.code == .denied
                         {
-                            guard await outwaitsRefusal() else { throw error }
-                            try await Task.sleep(for: .seconds(1))
+                            guard await shouldRetryAfterRefusal() else { throw error }
+                            try await Task.sleep(for: Self.refusalRetryPause)
                         }
                     }
                 }
@@ -79,7 +85,7 @@ struct Trigger {
             case .connected:
                 if isLost {
                     Output.warn(notice.message)
-                    // A daemon that is blind says so next.
+                    // If the daemon is still blind, its next message says so and starts the alarm again.
                     alarm?.cancel()
                 }
                 isLost = false
@@ -98,15 +104,16 @@ struct Trigger {
         }
     }
 
-    /// Being switched off passes, and an alarm that is shut out must stay to say so. The rest needs root.
-    private func outwaitsRefusal() async -> Bool {
+    /// Retries if the daemon is away or switched off, or if access has been granted meanwhile. A trigger on blindness
+    /// also retries while it is shut out, which it must report. Precise when-in-use access never has a journal.
+    private func shouldRetryAfterRefusal() async -> Bool {
         guard let status = try? await daemon.status(), status.locationServicesEnabled else { return true }
         let isPrecise = status.approximate != true
         if status.authorization == .authorizedWhenInUse, isPrecise { return false }
         return selection.wantsBlindness || (status.authorization == .authorizedAlways && isPrecise)
     }
 
-    /// The library would catch up after an outage, so each outage starts a new subscription.
+    /// Starts a new subscription after each outage, since the old one would deliver the events that were missed.
     private func listenLive(to topics: [Topic], handle: (Update<Message>) async throws -> Void) async throws {
         var hasListened = false
         while true {
@@ -120,9 +127,9 @@ struct Trigger {
                 }
             } catch let error as LocationError where error.code == .denied && (hasListened || selection.wantsBlindness)
             {
-                // To an alarm, being shut out is one more way of being blind.
+                // A refusal is reported as a lost connection, so that a trigger on blindness fires.
                 try await handle(.notice(Notice(disconnectedBy: error)))
-                try await Task.sleep(for: .seconds(1))
+                try await Task.sleep(for: Self.refusalRetryPause)
             }
         }
     }
@@ -161,10 +168,10 @@ struct Trigger {
             do {
                 let reply: Reply = try await daemon.send(.subscribe(topic, options)).decode()
                 if let sequence = reply.sequence { return sequence }
-                // This user has no journal. Asking for it gets the refusal that names the cure.
+                // This user may not read the journal. Asking with `since` makes the daemon refuse, and say what to do.
                 options.since = 0
             } catch is ConnectionError {
-                try await Task.sleep(for: .milliseconds(250))
+                try await Task.sleep(for: Self.connectRetryPause)
             }
         }
     }
