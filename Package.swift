@@ -133,7 +133,7 @@ let tests: [Target] = [
         name: "UnitTests",
         dependencies: [
             "Compass", "Delivery", "GPSD", "GeoFiles", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol",
-            "LocationSupport", "Motion", "NMEA", "Places", "Positioning",
+            "LocationSupport", "Motion", "NMEA", "Places", "Positioning", "RegionImport",
         ], path: "Tests/Unit"),
     .executableTarget(
         name: "ParserBenchmark", dependencies: ["LocationModel", "LocationSupport", "NMEA", "Positioning"],

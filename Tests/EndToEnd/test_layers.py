@@ -42,5 +42,15 @@ def test_the_core_has_no_io_and_no_clock(targets):
         assert not re.findall(r"clock_gettime|\bDate\(\)|Clock\(\)|FileManager|\bprint\(", source(target)), name
 
 
+def test_the_service_knows_neither_sockets_nor_the_real_loop(targets):
+    assert not declared(targets["Service"]) & {"SocketServer", "LineServer", "EventLoop", "CLinux", "CSystemd"}
+    assert "JSONWriter" not in source(targets["Service"])
+
+
+def test_json_is_parsed_only_behind_the_check_for_keys_that_trap():
+    users = [file.name for file in (PROJECT / "Sources").rglob("*.swift") if "JSONDecoder()" in file.read_text()]
+    assert users == ["JSONOutline.swift"]
+
+
 def test_the_library_brings_only_modules_whose_names_will_not_clash_with_a_users(targets):
     assert reached(targets, "LocationClient") == {"LocationModel", "LocationProtocol", "LocationSupport"}

@@ -36,9 +36,9 @@ func aSlowReaderGetsWholeLinesAndCountsThatAddUp(seed: Int) {
         (0, 0, true), (9, 50, true), (9.995, 50, true), (-99, 52, false), (-98, 60, true),
     ]
     let verdicts = fixes.map {
-        filter.judge(Location(timestamp: noon + $0, coordinate: home.offset(east: $1)), continuesPath: $2)
+        filter.judge(fix(at: $0, east: $1, continuesPath: $2))
     }
-    #expect(verdicts == [.pass, .redundant, .pass, .redundant, .pass])
+    #expect(verdicts == [.pass, .withhold, .pass, .withhold, .pass])
 }
 
 @Test func theHeadingFilterMeasuresRoundTheCircle() {

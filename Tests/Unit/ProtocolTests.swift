@@ -1,3 +1,4 @@
+import LocationModel
 import LocationProtocol
 import LocationSupport
 import Testing
@@ -35,6 +36,26 @@ func numbersAreWrittenShort(value: Double, decimals: Int, expected: String) {
 ])
 func badRequestsNameTheirFault(line: String, expected: String) {
     #expect { try RequestLine(Array(line.utf8)).request.get() } throws: { "\($0)".contains(expected) }
+}
+
+@Test(
+    arguments: [
+        (Array("é".utf8), "é"), (Array(#"\u00e9\"\n"#.utf8), "é\"\n"), (Array(#"\ud83d\ude00"#.utf8), "😀"), ([], ""),
+        (Array(#"\x"#.utf8), nil), (Array(#"\u12"#.utf8), nil), (Array(#"\ud800"#.utf8), nil),
+        (Array(#"\udc00a"#.utf8), nil), (Array(#"\ud800\u0041"#.utf8), nil), ([0x61, 0x01], nil), ([0xC3], nil),
+    ] as [([UInt8], String?)])
+func aMalformedKeyIsAnErrorAtAnyDepth(key: [UInt8], expected: String?) {
+    let object = Array("{\"".utf8) + key + Array("\" : 1}".utf8)
+    #expect((try? decodeJSON([String: Int].self, from: object))?.keys.first == expected)
+    let nested = Array(#"{"a":["#.utf8) + object + Array("]}".utf8)
+    #expect((try? decodeJSON([String: [[String: Int]]].self, from: nested))?["a"]?.first?.keys.first == expected)
+}
+
+@Test(arguments: ["-", "01", "1.", ".5", "1e", "1e+", "+1", "1e999", "-1e999", "0x10", "1.5.2", "--1", "1e5e5", "NaN"])
+func aMalformedNumberIsAnError(number: String) {
+    for field in [#""op":"getStatus","id""#, #""op":"getLocation","timeout""#, #""op":"listRegions","limit""#] {
+        #expect(throws: LocationError.self) { try RequestLine(Array("{\(field):\(number)}".utf8)).request.get() }
+    }
 }
 
 @Test func linesDoNotDependOnReads() {

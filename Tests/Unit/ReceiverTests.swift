@@ -6,19 +6,6 @@ import Testing
 
 @testable import Positioning
 
-@Test func aWorseSourceWaitsAtTheStartAndABetterOneMustBeSteadyToReturn() {
-    var selector = SourceSelector(count: 2, now: Uptime(seconds: 0))
-    func accepts(_ source: Int, _ seconds: Double) -> Bool {
-        selector.accepts(fixFrom: source, now: Uptime(seconds: seconds))
-    }
-    #expect([accepts(1, 0), accepts(0, 1), accepts(1, 1)] == [false, true, false])
-    #expect(selector.lose(0) == 1)
-    #expect(
-        [accepts(1, 4), accepts(0, 5), accepts(0, 9.9), accepts(0, 10), accepts(1, 10)] == [
-            true, false, false, true, false,
-        ])
-}
-
 @Test(
     arguments: [
         ("gpsd://boat", .gpsd(HostAndPort(host: "boat", port: 2947), device: nil)),

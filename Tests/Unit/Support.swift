@@ -79,3 +79,10 @@ extension Coordinate {
         moved(hypot(east, north), toward: atan2(east, north).degrees)
     }
 }
+
+/// A fix that arrives at its own time, some metres east of home.
+func fix(at seconds: Double, east: Double = 0, accuracy: Double? = 5, continuesPath: Bool = true) -> Fix {
+    var location = Location(timestamp: noon + seconds, coordinate: home.offset(east: east))
+    location.horizontalAccuracy = accuracy
+    return Fix(location: location, arrival: Uptime(seconds: seconds), continuesPath: continuesPath)
+}

@@ -1,5 +1,4 @@
 import CGPS
-import FoundationEssentials
 import Glibc
 import LocationModel
 import LocationProtocol
@@ -63,9 +62,9 @@ package final class GPSDParser {
         switch kind {
         case "DEVICES":
             struct List: Decodable { let devices: [GPSDMessage.Device] }
-            return (try? JSONDecoder().decode(List.self, from: Data(line))).map { (.devices($0.devices), "") }
+            return (try? decodeJSON(List.self, from: line)).map { (.devices($0.devices), "") }
         case "DEVICE":
-            return (try? JSONDecoder().decode(GPSDMessage.Device.self, from: Data(line))).map {
+            return (try? decodeJSON(GPSDMessage.Device.self, from: line)).map {
                 (.device($0), $0.path ?? "")
             }
         case "TPV", "SKY", "GST", "ATT":

@@ -1,4 +1,3 @@
-import FoundationEssentials
 import LocationModel
 import LocationSupport
 
@@ -49,7 +48,7 @@ extension ReplyAddress {
             throw .invalid("unknown field of over \(Fields.longestName) bytes; \(usage)")
         }
         guard String(validating: line, as: UTF8.self) != nil, !line.contains(0),
-            let fields = try? JSONDecoder().decode(Fields.self, from: Data(line))
+            let fields = try? decodeJSON(Fields.self, from: line)
         else { throw .invalid("a request is one JSON object on one line, in UTF-8; \(usage)") }
         if let number: Int64 = try? fields.value("id", "") {
             id = .number(number)

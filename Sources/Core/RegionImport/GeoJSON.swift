@@ -1,4 +1,3 @@
-import FoundationEssentials
 import GeoFiles
 import LocationModel
 import LocationProtocol
@@ -94,7 +93,7 @@ package enum GeoJSON {
 
     static func features(in text: [UInt8]) throws(FileFault) -> [Feature] {
         do {
-            var features = try JSONDecoder().decode(Object.self, from: Data(text)).features
+            var features = try decodeJSON(Object.self, from: text).features
             for index in features.indices { features[index].place = "feature \(index + 1)" }
             return features
         } catch let fault as FileFault {

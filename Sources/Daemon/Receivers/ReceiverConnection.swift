@@ -1,6 +1,7 @@
 import EventLoop
 import LocationSupport
 import Positioning
+import Scheduling
 
 /// The cycle that the serial, network and gpsd drivers share: open a stream, check it, lose it and try again.
 final class ReceiverConnection<Decoder: ReceiverDecoder> {

@@ -2,6 +2,7 @@ import EventLoop
 import LocationSupport
 import NMEA
 import Positioning
+import Scheduling
 
 /// Reads an open descriptor through a decoder, and delivers the reports.
 final class ReceiverStream<Decoder: ReceiverDecoder> {

@@ -2,6 +2,7 @@ import Access
 import Compass
 import FoundationEssentials
 import LocationModel
+import LocationProtocol
 import Monitoring
 import Motion
 
@@ -15,7 +16,7 @@ package struct StoredKey<Value: Codable & Sendable>: Sendable {
     }
 
     func decode(_ text: String) -> Value? {
-        (try? JSONDecoder().decode(Value.self, from: Data(text.utf8))).flatMap { isValid($0) ? $0 : nil }
+        (try? decodeJSON(Value.self, from: text.utf8)).flatMap { isValid($0) ? $0 : nil }
     }
 
     /// Nil for a value that would not read back, since storing it would keep the daemon from starting.

@@ -1,4 +1,3 @@
-import FoundationEssentials
 import Geofencing
 import LocationModel
 import LocationProtocol
@@ -62,7 +61,7 @@ struct ConfiguredRegions {
     }
 
     private static func polygons(_ text: String) throws(Failure) -> [Polygon] {
-        guard let fields = try? JSONDecoder().decode(Fields.self, from: Data(text.utf8)) else {
+        guard let fields = try? decodeJSON(Fields.self, from: text.utf8) else {
             throw Failure("geometry is not JSON; write a GeoJSON Polygon or MultiPolygon on one line")
         }
         do { return try fields.polygons() } catch {

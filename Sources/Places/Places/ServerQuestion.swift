@@ -18,7 +18,7 @@ package struct ServerQuestion<Answer: Sendable>: Sendable {
     package let read: @Sendable (_ status: Int, _ body: Data) throws(Nonsense) -> Answer
 
     static func decode<Value: Decodable>(_ body: Data) -> Value? {
-        JSONOutline(Array(body)).depth <= Limits.nesting ? try? JSONDecoder().decode(Value.self, from: body) : nil
+        JSONOutline(Array(body)).depth <= Limits.nesting ? try? decodeJSON(Value.self, from: body) : nil
     }
 
     static func refusal(status: Int, message: String?) -> Nonsense {

@@ -1,4 +1,3 @@
-import FoundationEssentials
 import LocationModel
 import LocationProtocol
 import LocationSupport
@@ -40,7 +39,7 @@ package struct Message: Sendable {
     }
 
     init(line: [UInt8], from path: String) throws(ConnectionError) {
-        guard let header = try? JSONDecoder().decode(Header.self, from: Data(line)) else {
+        guard let header = try? decodeJSON(Header.self, from: line) else {
             throw .incompatible(path: path, "does not speak locationd's protocol")
         }
         self.line = line
@@ -66,7 +65,7 @@ package struct Message: Sendable {
     }
 
     package func decode<Value: Decodable>(_ type: Value.Type = Value.self) throws(ConnectionError) -> Value {
-        guard let value = try? JSONDecoder().decode(type, from: Data(line)) else {
+        guard let value = try? decodeJSON(type, from: line) else {
             throw .incompatible(path: path, "sent an unreadable \(header.type.quoted)")
         }
         return value

@@ -37,7 +37,7 @@ actor Bookmark {
                 message: "another locationctl is running as \(name.quoted); stop it, or choose another --name")
         }
         guard access(path, F_OK) == 0 else { return }
-        guard let stored = try? JSONDecoder().decode([String: Int64].self, from: Data(contentsOf: URL(filePath: path))),
+        guard let stored = try? decodeJSON([String: Int64].self, from: Data(contentsOf: URL(filePath: path))),
             stored.values.allSatisfy({ $0 >= 0 })
         else {
             throw UsageError(message: "\(path) is damaged; remove it to go on from the next event")

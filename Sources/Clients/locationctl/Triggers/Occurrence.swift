@@ -1,5 +1,5 @@
-import FoundationEssentials
 import LocationClient
+import LocationProtocol
 
 /// An event as a command gets it.
 struct Occurrence: Decodable {
@@ -20,7 +20,7 @@ struct Occurrence: Decodable {
     private(set) var line: [UInt8] = []
 
     init(line: [UInt8]) throws {
-        self = try JSONDecoder().decode(Self.self, from: Data(line))
+        self = try decodeJSON(Self.self, from: line)
         self.line = line
     }
 
