@@ -7,7 +7,7 @@ import Testing
 /// A file's features as `name point 2,1 radius 5.0; ...`, with longitude first. A problem or a fault starts with `!`.
 private func summary(of bytes: [UInt8]) -> String {
     func text(_ points: [Coordinate]) -> String {
-        points.map { "\($0.longitude),\($0.latitude)".replacing(/\.0\b/, with: "") }.joined(separator: " ")
+        points.map { "\($0.longitude),\($0.latitude)".replacing(/\.0(?!\d)/, with: "") }.joined(separator: " ")
     }
     do {
         return try FeatureFile.features(in: bytes).map { feature in
