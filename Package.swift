@@ -136,6 +136,12 @@ let tests: [Target] = [
             "LocationSupport", "Motion", "NMEA", "Places", "Positioning", "RegionImport",
         ], path: "Tests/Unit"),
     .executableTarget(
+        name: "Simulation",
+        dependencies: [
+            "Access", "Compass", "Delivery", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol",
+            "LocationSupport", "Monitoring", "Positioning", "SQLite", "Scheduling", "Service", "Storage", "CSQLite",
+        ], path: "Tests/Simulation"),
+    .executableTarget(
         name: "ParserBenchmark", dependencies: ["LocationModel", "LocationSupport", "NMEA", "Positioning"],
         path: "Benchmarks/ParserBenchmark"),
 ]
