@@ -132,15 +132,16 @@ let tests: [Target] = [
     .testTarget(
         name: "UnitTests",
         dependencies: [
-            "Compass", "Delivery", "GPSD", "GeoFiles", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol",
-            "LocationSupport", "Motion", "NMEA", "Places", "Positioning", "RegionImport",
+            "Access", "Compass", "Delivery", "GPSD", "GeoFiles", "Geodesy", "Geofencing", "LocationModel",
+            "LocationProtocol", "LocationSupport", "Monitoring", "Motion", "NMEA", "Places", "Positioning",
+            "RegionImport", "SQLite", "Storage", "CSQLite",
         ], path: "Tests/Unit"),
     .executableTarget(
         name: "Simulation",
         dependencies: [
             "Access", "Compass", "Delivery", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol",
             "LocationSupport", "Monitoring", "Positioning", "SQLite", "Scheduling", "Service", "Storage", "CSQLite",
-        ], path: "Tests/Simulation"),
+        ], path: "Tests/Simulation", exclude: ["faults.py"]),
     .executableTarget(
         name: "ParserBenchmark", dependencies: ["LocationModel", "LocationSupport", "NMEA", "Positioning"],
         path: "Benchmarks/ParserBenchmark"),

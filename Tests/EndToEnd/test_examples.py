@@ -23,7 +23,7 @@ def build(name, folder):
         products = program("locationctl").parent
         if not (products / "Modules").is_dir():
             pytest.skip("the programs under test are not in a build folder")
-        modules = ["LocationClient", "LocationProtocol", "LocationModel"]
+        modules = ["LocationClient", "LocationProtocol", "LocationModel", "LocationSupport"]
         objects = [file for module in modules for file in (products / f"{module}.build").glob("*.swift.o")]
         flags = ["-swift-version", "6", "-warnings-as-errors", "-static-stdlib", "-I", products / "Modules"]
         subprocess.run(["swiftc", *flags, source, *objects, "-o", executable], check=True)

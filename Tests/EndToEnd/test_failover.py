@@ -1,12 +1,14 @@
 """Several receivers, of which one is heard at a time."""
 
 import itertools
+import signal
 from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from harness.nmea import Fix, epoch, track
+from harness.waiting import wait_for
 
 
 def drive(latitude, start=0, valid=True):
@@ -34,6 +36,24 @@ def test_the_spare_takes_over_and_hands_back(start_daemon, make_receiver, failur
     assert runs(heard, "latitude") == [10, 20, 10]
     assert runs(heard, "source") == [best.uri, spare.uri, best.uri]
     assert not client.drain("error")
+
+
+def test_a_reload_costs_the_spare_no_fix(make_daemon, make_receiver):
+    best, spare = make_receiver().plug(), make_receiver().plug()
+    config = f"[location]\nsource = {best.uri}\nsource = {spare.uri}\n"
+    daemon = make_daemon(best.uri, config=config)
+    del daemon.command[-2:]
+    client = daemon.start().listen()
+    fixes = list(track(Fix(), 900))
+    spare.play(map(epoch, fixes))
+    heard = client.take("location", 1)
+    for reloads in range(1, 5):
+        daemon.config.write_text(config + f"source = {make_receiver().uri}\n" * (reloads % 2))
+        daemon.process.send_signal(signal.SIGHUP)
+        wait_for(lambda reloads=reloads: daemon.log.count("was reloaded") == reloads, "the reload")
+        heard += client.take("location", 3)
+    sent, published = [fix.timestamp for fix in fixes], [location["timestamp"] for location in heard]
+    assert published == sent[sent.index(published[0]) :][: len(published)]
 
 
 def test_two_receivers_behind_one_gpsd_are_never_interleaved(start_daemon, start_gpsd, make_receiver):

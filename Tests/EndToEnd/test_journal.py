@@ -179,12 +179,19 @@ def test_blindness_is_told_greeted_journaled_and_ended_even_across_a_kill(van):
     blind = van.client.next("monitoring")
     assert (blind["event"], bool(blind["reason"])) == ("blind", True)
     for _ in range(2):
-        (greeting,) = van.daemon.connect().subscribe("region").drain("monitoring")
+        greeting = van.daemon.connect().subscribe("region").next("monitoring")
         assert (greeting["event"], greeting["timestamp"]) == ("blind", blind["timestamp"])
         assert van.daemon.connect().subscribe("region", since=0).drain("monitoring") == [blind]
         van.cut_power()
     van.send(journey.stay(3))
     assert van.client.next("monitoring", event="resumed")["sequence"] > blind["sequence"]
+    assert van.daemon.connect().subscribe("region").drain("monitoring") == []
+
+
+def test_a_blindness_that_ended_while_nobody_watched_is_no_alarm(van):
+    van.client.next("monitoring", event="blind")
+    van.client.call("unsubscribe", topic="region")
+    van.send(Journey().stay(3))
     assert van.daemon.connect().subscribe("region").drain("monitoring") == []
 
 

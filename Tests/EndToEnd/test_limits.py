@@ -104,6 +104,22 @@ def test_the_costliest_lines_below_the_limit_are_answered(capped, name):
     assert len(answer["message"]) < 500
 
 
+def crossing_combs(teeth):
+    comb = [
+        (x, y)
+        for n in range(0, 2 * teeth, 2)
+        for x, y in [(n, 2 * teeth), (n + 1, 2 * teeth), (n + 1, -1), (n + 2, -1)]
+    ]
+    ring = [(x / 1e4, y / 1e4) for x, y in [(0, -2), *comb, (2 * teeth, -2), (0, -2)]]
+    return {"type": "MultiPolygon", "coordinates": [[ring], [[(y, x) for x, y in ring]]]}
+
+
+def test_parts_that_would_merge_into_a_huge_polygon_are_refused_before_that(capped):
+    client = capped(128).connect()
+    assert_refused(client.ask("addRegion", identifier="grid", geometry=crossing_combs(200)), "cross")
+    client.call("addRegion", identifier="grid", geometry=crossing_combs(20))
+
+
 def test_a_polygon_that_would_take_minutes_to_check_is_refused(capped):
     client = capped(128).connect()
     client.send(b"{%b}\n" % geometry(b",".join([b"[[[0,0],[1,0],[0,1]]]"] * 30_000)))

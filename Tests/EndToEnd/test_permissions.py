@@ -5,6 +5,8 @@ import itertools
 import json
 import os
 import resource
+import signal
+import sqlite3
 import subprocess
 from dataclasses import replace
 from datetime import timedelta
@@ -131,8 +133,8 @@ REQUESTS = {
     "setAccess": ("setAccess", {"user": ANN.uid, "authorization": "authorizedAlways"}),
     "setLocationServicesEnabled": ("setLocationServicesEnabled", {"enabled": True}),
 }
-ANYBODY = {"getStatus", "unsubscribe", "requestAuthorization", "distance between"}
-APPROXIMATE = ANYBODY | {"distance from here", "getLocation", "subscribe", "location", "status"}
+ANYBODY = {"getStatus", "unsubscribe", "requestAuthorization", "distance between", "status"}
+APPROXIMATE = ANYBODY | {"distance from here", "getLocation", "subscribe", "location"}
 IN_USE = APPROXIMATE | {"heading", "satellites", "region", "temporary region"}
 IN_USE |= {"listRegions", "getRegionState", "removeRegion"}
 ALWAYS = set(REQUESTS) - {"listAccess", "setAccess", "setLocationServicesEnabled"}
@@ -242,7 +244,7 @@ def test_the_list_tells_the_truth_of_those_who_have_gone(machine):
 @pytest.mark.parametrize(
     ("change", "ended"),
     [
-        ("deny", {"location", "status", "heading", "satellites", "region", "visit", "significantChange"}),
+        ("deny", {"location", "heading", "satellites", "region", "visit", "significantChange"}),
         ("allow --approximate", {"heading", "satellites", "region", "visit", "significantChange"}),
         ("allow --when-in-use", {"visit", "significantChange"}),
     ],
@@ -299,6 +301,61 @@ def test_when_in_use_hears_live_events_and_nothing_of_the_journal(make_machine, 
     assert (result.returncode, "only while connected" in result.stderr) == (4, True)
 
 
+def test_status_tells_of_a_grant_and_outlasts_a_denial(machine):
+    ann = machine.connect(ANN).subscribe("status")
+    assert "sources" not in ann.next("status", authorization="notDetermined")
+    for _ in range(2):
+        machine.sudo("access", "allow", ANN.uid)
+        assert "sources" in ann.next("status", authorization="authorizedAlways")
+        machine.sudo("access", "deny", ANN.uid)
+        assert "sources" not in ann.next("status", authorization="denied")
+    assert ann.drain("error") == []
+
+
+def test_when_in_use_hears_an_event_once_however_late_its_commit(make_machine, receiver):
+    machine = make_machine(receiver.uri, "[region yard]\nlatitude = 47.25\nlongitude = 8.5\nradius = 100\n")
+    vehicle, journey = Vehicle(machine.daemon, receiver).start(), Journey()
+    vehicle.drive(journey.stay(5))
+    ann = machine.allow(ANN, "--when-in-use").subscribe("region")
+    with contextlib.closing(sqlite3.connect(machine.daemon.state_dir / "locationd.db")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        vehicle.send(journey.go(400))
+        assert vehicle.client.next("region", event="exit")["durable"] is False
+    assert "sequence" in vehicle.client.next("region", event="exit")
+    assert names(ann.drain("region")) == ["exit yard"]
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_dwell_tells_nothing_of_the_time_when_its_owner_was_denied(van, restarts):
+    van.allow(ANN).call("addRegion", **circle("clinic", 50, east=200, dwellTime=100))
+    van.sudo("access", "deny", ANN.uid)
+    journey = Journey()
+    van.vehicle.drive(journey.stay(5) + journey.go(200) + journey.stay(50))
+    if restarts:
+        van.vehicle.cut_power()
+    ann = van.allow(ANN).subscribe("region")
+    fixes = journey.stay(110)
+    van.vehicle.drive(fixes)
+    (dwell,) = ann.drain("region")
+    assert (dwell["event"], dwell["timestamp"]) == ("dwell", fixes[100].timestamp)
+
+
+@pytest.mark.parametrize("how", ["reload", "restart"])
+def test_members_of_a_former_group_lose_their_permission_and_the_receiver(machine, how):
+    member = machine.connect(MEMBER)
+    member.call("addRegion", **circle("home", 500))
+    member.close()
+    machine.daemon.wait_for_source("tracking")
+    for group, expected, state in (GROUP + 1, "notDetermined", "idle"), (GROUP, "authorizedAlways", "tracking"):
+        machine.daemon.config.write_text(CONFIG.replace(str(GROUP), str(group)))
+        if how == "reload":
+            machine.daemon.process.send_signal(signal.SIGHUP)
+        else:
+            machine.daemon.restart()
+        machine.daemon.wait_for_source(state)
+        assert machine.listed()[MEMBER.uid]["authorization"] == expected
+
+
 def test_regions_and_their_events_are_private(van):
     ann, bob, journey = van.allow(ANN), van.allow(BOB), Journey()
     ann.subscribe("region").call("addRegion", **circle("home", 100, **SHARP))
@@ -353,7 +410,7 @@ def test_disable_stops_everybody_and_is_stored(van, receiver):
     assert not receiver.is_open_in(van.daemon.process.pid)
     assert [region["state"] for region in root.call("listRegions")["regions"]] == ["unknown"]
     for _ in range(2):
-        assert granted(van.connect(MEMBER)) == ANYBODY | {"status", "listRegions", "removeRegion"}
+        assert granted(van.connect(MEMBER)) == ANYBODY | {"listRegions", "removeRegion"}
         assert van.ctl(ROOT, "where").returncode == 4
         van.daemon.kill()
         assert van.daemon.start().sources()[0]["state"] == "idle"

@@ -130,12 +130,59 @@ def test_an_alarm_does_not_wait_for_a_slow_commit(van, journey, database):
     assert names(van.journal()) == ["enter* home", "exit home"]
 
 
+def test_since_also_gives_the_events_that_wait_for_the_disk(van, journey):
+    resource.prlimit(van.daemon.process.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+    van.send(journey.go(300))
+    van.client.next("region", event="exit", durable=False)
+    late = van.daemon.connect().subscribe("region", since=0)
+    van.send(journey.go(0))
+    heard = late.take("region", 3)
+    resource.prlimit(van.daemon.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    heard += late.take("region", 2)
+    assert names(heard) == ["enter* home", "exit home", "enter home", "exit home", "enter home"]
+    assert ["sequence" in event for event in heard] == [True, False, False, True, True]
+
+
+@pytest.mark.parametrize("deleted", ["*", "*.db", "*-wal", "the folder"])
+def test_files_that_are_deleted_under_the_daemon_are_written_again(van, journey, database, deleted):
+    if deleted == "the folder":
+        shutil.rmtree(database.parent)
+    for file in database.parent.glob(deleted):
+        file.unlink()
+    van.add(circle("new", 10, east=5000))
+    assert names(van.drive(journey.go(300))) == ["exit home"]
+    assert "was deleted" in van.daemon.log
+    assert database.stat().st_mode & 0o077 == 0
+    van.cut_power()
+    assert [region["identifier"] for region in van.client.call("listRegions")["regions"]] == ["home", "new"]
+    assert names(van.journal()) == ["enter* home", "exit home"]
+
+
+def test_a_backup_put_under_the_daemon_is_refused_with_the_steps_that_restore_it(van, journey, database, folder):
+    with contextlib.closing(sqlite3.connect(database)) as live:
+        live.execute("VACUUM INTO ?", [str(folder / "backup.db")])
+    van.add(circle("later", 10))
+    database.unlink()
+    shutil.copy(folder / "backup.db", database)
+    assert "locationd.db-wal" in van.client.ask("addRegion", **circle("new", 10))["message"]
+
+    van.daemon.stop()
+    for file in database.parent.glob("locationd.db*"):
+        file.unlink()
+    shutil.copy(folder / "backup.db", database)
+    assert [region["identifier"] for region in van.start().client.call("listRegions")["regions"]] == ["home"]
+
+
 def execute(script):
     def change(path):
         with contextlib.closing(sqlite3.connect(path)) as connection:
             connection.executescript(script)
 
     return change
+
+
+def store(key, value):
+    return execute(f"REPLACE INTO settings VALUES ('{key}', '{value}')")
 
 
 def rewrite(change):
@@ -150,6 +197,13 @@ def rewrite(change):
         (rewrite(lambda data: data[:4096] + bytes(4096) + data[8192:]), "damaged"),
         (rewrite(lambda data: data[:1]), "damaged"),
         (execute("UPDATE regions SET latitude = 120"), "damaged"),
+        (execute("UPDATE regions SET margin = 'wide'"), "damaged"),
+        (execute("UPDATE states SET entered_at = 'noon'"), "damaged"),
+        (execute("UPDATE journal SET owner = 'me'"), "damaged"),
+        (store("access", '{"isEnabled":false,"decisions":'), '"access" is unreadable'),
+        (store("access", '{"enabled":false,"decisions":[]}'), "locationd.db-wal"),
+        (store("rest", "[]"), '"rest" is unreadable'),
+        (store("calibration lsm303", "{}"), "is unreadable"),
         (execute("DROP TABLE settings"), "damaged"),
         (execute("DROP TABLE journal_streams"), "damaged"),
         (execute("PRAGMA application_id = 7"), "another program"),

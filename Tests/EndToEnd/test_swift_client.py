@@ -26,7 +26,7 @@ def swiftc(*arguments):
 @pytest.fixture(scope="module")
 def executable(tmp_path_factory):
     build = program("locationctl").parent
-    modules = ["LocationClient", "LocationProtocol", "LocationModel"]
+    modules = ["LocationClient", "LocationProtocol", "LocationModel", "LocationSupport"]
     objects = [file for module in modules for file in (build / f"{module}.build").glob("*.swift.o")]
     path = tmp_path_factory.mktemp("swift") / "client"
     swiftc(Path(__file__).with_name("swift_client.swift"), *objects, "-static-stdlib", "-o", path)

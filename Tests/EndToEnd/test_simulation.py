@@ -1,0 +1,36 @@
+"""The whole service on a virtual clock. scripts/simulate runs more seeds."""
+
+import os
+import runpy
+import subprocess
+
+import pytest
+
+from harness.programs import PROJECT, program
+
+TABLE = runpy.run_path(str(PROJECT / "Tests/Simulation/faults.py"))
+
+
+def simulate(*arguments):
+    executable = program("locationd").with_name("Simulation")
+    if not executable.exists():
+        pytest.skip("the programs under test are not in a build folder")
+    environment = {**os.environ, "SWIFT_DETERMINISTIC_HASHING": "1"}
+    return subprocess.run([executable, *map(str, arguments)], capture_output=True, text=True, env=environment)
+
+
+def test_no_seed_breaks_a_rule_and_every_kind_of_trouble_is_met():
+    result = simulate(TABLE["SEEDS"])
+    assert result.returncode == 0, result.stdout + result.stderr
+    counts = dict(line.split(": ") for line in result.stdout.splitlines()[:-1])
+    assert len(counts) == 14
+    assert all(int(count) >= 20 for count in counts.values()), counts
+
+
+@pytest.mark.parametrize("fault", TABLE["FAULTS"], ids=lambda fault: fault.name)
+def test_each_fault_can_still_be_put_in(fault):
+    assert (PROJECT / "Sources" / fault.file).read_text().count(fault.right) == 1
+
+
+def test_a_seed_gives_the_same_run_each_time():
+    assert simulate(5, 77).stdout == simulate(5, 77).stdout != simulate(5, 78).stdout
