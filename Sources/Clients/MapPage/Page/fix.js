@@ -41,7 +41,8 @@ export const age = () => Math.max(Date.now() - arrival.wall, performance.now() -
 export function health() {
   if (outage) return { ...outage, isLive: false };
   const period = Math.min(...gaps, LONGEST_PERIOD);
-  const staleAfter = status?.approximate ? APPROXIMATE_LIFETIME : Math.max(SHORTEST_LIFETIME, PERIODS_TO_STALE * period);
+  const exactLifetime = Math.max(SHORTEST_LIFETIME, PERIODS_TO_STALE * period);
+  const staleAfter = status?.approximate ? APPROXIMATE_LIFETIME : exactLifetime;
   const isLive = Boolean(fix) && !lastReportedProblem && age() <= staleAfter;
   if (isLive) return { label: status?.approximate ? "Approximate" : "Live", isLive };
   const cause = lastReportedProblem ?? status?.sources?.find((source) => source.reason)?.reason;
