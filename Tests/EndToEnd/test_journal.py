@@ -192,6 +192,8 @@ def test_a_blindness_that_ended_while_nobody_watched_is_no_alarm(van):
     van.client.next("monitoring", event="blind")
     van.client.call("unsubscribe", topic="region")
     van.send(Journey().stay(3))
+    # Until it is stored, `resumed` is news to any subscriber.
+    settle(van.client)
     assert van.daemon.connect().subscribe("region").drain("monitoring") == []
 
 
