@@ -8,6 +8,7 @@ import socket
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -89,29 +90,29 @@ def measure(start: Start, clients: int, count: int) -> Round:
     return Round(latencies, cpu / count, resident, anonymous)
 
 
-def median_latency(rounds: list[Round]) -> float:
-    return statistics.median(latency for each in rounds for latency in each.latencies)
+def microseconds(seconds: float) -> str:
+    return f"{seconds * 1e6:,.0f} µs"
 
 
-def cpu_per_epoch(rounds: list[Round]) -> float:
-    return statistics.median(each.cpu_per_epoch for each in rounds)
+def beside_gpsd(figure: Callable[[Round], float], rounds: list[Round], gpsd: list[Round]) -> str:
+    """The median of the rounds, then the median and the range of each round's ratio to gpsd's turn before it."""
+    median = microseconds(statistics.median(map(figure, rounds)))
+    if rounds is gpsd or len(gpsd) != len(rounds):
+        return median
+    ratios = [figure(ours) / figure(theirs) for ours, theirs in zip(rounds, gpsd, strict=True)]
+    return f"{median}, {statistics.median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def row(rounds: list[Round], gpsd: list[Round]) -> list[str]:
-    def microseconds(seconds: float) -> str:
-        return f"{seconds * 1e6:,.0f} µs"
-
     p99 = statistics.quantiles([latency for each in rounds for latency in each.latencies], n=100)[-1]
-    latency, cpu = (
-        microseconds(figure(rounds)) + (f" ({figure(rounds) / figure(gpsd):.2f}x)" if gpsd else "")
-        for figure in (median_latency, cpu_per_epoch)
-    )
+    latency = beside_gpsd(lambda each: statistics.median(each.latencies), rounds, gpsd)
+    cpu = beside_gpsd(lambda each: each.cpu_per_epoch, rounds, gpsd)
     resident, anonymous = max(each.resident for each in rounds), max(each.anonymous for each in rounds)
     return [latency, microseconds(p99), cpu, f"{resident:.1f} MB", f"{anonymous:.1f} MB"]
 
 
 def run(options: argparse.Namespace) -> None:
-    print("| Clients | Program | Latency, median | Latency, p99 | CPU per epoch | Resident | Anonymous |")
+    print("| Clients | Program | Latency, median | Latency, p99 | CPU per epoch | Resident | Private |")
     print("|---|---|---|---|---|---|---|")
     for clients in options.clients:
         results: dict[str, list[Round]] = {name: [] for name in CONTENDERS}

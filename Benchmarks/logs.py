@@ -68,7 +68,7 @@ def replay(options: argparse.Namespace) -> None:
     repeats = -(-options.log_size * 1_000_000 // len(data))
     total = repeats * EPOCHS
     marks = [total * percent // 100 for percent in (1, 10, 50, 100)]
-    print("| Log read | Fixes received | Time | Resident | Anonymous | Peak resident |\n|---|---|---|---|---|---|")
+    print("| Log read | Fixes received | Time | Resident | Private | Peak resident |\n|---|---|---|---|---|---|")
     # /tmp is often memory.
     with tempfile.TemporaryDirectory(prefix="locationd-", dir="/var/tmp") as folder:
         log = Path(folder) / "log.nmea"

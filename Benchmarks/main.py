@@ -52,7 +52,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(BENCHMARKS)} (default: all)")
     parser.add_argument("--clients", type=counts, default="1,50,1000", help="numbers of clients (default: %(default)s)")
     parser.add_argument("--epochs", type=count, default=1000, help="epochs in a round (default: %(default)s)")
-    parser.add_argument("--rounds", type=count, default=3, help="turns for each program (default: %(default)s)")
+    parser.add_argument("--rounds", type=count, default=5, help="turns for each program (default: %(default)s)")
     parser.add_argument("--log-size", type=count, default=1000, help="megabytes to replay (default: %(default)s)")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in BENCHMARKS]:

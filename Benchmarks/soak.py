@@ -78,7 +78,7 @@ def run(options: argparse.Namespace) -> None:
 
         server = configure(0)
         gauge, start = Gauge(daemon.start()), time.monotonic()
-        print("| Epochs | Resident | Anonymous | Descriptors | Journal's sequence | Seconds | Load average |")
+        print("| Epochs | Resident | Private | Descriptors | Journal's sequence | Seconds | Load average |")
         print("|---|---|---|---|---|---|---|")
         for stage in range(1, EPOCHS // STAGE + 1):
             with server.accept()[0] as feed:
