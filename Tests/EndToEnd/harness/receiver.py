@@ -1,5 +1,6 @@
 """A serial receiver, played on a pty."""
 
+import contextlib
 import os
 import select
 import threading
@@ -73,7 +74,12 @@ class Receiver:
             self._player = None
 
     def is_open_in(self, pid: int) -> bool:
-        return any(os.path.realpath(link) == self.device for link in Path(f"/proc/{pid}/fd").iterdir())
+        for link in Path(f"/proc/{pid}/fd").iterdir():
+            # A descriptor may close after it is listed.
+            with contextlib.suppress(FileNotFoundError):
+                if os.readlink(link) == self.device:
+                    return True
+        return False
 
     def _offer(self, data: bytes, timeout: float) -> int:
         """How many of the bytes the pty had room for."""
