@@ -124,31 +124,33 @@ private func check(_ bytes: some Sequence<UInt8>, _ expected: String, at place: 
         "<\(side)BoundaryIs><LinearRing><coordinates>\(text)</coordinates></LinearRing></\(side)BoundaryIs>"
     }
 
-    @Test(
-        arguments: [
-            ("<name><![CDATA[A & B]]></name>" + point("2,1.5"), "A & B point 2,1.5"),
-            (point("\n 2 , 1 ,300\n"), "- point 2,1"),
-            (point("360,90"), "- point 360,90"),
-            (point("360.001,0"), "!line 1: longitude 360.001 is not within…"),
-            (point("0,-90.001"), "!line 1: latitude -90.001 is not within…"),
-            (point("0,90.0000000001"), "- point 0,90"),
-            (point("2"), "!line 1: a position must be…"),
-            (point("2,5,1,5"), "!line 1: a position must be…"),
-            ("<LineString><coordinates>2,1,0\t4,3,0</coordinates></LineString>", "- line 2,1 4,3"),
-            ("<gx:Track><gx:coord>2 1 0</gx:coord><gx:coord>4 3 0</gx:coord></gx:Track>", "- line 2,1 4,3"),
-            ("<Polygon>\(ring("outer", "0,0 9,0 9,9"))</Polygon>", "- polygon 0,0 9,0 9,9 0,0"),
-            ("<Polygon>\(ring("outer", "0,0 9,0 0,0"))</Polygon>", "!line 1: a ring has fewer than three corners"),
-            (
-                "<Polygon>\(ring("inner", "5,1 8,1 8,4"))\(ring("outer", "0,0 9,0 9,9 0,0"))</Polygon>",
-                "- polygon 0,0 9,0 9,9 0,0 hole 5,1 8,1 8,4 5,1"
-            ),
-            ("<MultiGeometry>\(point("2,1"))\(point("4,3"))</MultiGeometry>", "- point 2,1 point 4,3"),
-            ("<ExtendedData><Data name='Radius'><value>40</value></Data></ExtendedData>", "- radius 40"),
-            (
-                "<ExtendedData><SchemaData><SimpleData name='radius'>7</SimpleData></SchemaData></ExtendedData>",
-                "- radius 7"
-            ),
-        ] as [(String, String)])
+    // Swift 6.0 crashes on an interpolation inside `@Test`.
+    private static let placemarks: [(String, String)] = [
+        ("<name><![CDATA[A & B]]></name>" + point("2,1.5"), "A & B point 2,1.5"),
+        (point("\n 2 , 1 ,300\n"), "- point 2,1"),
+        (point("360,90"), "- point 360,90"),
+        (point("360.001,0"), "!line 1: longitude 360.001 is not within…"),
+        (point("0,-90.001"), "!line 1: latitude -90.001 is not within…"),
+        (point("0,90.0000000001"), "- point 0,90"),
+        (point("2"), "!line 1: a position must be…"),
+        (point("2,5,1,5"), "!line 1: a position must be…"),
+        ("<LineString><coordinates>2,1,0\t4,3,0</coordinates></LineString>", "- line 2,1 4,3"),
+        ("<gx:Track><gx:coord>2 1 0</gx:coord><gx:coord>4 3 0</gx:coord></gx:Track>", "- line 2,1 4,3"),
+        ("<Polygon>\(ring("outer", "0,0 9,0 9,9"))</Polygon>", "- polygon 0,0 9,0 9,9 0,0"),
+        ("<Polygon>\(ring("outer", "0,0 9,0 0,0"))</Polygon>", "!line 1: a ring has fewer than three corners"),
+        (
+            "<Polygon>\(ring("inner", "5,1 8,1 8,4"))\(ring("outer", "0,0 9,0 9,9 0,0"))</Polygon>",
+            "- polygon 0,0 9,0 9,9 0,0 hole 5,1 8,1 8,4 5,1"
+        ),
+        ("<MultiGeometry>\(point("2,1"))\(point("4,3"))</MultiGeometry>", "- point 2,1 point 4,3"),
+        ("<ExtendedData><Data name='Radius'><value>40</value></Data></ExtendedData>", "- radius 40"),
+        (
+            "<ExtendedData><SchemaData><SimpleData name='radius'>7</SimpleData></SchemaData></ExtendedData>",
+            "- radius 7"
+        ),
+    ]
+
+    @Test(arguments: placemarks)
     func placemarksAreRead(body: String, expected: String) {
         check("<kml><Folder><name>folder</name><Placemark>\(body)</Placemark></Folder></kml>".utf8, expected)
     }
