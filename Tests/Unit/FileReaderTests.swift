@@ -201,8 +201,10 @@ private func check(_ bytes: some Sequence<UInt8>, _ expected: String, at place: 
             files += [[0x50, 0x4B, 3, 4], header, name, content].joined()
         }
         let count = field(names.count, 2)
-        let end = [[0x50, 0x4B, 5, 6, 0, 0, 0, 0], count, count, field(directory.count, 4), field(files.count, 6)]
-        return files + directory + end.joined()
+        let end: [[UInt8]] = [
+            [0x50, 0x4B, 5, 6, 0, 0, 0, 0], count, count, field(directory.count, 4), field(files.count, 6),
+        ]
+        return Array(([files, directory] + end).joined())
     }
 }
 
