@@ -111,7 +111,9 @@ make_gpsd() {
     local root=$chroots/gpsd-$1 folder
     folder=lib/$(processor "$native_architecture")-linux-gnu
     local loader=("$root"/{,usr/}"$folder"/ld-linux-*.so.*)
-    write_launcher "$root/gpsd" "$(existing "${loader[@]}")" --library-path "$root/$folder:$root/usr/$folder" \
+    # The daemon knows gpsd by the name of its process, which is the loader's.
+    install -D "$(existing "${loader[@]}")" "$root/loader/gpsd"
+    write_launcher "$root/gpsd" "$root/loader/gpsd" --library-path "$root/$folder:$root/usr/$folder" \
         "$root/usr/sbin/gpsd"
     echo "$root/gpsd"
 }
