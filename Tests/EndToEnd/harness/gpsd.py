@@ -61,7 +61,9 @@ class Gpsd:
             connection.settimeout(PATIENCE)
             connection.connect(str(self._control))
             connection.sendall(f"{action}{receiver.device}\r\n".encode())
-            assert connection.recv(64).startswith(b"OK")
+            answer = connection.recv(64)
+            # As gpsd 3.22 and 3.25 say it.
+            assert answer.startswith((b"OK", b'{"class":"ACK"}')), answer
 
     def kill(self) -> None:
         if self.process:
