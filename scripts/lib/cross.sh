@@ -8,10 +8,18 @@ in_toolchain() {
         --bind "$3" /build "${@:4}"
 }
 
+# swift_triple ARCH: the target that Debian's Swift has modules for.
+swift_triple() {
+    case $1 in
+    amd64) echo x86_64-pc-linux-gnu ;;
+    arm64) echo aarch64-unknown-linux-gnu ;;
+    esac
+}
+
 # cross_swift_build SYSROOT ARCH FOLDER static|shared FLAG...: `swift build`, with $SWIFT_FLAGS.
 cross_swift_build() {
     local triple runtime=/runtime/swift flags
-    triple=$(processor "$2")-unknown-linux-gnu
+    triple=$(swift_triple "$2")
     read -ra flags <<<"${SWIFT_FLAGS:-}"
     [[ $4 == shared ]] || runtime=/runtime/swift_static flags+=(--static-swift-stdlib)
     mkdir -p "$3"
