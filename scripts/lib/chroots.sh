@@ -94,7 +94,7 @@ make_sysroot() {
     # The linker sees this system as a folder, where an absolute link would lead outside.
     # shellcheck disable=SC2016
     cached "$1-$2" 2 bootstrap "$1" --variant=apt --architectures="$native_architecture,$2" \
-        --include="${packages[*]}" --chrooted-customize-hook='symlinks -rc /usr/lib >/dev/null'
+        --include="${packages[*]}" --chrooted-customize-hook='symlinks -rc /usr >/dev/null'
 }
 
 # Only the files, and made anew each month, since that release changes.
