@@ -38,7 +38,8 @@ assemble_machine() {
     /usr/sbin/mke2fs -q -t ext4 -d root disk.img 3G
     rm -rf root initrd busybox ./*.deb
 
-    local board=(-M pc)
+    # The kernel's CRC32 module does not load on qemu's default processor.
+    local board=(-M pc -cpu Nehalem)
     [[ $2 == amd64 ]] || board=(-M virt -cpu cortex-a76)
     write_launcher qemu "qemu-system-$(processor "$2")" "${board[@]}" -accel tcg -m 1024 -no-reboot -nodefaults \
         -nic none -display none -kernel "$PWD/vmlinuz" -initrd "$PWD/initrd.img" \
