@@ -140,3 +140,5 @@ class Receiver:
             # A real receiver does not wait for a reader either.
             with contextlib.suppress(OSError):
                 self._port.send(epoch(fix, ("GGA", "RMC")))
+                # A port echoes until it is set up, and qemu stops the whole guest while its PL011's output is unread.
+                self._port.recv(1 << 16)

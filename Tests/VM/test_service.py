@@ -48,7 +48,7 @@ def machine():
 def guest(machine):
     yield machine
     # pytest shows this if the test has failed.
-    print(machine.run("journalctl --quiet --unit 'locationd*' --lines 25"))
+    print(machine.run("journalctl --quiet --unit locationd --unit locationd-places --lines 25"))
 
 
 @pytest.fixture
@@ -114,7 +114,6 @@ def test_a_real_boats_log_on_that_port_gives_its_crossings(guest):
 def test_it_names_a_login_console_or_the_sandbox_that_keeps_it_from_the_port(guest, send):
     getty, override = f"serial-getty@{Path(RECEIVER_PORT).name}", "/run/systemd/system/locationd.service.d"
     guest.run(f"systemctl start {getty}")
-    guest.until(f"[[ $(stat -c %G {RECEIVER_PORT}) == tty ]]")
     guest.run("systemctl restart locationd")
     with guest.subscribe(topic="location"):
         guest.until("locationctl status | grep -q 'login console'")

@@ -49,10 +49,14 @@ final class SerialPort {
         return stat(path, &current) != 0 || current.st_ino != identity.st_ino || current.st_rdev != identity.st_rdev
     }
 
+    /// Such as `ttyAMA0` for /dev/serial0.
+    static func kernelName(of path: String) -> String {
+        URL(filePath: path).resolvingSymlinksInPath().lastPathComponent
+    }
+
     /// Terminal programs such as minicom claim a port only with a file that holds their process id.
     private static func hasLockFile(_ path: String) -> Bool {
-        let name = URL(filePath: path).resolvingSymlinksInPath().lastPathComponent
-        guard let text = try? Files.text(at: "/run/lock/LCK..\(name)"),
+        guard let text = try? Files.text(at: "/run/lock/LCK..\(kernelName(of: path))"),
             let holder = text.split(whereSeparator: \.isWhitespace).first.flatMap({ pid_t($0) }), holder > 0
         else { return false }
         return kill(holder, 0) == 0 || errno == EPERM

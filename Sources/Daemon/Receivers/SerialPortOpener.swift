@@ -40,6 +40,7 @@ final class SerialPortOpener {
             throw Failure("\(path) is not a serial port; to play a log, use replay:\(path)")
         }
         if let gpsd, Self.isGPSD(gpsd, holding: device) { throw heldByGPSD }
+        guard !hasLoginConsole else { throw heldByLoginConsole }
         let attempt = Result { () throws(SerialPort.Refusal) in try SerialPort(path: path, identity: device) }
         if case .failure(let refusal) = attempt { lastRefusal = refusal }
         // gpsd does not mark Bluetooth ports or pseudo-terminals as exclusive, so it may have a port that did open.
@@ -93,6 +94,20 @@ final class SerialPortOpener {
         }
     }
 
+    /// A getty takes no lock, so its port would open and each of us would get a part of the bytes. The sandbox hides
+    /// its process, but not the link that systemd keeps for each running unit.
+    private var hasLoginConsole: Bool {
+        var link = stat()
+        return lstat("/run/systemd/units/invocation:serial-getty@\(SerialPort.kernelName(of: path)).service", &link)
+            == 0
+    }
+
+    private var heldByLoginConsole: Failure {
+        Failure(
+            "\(path): a login console has it; remove its console= from the kernel's command line and reboot. "
+                + "On a Raspberry Pi, `sudo raspi-config` does that under Interface Options, Serial Port")
+    }
+
     private var heldByGPSD: Failure {
         Failure("\(path): busy, held by gpsd; use the source gpsd://localhost, or stop gpsd")
     }
@@ -117,12 +132,8 @@ final class SerialPortOpener {
     }
 
     private func explainDenial(of device: stat, with names: Names) -> Failure {
-        // A getty gives its port to this group, and joining it would not free the port.
-        if names.group == "tty", !locationd_is_pseudo_terminal(device.st_rdev) {
-            return Failure(
-                "\(path): a login console has it; remove its console= from the kernel's command line and reboot. "
-                    + "On a Raspberry Pi, `sudo raspi-config` does that under Interface Options, Serial Port")
-        }
+        // A login leaves its port to this group, and joining it would not free the port.
+        if names.group == "tty", !locationd_is_pseudo_terminal(device.st_rdev) { return heldByLoginConsole }
         let (group, user) = (names.group ?? "dialout", names.user ?? "USER")
         return Failure(
             "\(path): permission denied; give the group \(group) access to it, run `sudo usermod -aG \(group) \(user)` "
