@@ -301,6 +301,16 @@ def test_when_in_use_hears_live_events_and_nothing_of_the_journal(make_machine, 
     assert (result.returncode, "only while connected" in result.stderr) == (4, True)
 
 
+def test_a_change_of_permission_does_not_repeat_a_blindness(make_machine, receiver):
+    machine = make_machine(receiver.uri)
+    machine.daemon.start()
+    ann = machine.allow(ANN, "--when-in-use").subscribe("region")
+    ann.next("monitoring", event="blind")
+    for flags in [], ["--when-in-use"]:
+        machine.sudo("access", "allow", ANN.uid, *flags)
+    assert ann.drain("monitoring") == []
+
+
 def test_status_tells_of_a_grant_and_outlasts_a_denial(machine):
     ann = machine.connect(ANN).subscribe("status")
     assert "sources" not in ann.next("status", authorization="notDetermined")

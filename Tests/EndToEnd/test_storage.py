@@ -158,6 +158,13 @@ def test_files_that_are_deleted_under_the_daemon_are_written_again(van, journey,
     assert names(van.journal()) == ["enter* home", "exit home"]
 
 
+def test_a_database_that_is_deleted_just_before_a_stop_is_written_again(van, journey, database):
+    for file in database.parent.glob("*"):
+        file.unlink()
+    van.daemon.stop()
+    assert [region["identifier"] for region in van.start().client.call("listRegions")["regions"]] == ["home"]
+
+
 def test_a_backup_put_under_the_daemon_is_refused_with_the_steps_that_restore_it(van, journey, database, folder):
     with contextlib.closing(sqlite3.connect(database)) as live:
         live.execute("VACUUM INTO ?", [str(folder / "backup.db")])

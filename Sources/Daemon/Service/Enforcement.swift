@@ -69,9 +69,6 @@ extension LocationService {
         }
         if !after.isPrecise { regions.endTransientRegions(of: session) }
         if !after.allowsCalibration { calibrations.cancel(session, because: "the permission has ended") }
-        // This ends any reading of the past.
-        if before.isAlwaysAndPrecise != after.isAlwaysAndPrecise, session.topics.contains(.region) {
-            regions.feed.subscribe(session, since: nil)
-        }
+        if before.isAlwaysAndPrecise != after.isAlwaysAndPrecise { regions.feed.restartFromNow(session) }
     }
 }

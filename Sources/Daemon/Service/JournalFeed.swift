@@ -27,14 +27,21 @@ final class JournalFeed {
         (self.store, self.runtime, self.greeting) = (store, runtime, greeting)
     }
 
-    func subscribe(_ session: Session, since: Int64?) {
+    func subscribe(_ session: Session, since: Int64?, isGreeted: Bool = false) {
         let cursor = JournalCursor(
             since: since, readsJournal: session.permission.isAlwaysAndPrecise, newestSequence: store.newestSequence,
             lastAnnounced: store.lastAnnounced)
         if cursor.wasPastEnd { session.send(.skipped(subscriptions.topic, count: nil)) }
-        let subscription = subscriptions.add(session, state: State(cursor: cursor))
+        let subscription = subscriptions.add(session, state: State(cursor: cursor, isGreeted: isGreeted))
         subscription.report(.regionMonitoringFailure, store.problem)
         advance(subscription)
+    }
+
+    /// Ends any reading of the past. Only a subscriber that may have missed a `blind` is greeted again.
+    func restartFromNow(_ session: Session) {
+        guard let state = subscriptions[session]?.state else { return }
+        let isUpToDate = state.cursor.phase == .live && store.lateEntries(after: state.cursor.latePosition).isEmpty
+        subscribe(session, since: nil, isGreeted: state.isGreeted && isUpToDate)
     }
 
     func announce(_ stored: QueuedEntry, sequence: Int64) {

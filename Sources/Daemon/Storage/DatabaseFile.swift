@@ -85,7 +85,10 @@ package final class DatabaseFile: Persistence, @unchecked Sendable {
         }
     }
 
-    package func close() { opened = nil }
+    package func close() {
+        do { try keepFilesInPlace() } catch { Log.error(error.description) }
+        opened = nil
+    }
 
     /// SQLite would apply an old log to a restored file, and so lose some of it with no error.
     private var restoring: String {
