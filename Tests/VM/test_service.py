@@ -211,6 +211,7 @@ def test_it_reaches_gpsd(guest, send):
         guest.run("systemctl stop test-gpsd")
 
 
+@pytest.mark.skipif(MACHINE.endswith("arm64"), reason="Debian's kernel for arm64 has no i2c-stub")
 def test_a_kernel_driver_gives_true_heading_at_a_raised_rate(guest):
     # A LIS3MDL's identity, and a field of (-1438, 0, -2980) counts: its y axis points to magnetic east.
     registers = {0x0F: 0x3D, 0x28: 0x62, 0x29: 0xFA, 0x2C: 0x5C, 0x2D: 0xF4}
