@@ -90,7 +90,9 @@ private struct ExpectedFixes: Decodable {
         let positions: [[Double]]
 
         var millisecondOfDay: Int {
-            Int((time.split(separator: ":").reduce(0.0) { $0 * 60 + (Double($1) ?? 0) } * 1000).rounded())
+            let parts: [Double] = time.split(separator: ":").compactMap { Double($0) }
+            let seconds: Double = parts.reduce(0) { $0 * 60 + $1 }
+            return Int((seconds * 1000).rounded())
         }
     }
 
