@@ -60,7 +60,7 @@ def test_an_unfit_machine(machine, folder, script, commands, cause, cure):
 
 
 def test_no_swift_even_in_fresh_lists(machine, folder):
-    machine(apt_cache=":")
+    machine(apt_cache=":", dpkg_query='[ "$3" = swiftlang ] || echo installed')
     result = start(folder, "build")
     assert result.returncode == 1
     assert "no package of Swift 6" in result.stderr

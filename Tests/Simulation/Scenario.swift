@@ -164,7 +164,11 @@ extension World {
         guard let service = process?.service, !isStopping else { return }
         let end = { [self] in
             kill()
-            timeline.after(dice.between(0.1, 20)) { [self] in attempt(start) }
+            timeline.after(dice.between(0.1, 20)) { [self] in
+                attempt(start)
+                // An alarm is back before the first fix, while what was stored is all that is known.
+                if dice.chance(0.5) { call { connect(Permissions.people[0])?.subscribe(to: .region) } }
+            }
         }
         guard dice.chance(0.3) else {
             timeline.note("the daemon is killed")

@@ -82,7 +82,7 @@ FAULTS = [
         "Daemon/Storage/CommitQueue.swift",
         "return events <= mostWaitingEvents",
         "return false",
-        "lost",
+        "order",
     ),
     Fault(
         "a region's state is not stored",
