@@ -121,9 +121,9 @@ extension Client {
         guard let last = lastLocation, last.source != source else { return }
         timeline.count("changes of source")
         guard world.receivers[last.source]?.run?.last == last.time, timeline.now - last.time < Self.fixPeriod,
-            let next = world.receivers[source], next.hasFailed, let run = next.run
+            let next = world.receivers[source], next.hasFailed, let since = next.trackingSince
         else { return }
         timeline.require(
-            timeline.now - run.first >= SourceArbiter.steadyTime, "standing: \(source) took over before it was steady")
+            timeline.now - since >= SourceArbiter.steadyTime, "standing: \(source) took over before it was steady")
     }
 }

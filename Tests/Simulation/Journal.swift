@@ -19,6 +19,7 @@ final class Journal {
     private unowned let world: World
     private var haveDwelt: Set<String> = []
     /// For each user, the last time at which the regions were surely not watched in this process.
+    private var lastStart = 0.0
     private var lastDenied: [UInt32: [ClosedRange<Double>]] = [:]
     /// For each user, the last time at which they may not have been watched.
     private(set) var lastDoubtful: [UInt32: Double] = [:]
@@ -29,7 +30,7 @@ final class Journal {
         stored.indices.contains(Int(sequence) - 1) ? stored[Int(sequence) - 1] : nil
     }
 
-    func noteStart() { (waiting, lastDenied) = ([], [:]) }
+    func noteStart() { (waiting, lastDenied, lastStart) = ([], [:], world.timeline.now) }
 
     /// Call it with the permissions that have held since `earlier`.
     func note(_ permissions: Permissions, since earlier: Double) {
@@ -37,7 +38,8 @@ final class Journal {
         for user in Permissions.people.map(\.user) {
             let isWatched = permissions.watchesRegions(of: user)
             if isWatched != true { lastDoubtful[user] = now }
-            guard isWatched == false else { continue }
+            // A denial that never reached the disk ended with its process.
+            guard isWatched == false, earlier >= lastStart else { continue }
             let start = lastDenied[user]?.last?.upperBound == earlier ? lastDenied[user]?.removeLast().lowerBound : nil
             lastDenied[user, default: []].append((start ?? earlier)...now)
         }

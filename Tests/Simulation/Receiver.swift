@@ -12,6 +12,8 @@ final class Receiver: Driver {
     private(set) var started: Double?
     /// The first and the last fix since the link was opened or had a pause.
     private(set) var run: (first: Double, last: Double)?
+    /// The first fix since the link was opened or missed two fixes in a row.
+    private(set) var trackingSince: Double?
     /// Whether it was unplugged after it had given a fix, since its start.
     private(set) var hasFailed = false
     private unowned let owner: any DriverOwner
@@ -33,7 +35,7 @@ final class Receiver: Driver {
 
     func stop() {
         if started != nil { world.timeline.note("\(name) stops") }
-        (started, run, link, generation) = (nil, nil, Link(), generation + 1)
+        (started, run, trackingSince, link, generation) = (nil, nil, nil, Link(), generation + 1)
     }
 
     private func tick(after seconds: Double) {
@@ -47,6 +49,7 @@ final class Receiver: Driver {
     private func report(_ condition: Condition) {
         let current = condition == .unplugged ? Link(problem: "\(name) is unplugged") : Link(isOpen: true)
         if condition == .unplugged, run != nil { hasFailed = true }
+        if condition == .unplugged || (condition == .silent && run == nil) { trackingSince = nil }
         if condition == .unplugged || condition == .silent { run = nil }
         if current != link {
             link = current
@@ -60,6 +63,7 @@ final class Receiver: Driver {
         location.horizontalAccuracy = condition == .inaccurate ? 200 : 4
         let previous = run?.last
         (run, lastTimestamp) = ((run?.first ?? now, now), wall)
+        trackingSince = trackingSince ?? now
         owner.deliver(.fix(location), now: runtime.now)
         for client in world.clients { client.checkFix(from: self, after: previous) }
         if owner.context.wantsSatellites { owner.deliver(.satellites([]), now: runtime.now) }
