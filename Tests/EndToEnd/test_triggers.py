@@ -63,7 +63,14 @@ class Scene:
             )
         self.cleanup.callback(stop, process)
         wait_for(lambda: self.warnings() > before, "the warning")
+        if "--name" in flags:
+            topics = {"region", *({"significantChange"} & set(flags))}
+            wait_for(lambda: self.places().keys() == topics, "a place in each topic")
         return process
+
+    def places(self):
+        path = self.folder / "locationctl/on/n.json"
+        return json.loads(path.read_text()) if path.exists() else {}
 
     def warnings(self):
         return self.errors.read_text().count('no region "typo"') if self.errors.exists() else 0
@@ -114,8 +121,7 @@ def test_with_a_name_it_catches_up_and_retries_in_order(scene):
     trigger = scene.start("--name", "n")
     events = [scene.go("exit")]
     scene.calls(1)
-    place = scene.folder / "locationctl/on/n.json"
-    wait_for(lambda: json.loads(place.read_text())["region"] == events[0]["sequence"], "the place")
+    wait_for(lambda: scene.places()["region"] == events[0]["sequence"], "the place")
     trigger.kill()
     trigger.wait()
     events += [scene.go("enter"), scene.go("exit")]
