@@ -39,7 +39,10 @@ def locationd_behind_gpsd(receiver: Receiver, folder: Path, stack: contextlib.Ex
 
 
 def _locationd_on(source: str, folder: Path, stack: contextlib.ExitStack) -> Contender:
-    daemon = stack.enter_context(contextlib.closing(Daemon(folder, [source]))).start()
+    return listening_to(stack.enter_context(contextlib.closing(Daemon(folder, [source]))).start())
+
+
+def listening_to(daemon: Daemon) -> Contender:
     assert daemon.process
 
     def subscribe() -> socket.socket:

@@ -9,6 +9,7 @@ from pathlib import Path
 import compass
 import crossings
 import epochs
+import instructions
 import load
 import logs
 import map_page
@@ -18,6 +19,7 @@ import soak
 
 BENCHMARKS = {
     "epochs": epochs.run,
+    "instructions": instructions.run,
     "parser": logs.parser,
     "replay": logs.replay,
     "crossings": crossings.run,
@@ -54,6 +56,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=count, default=1000, help="epochs in a round (default: %(default)s)")
     parser.add_argument("--rounds", type=count, default=5, help="turns for each program (default: %(default)s)")
     parser.add_argument("--log-size", type=count, default=1000, help="megabytes to replay (default: %(default)s)")
+    parser.add_argument("--write-order", action="store_true", help="with instructions: renew the link order")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in BENCHMARKS]:
         parser.error(f"no benchmark is called {unknown[0]}; choose from {', '.join(BENCHMARKS)}")

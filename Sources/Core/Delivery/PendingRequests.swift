@@ -18,10 +18,10 @@ package struct PendingRequests<Asker> {
     private var countByUser: [UInt32: Int] = [:]
     /// When to call `expire`.
     package private(set) var deadline: Uptime?
+    /// Stored, since it is read for every fix, and a generic getter in another module is slow.
+    package private(set) var isEmpty = true
 
     package init() {}
-
-    package var isEmpty: Bool { waiters.isEmpty }
 
     /// Returns `recent` if that will do. Otherwise the request waits.
     package mutating func add(
@@ -37,7 +37,7 @@ package struct PendingRequests<Asker> {
         }
         waiters.append(Waiter(asker: asker, user: user, desiredAccuracy: desired, deadline: end, best: recent))
         countByUser[user, default: 0] += 1
-        deadline = min(deadline ?? end, end)
+        (deadline, isEmpty) = (min(deadline ?? end, end), false)
         return nil
     }
 
@@ -71,7 +71,7 @@ package struct PendingRequests<Asker> {
             countByUser[waiter.user] = countByUser[waiter.user].flatMap { $0 > 1 ? $0 - 1 : nil }
             return false
         }
-        deadline = waiters.lazy.map(\.deadline).min()
+        (deadline, isEmpty) = (waiters.lazy.map(\.deadline).min(), waiters.isEmpty)
         return answers
     }
 }
