@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import math
 import re
 import subprocess
 import tempfile
@@ -51,26 +52,29 @@ def profile(executable: Path, epochs: int, has_region: bool) -> Counter[str]:
     return counts
 
 
-def own_functions(executable: Path) -> set[str]:
-    listing = subprocess.run(["nm", "--defined-only", "--just-symbols", executable], check=True, capture_output=True)
-    return set(listing.stdout.decode().split())
+def function_sizes(executable: Path) -> dict[str, int]:
+    listing = subprocess.run(["nm", "--size-sort", executable], check=True, capture_output=True, text=True)
+    rows = (line.split(maxsplit=2) for line in listing.stdout.splitlines())
+    return {name: int(size, 16) for size, _, name in rows}
 
 
 def run(options: argparse.Namespace) -> None:
     listed = set(ORDER.read_text().splitlines())
-    hot: set[str] = set()
+    heat: dict[str, float] = {}
     print("| Work | Instructions per epoch | Functions of the program | Of those, in the link order |")
     print("|---|---|---|---|")
     with tempfile.TemporaryDirectory(prefix="locationd-") as folder:
         executable = Path(folder, "locationd")
         # Debian 12's valgrind cannot read the compiler's debugging data.
         subprocess.run(["strip", "--strip-debug", "-o", executable, program("locationd")], check=True)
-        own = own_functions(executable)
+        sizes = function_sizes(executable)
         for name, has_region in (("one client", False), ("one client and a region", True)):
             counts = profile(executable, SHORT_RUN + options.epochs, has_region)
             counts.subtract(profile(executable, SHORT_RUN, has_region))
-            functions = {function for function in own if counts[function] >= options.epochs}
-            hot |= functions
+            functions = {function for function in sizes if counts[function] >= options.epochs}
+            heat |= {function: counts[function] / sizes[function] for function in functions}
             print(f"| {name} | {counts.total() / options.epochs:,.0f} | {len(functions)} | {len(functions & listed)} |")
     if options.write_order:
-        ORDER.write_text(HEADER + "".join(f"{function}\n" for function in sorted(hot)))
+        # By instructions run for each byte, which puts last what only an occasional commit runs.
+        order = sorted(heat, key=lambda function: (-round(math.log2(heat[function] / options.epochs)), function))
+        ORDER.write_text(HEADER + "".join(f"{function}\n" for function in order))
