@@ -80,8 +80,8 @@ def test_debians_swift_is_installed_where_there_is_none(machine, folder):
     [
         (350, 0, "max", "350 MB are free"),
         (8000, 0, 512 << 20, "512 MB are free"),
-        (350, 1000, "max", "--jobs 1 "),
-        (1700, 0, "max", "--jobs 2 "),
+        (350, 500, "max", "--jobs 1 "),
+        (1200, 0, "max", "--jobs 2 "),
         (8000, 0, "max", "--jobs 4 "),
     ],
 )

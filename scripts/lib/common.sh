@@ -4,8 +4,10 @@
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 programs=(locationd locationctl locationd-places)
 # For `swift build`, with lld. The daemon wakes with cold caches, so the code that an epoch runs is put together.
-link_order_flags=(-Xswiftc -Xfrontend -Xswiftc -function-sections
-    -Xlinker --symbol-ordering-file=packaging/hot-functions.txt -Xlinker --no-warn-symbol-ordering)
+# Packed relocations spare it a megabyte that it would read once and keep mapped.
+link_flags=(-Xswiftc -Xfrontend -Xswiftc -function-sections
+    -Xlinker --symbol-ordering-file=packaging/hot-functions.txt -Xlinker --no-warn-symbol-ordering
+    -Xlinker -z -Xlinker pack-relative-relocs)
 
 # fail LINE...
 fail() {

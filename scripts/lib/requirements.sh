@@ -3,9 +3,9 @@
 
 # That of Debian 12, whose libraries are the oldest that we build against.
 oldest_glibc=2.36
-# What one compiler or linker takes at its peak, with SwiftPM beside it and some to spare.
-megabytes_for_one_job=1000
-megabytes_for_each_further_job=600
+# The compiler has up to 330 MB resident, and SwiftPM and the driver 200 MB beside it. The rest is to spare.
+megabytes_for_one_job=700
+megabytes_for_each_further_job=450
 
 # at_least VERSION OLDEST
 at_least() { printf '%s\n' "$2" "$1" | sort --check=quiet --version-sort; }
