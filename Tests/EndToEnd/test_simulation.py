@@ -27,6 +27,12 @@ def test_no_seed_breaks_a_rule_and_every_kind_of_trouble_is_met():
     assert all(int(count) >= 20 for count in counts.values()), counts
 
 
+@pytest.mark.parametrize("seed", [4781, 7950])
+def test_a_blind_event_that_was_stored_behind_others_is_told_once_after_a_restart(seed):
+    result = simulate(1, seed)
+    assert result.returncode == 0, result.stdout
+
+
 @pytest.mark.parametrize("fault", TABLE["FAULTS"], ids=lambda fault: fault.name)
 def test_each_fault_can_still_be_put_in(fault):
     assert (PROJECT / "Sources" / fault.file).read_text().count(fault.right) == 1

@@ -9,7 +9,7 @@ import Testing
 @testable import Storage
 
 @Suite struct CommitQueueTests {
-    /// Steps are `event`, `value`, `request`, `begin`, `ok`, `fail`, or a time to move to.
+    /// Steps are `event`, `value`, `request`, `begin`, `ok`, `fail`, `count`, or a time to move to.
     @Test(arguments: [
         ("event value request begin ok", "commit 3, stored 1, done"),
         ("event begin event request ok begin ok", "commit 1, stored 1, commit 2, stored 2, done"),
@@ -22,6 +22,7 @@ import Testing
         ("event begin fail event begin fail", "commit 1, problem, late 1, commit 2, late 2"),
         ("value value event value begin fail 2 begin", "commit 4, problem, late 1, commit 2"),
         ("request begin fail 9 begin", "commit 1, problem, refused, well"),
+        ("event value begin event request count ok count", "commit 2, 2 wait, stored 1, 1 wait"),
     ])
     func whatFollowsFromCommits(steps: String, expected: String) {
         var (queue, now, told) = (CommitQueue(), Uptime(seconds: 0), [String]())
@@ -31,6 +32,7 @@ import Testing
             case "value": queue.record(.setValue(key: "k", "1"), now: now)
             case "request": _ = queue.request(.region(.delete(row: 1)))
             case "begin": if queue.isCommitDue { told.append("commit \(queue.beginCommit().count)") }
+            case "count": told.append("\(queue.eventCount) wait")
             case "ok": told += queue.finishCommit(.success([7, 8]), now: now).map(Self.word)
             case "fail": told += queue.finishCommit(.failure(Failure("full")), now: now).map(Self.word)
             default:

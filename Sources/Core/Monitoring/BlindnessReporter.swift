@@ -46,11 +46,14 @@ package struct BlindnessReporter {
     }
 
     /// Call it at the deadline, and whenever `sourceProblem` may have changed.
-    package mutating func review(now: Now, sourceProblem: String?, newestSequence: Int64) -> Change? {
+    /// `newestSequence` counts the events that still wait for the disk.
+    package mutating func review(now: Now, sourceProblem: String?, newestSequence: @autoclosure () -> Int64)
+        -> Change?
+    {
         guard detector.becomesBlind(now: now.uptime, hasSourceFailed: sourceProblem != nil) else { return nil }
         guard standing == nil else { return .confirmed }
         let reason = sourceProblem ?? detector.fixProblem ?? "no fix comes from the receiver"
-        let blindness = Blindness(reason: reason, since: now.wall, after: newestSequence)
+        let blindness = Blindness(reason: reason, since: now.wall, after: newestSequence())
         standing = (blindness, .queued)
         return .began(blindness)
     }

@@ -63,7 +63,7 @@ final class RegionService {
 
     func reviewBlindness() {
         let change = blindness.review(
-            now: runtime.now, sourceProblem: service.sources.problem, newestSequence: store.newestSequence)
+            now: runtime.now, sourceProblem: service.sources.problem, newestSequence: store.newestQueuedSequence)
         blindTimer.follow(blindness.deadline)
         if let change { act(on: change) }
     }

@@ -53,6 +53,7 @@ struct CommitQueue {
     private var retryAt: Uptime?
 
     var count: Int { waiting.count + committing.count }
+    var eventCount: Int { entries(after: 0).count }
     var isCommitDue: Bool { !waiting.isEmpty && committing.isEmpty && retryAt == nil }
     /// When to call `expire`.
     var deadline: Uptime? { [lateAt, retryAt].compactMap(\.self).min() }

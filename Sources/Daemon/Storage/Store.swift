@@ -38,6 +38,8 @@ package final class Store {
     }
 
     package var backlog: Int { queue.count }
+    /// What `newestSequence` will be once all that waits is stored.
+    package var newestQueuedSequence: Int64 { newestSequence + Int64(queue.eventCount) }
     package var lastAnnounced: Int { queue.lastAnnounced }
 
     package func lateEntries(after ordinal: Int) -> [QueuedEntry] { queue.lateEntries(after: ordinal) }
