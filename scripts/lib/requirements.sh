@@ -3,7 +3,7 @@
 
 # That of Debian 12, whose libraries are the oldest that we build against.
 oldest_glibc=2.36
-# The compiler has up to 330 MB resident, and SwiftPM and the driver 200 MB beside it. The rest is to spare.
+# The compiler has up to 340 MB resident, and SwiftPM and the driver 200 MB beside it. The rest is to spare.
 megabytes_for_one_job=700
 megabytes_for_each_further_job=450
 
