@@ -74,6 +74,8 @@ extension Client {
     func begin(_ topic: Topic, since: Int64?) {
         end(topic)
         topics.insert(topic)
+        // It may end again within this step, and the sources then linger for it.
+        if topic != .status { world.lastPossibleNeed = timeline.now }
         guard [.region, .visit, .significantChange].contains(topic) else { return }
         readings.append(Reading(topic, since: since, by: name, principal, in: world))
     }
