@@ -25,6 +25,10 @@ public struct Region: Sendable, Equatable {
     public var confirmTime: Double?
     /// Seconds after entry for one `dwell` event.
     public var dwellTime: Double?
+    /// Metres. Fixes with a worse accuracy decide nothing for this region.
+    public var requiredAccuracy: Double?
+    /// Seconds without a fix that is good enough for this region before `degraded`. If nil it is 30.
+    public var blindTime: Double?
     /// If false the region ends with the connection that added it.
     public var persistent = true
 

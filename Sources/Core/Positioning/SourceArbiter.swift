@@ -160,7 +160,6 @@ package struct SourceArbiter {
         lastPublisher = rank
         let reasons = (0..<rank).map { "; \(sources[$0].address.name) \(standing(of: $0, now: now).rawValue)" }
         outputs.append(.switched("positions come from \(sources[rank].address.name)" + reasons.joined()))
-        outputs.append(
-            .fix(Fix(location: fix.location, arrival: fix.arrival, continuesPath: false, period: fix.period)))
+        outputs.append(.fix(fix.with(continuesPath: false)))
     }
 }

@@ -78,7 +78,9 @@ struct SourceState {
         location.source = name
         if !isReplay { location.timestamp = location.timestamp.correctingWeekRollover(systemTime: now.wall) }
         let continuesPath = cadence.note(location.timestamp, at: now.uptime)
-        let fix = Fix(location: location, arrival: now.uptime, continuesPath: continuesPath, period: cadence.period)
+        let fix = Fix(
+            location: location, arrival: now.uptime, continuesPath: continuesPath, period: cadence.period,
+            isLive: !isReplay)
         if latest == nil { (trackingSince, lastReportedProblem) = (now.uptime, nil) }
         (latest, deadline) = (fix, cadence.lostAt)
         return fix
