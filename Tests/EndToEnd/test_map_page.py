@@ -397,3 +397,18 @@ def test_a_new_anchor_keeps_only_the_radius_of_the_old(browser, show, start_daem
     browser.click("#anchor")
     anchor = stored(daemon, "anchor", lambda region: region["latitude"] == CENTRE.latitude)
     assert (anchor["radius"], anchor["notifyOnExit"], anchor.get("confirmTime")) == (30, True, None)
+
+
+def test_a_degraded_region_is_shown_and_keeps_its_options_when_it_is_resized(browser, show, start_daemon):
+    daemon = start_daemon(HERE)
+    options = {"requiredAccuracy": 0.5, "blindTime": 0}
+    daemon.connect().call("addRegion", **circle(MARKUP, 40, **options))
+    show(daemon, view=VIEW)
+    browser.wait_for_text("#notice-degraded", f"{MARKUP} is not watched")
+    browser.click("#tab-regions")
+    browser.click("#region-list button")
+    browser.wait_for_text("#editor")
+    browser.run("document.getElementById('region-radius').value = 60; document.getElementById('region-save').click()")
+    assert stored(daemon, MARKUP, lambda region: region["radius"] == 60).items() >= options.items()
+    daemon.connect().call("addRegion", **circle(MARKUP, 60))
+    wait_for(lambda: browser.run("return !document.getElementById('notice-degraded')"), "the notice to go")

@@ -550,3 +550,23 @@ def test_a_user_with_every_connection_allowed_leaves_room_for_others(machine, cl
     machine.connect_many(MEMBER, 2048)
     assert "at most 2048 " in machine.connect(MEMBER).next("error", code="limitExceeded")["message"]
     machine.allow(ANN).call("getLocation")
+
+
+def test_only_a_permitted_owner_hears_of_a_degraded_region_or_learns_the_journals_identity(van):
+    def heard(client):
+        settle(van.vehicle.client)
+        return names([event for event in client.drain("monitoring") if "identifier" in event])
+
+    van.allow(ANN).call("addRegion", **circle("lawn", 100, requiredAccuracy=10, blindTime=20))
+    journey = Journey()
+    van.vehicle.send(journey.stay(2) + journey.stay(25, hdop=6))
+    assert heard(van.vehicle.client) == []
+    ann = van.allow(ANN, "--when-in-use")
+    assert "journal" not in ann.call("subscribe", topic="region")
+    van.vehicle.send(journey.stay(2) + journey.stay(25, hdop=6))
+    assert heard(ann) == []
+    van.allow(ANN)
+    van.vehicle.send(journey.stay(1, hdop=6) + journey.stay(1))
+    assert heard(ann) == ["degraded lawn", "restored lawn"]
+    ann.subscribe("region", since=0)
+    assert heard(ann) == ["degraded lawn", "restored lawn"]

@@ -187,7 +187,7 @@ def test_no_value_traps_the_daemon(daemon):
         '"op":"getLocation"': ["desiredAccuracy", "maximumAge", "timeout"],
         '"op":"listRegions"': ["after", "limit"],
         '"op":"addRegion","identifier":"a","latitude":47.25,"longitude":8.5': ["radius"],
-        json.dumps(CIRCLE)[1:-1]: ["margin", "confirmTime", "dwellTime", "persistent"],
+        json.dumps(CIRCLE)[1:-1]: ["margin", "confirmTime", "dwellTime", "requiredAccuracy", "blindTime", "persistent"],
     }
     clients = []
     for start, names in fields.items():

@@ -215,7 +215,7 @@ def rewrite(change):
         (execute("DROP TABLE journal_streams"), "damaged"),
         (execute("PRAGMA application_id = 7"), "another program"),
         (execute("PRAGMA application_id = 7; PRAGMA user_version = 9"), "another program"),
-        (execute("PRAGMA user_version = 2"), "newer"),
+        (execute("PRAGMA user_version = 3"), "newer"),
     ],
 )
 def test_a_database_that_cannot_be_used_is_named_and_left_alone(van, database, spoil, cause):
@@ -230,14 +230,95 @@ def test_a_database_that_cannot_be_used_is_named_and_left_alone(van, database, s
     assert database.read_bytes() == before
 
 
-def test_a_format_1_database_opens_whole(van, database):
-    """Never make this fixture anew: it stands for the files that users have."""
-    expected = json.loads((FIXTURES / "format-1.json").read_text())
+def put_format_1(database):
+    """Returns what it holds. Never make this fixture anew: it stands for the files that users have."""
     database.parent.mkdir()
     shutil.copy(FIXTURES / "format-1.db", database)
     execute(f"UPDATE regions SET owner = {os.getuid()} WHERE owner = 0")(database)
     for table in "journal", "journal_streams":
         execute(f"UPDATE {table} SET owner = {os.getuid()} WHERE owner = 0")(database)
+    return json.loads((FIXTURES / "format-1.json").read_text())
+
+
+def query(database, statement):
+    with contextlib.closing(sqlite3.connect(database)) as connection:
+        return connection.execute(statement).fetchall()
+
+
+def identity(van):
+    return van.client.call("subscribe", topic="visit")["journal"]
+
+
+def test_a_journal_keeps_its_identity_until_it_is_started_anew(van, database):
+    first = identity(van.start())
+    van.daemon.stop()
+    assert identity(van.start()) == first
+    for file in database.parent.glob("*"):
+        file.unlink()
+    van.add(circle("home", 100))
+    van.cut_power()
+    assert identity(van) == first
+    van.daemon.stop()
+    shutil.rmtree(database.parent)
+    assert identity(van.start()) != first
+
+
+@pytest.mark.parametrize("fault", ["full", "read-only"])
+def test_format_1_on_a_failing_disk_is_watched_and_migrates_later(van, cleanup, folder, fault):
+    disk = Disk(van.daemon, cleanup)
+    expected = put_format_1(folder / "old/locationd.db")
+    assert run(*disk.enter, "cp", folder / "old/locationd.db", disk.folder).returncode == 0
+    disk.spoil(fault)
+    first = identity(van.start())
+    van.cut_power()
+    assert identity(van) == first
+    assert van.client.call("listRegions")["regions"] == expected["regions"]
+    assert van.journal() == expected["region"]
+    journey = Journey(1200)
+    journey.skip(4200)
+    van.send(journey.stay(5) + journey.go(1700))
+    van.client.next("region", event="exit", identifier="depot", durable=False)
+
+    disk.mend()
+    van.add(circle("new", 10, blindTime=600))
+    van.cut_power()
+    assert identity(van) == first
+    assert "exit depot" in names(van.journal(since=expected["region"][-1]["sequence"]))
+    assert [region["blindTime"] for region in van.client.call("listRegions")["regions"] if "blindTime" in region] == [
+        600
+    ]
+
+
+def test_a_migration_that_fails_halfway_leaves_format_1_whole(van, database):
+    expected = put_format_1(database)
+    # The last statement of the migration makes a table of this name.
+    execute("CREATE TABLE degradations (obstacle)")(database)
+    before = query(database, "SELECT * FROM regions")
+    assert van.start().client.call("listRegions")["regions"] == expected["regions"]
+    assert van.client.ask("addRegion", **circle("new", 10))["code"] == "regionMonitoringFailure"
+    van.daemon.kill()
+    assert (query(database, "PRAGMA user_version"), query(database, "SELECT * FROM regions")) == ([(1,)], before)
+    execute("DROP TABLE degradations")(database)
+    assert van.start().client.call("listRegions")["regions"] == expected["regions"]
+    assert query(database, "PRAGMA user_version") == [(2,)]
+
+
+def test_a_blind_that_was_stored_behind_a_waiting_event_is_told_once_after_a_restart(van, journey):
+    resource.prlimit(van.daemon.process.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+    van.send(journey.go(300))
+    van.client.next("monitoring", event="blind", durable=False)
+    resource.prlimit(van.daemon.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    van.add(circle("far", 10, east=9000))
+    sequence = van.client.next("monitoring", event="blind")["sequence"]
+    van.daemon.kill()
+    van.receiver.unplug()
+    reader = van.daemon.start().connect().subscribe("region", since=sequence - 1)
+    van.daemon.connect().subscribe("region").next("monitoring", event="blind")
+    assert [event.get("sequence") for event in reader.drain("monitoring")] == [sequence]
+
+
+def test_a_format_1_database_opens_whole(van, database):
+    expected = put_format_1(database)
     van.start()
     assert van.client.call("listRegions")["regions"] == expected["regions"]
     for topic in "region", "visit", "significantChange":

@@ -51,7 +51,7 @@ class Scene:
         return self.client.next("region", event=event)
 
     def start(self, *flags):
-        """Returns once the trigger listens: it warns of the unknown region after it has connected."""
+        """Returns once the trigger listens: it warns of the unknown region once every subscription stands."""
         before = self.warnings()
         command = [program("locationctl"), "--socket", self.daemon.socket, "on", "--region", NAME, "--region", "typo"]
         with self.errors.open("a") as errors:
@@ -63,9 +63,6 @@ class Scene:
             )
         self.cleanup.callback(stop, process)
         wait_for(lambda: self.warnings() > before, "the warning")
-        if "--name" in flags:
-            topics = {"region", *({"significantChange"} & set(flags))}
-            wait_for(lambda: self.places().keys() == topics, "a place in each topic")
         return process
 
     def places(self):

@@ -28,7 +28,7 @@ extension Client {
             timeline.require(
                 isAllowed == (reply.error == nil),
                 isAllowed ? "denial: \(name) was refused \(topic)" : "privacy: \(name) was given \(topic)")
-            guard case .subscribed(_, let sequence) = reply else { return }
+            guard case .subscribed(_, let sequence, _) = reply else { return }
             if let sequence { world.newestSequenceHeard = sequence }
             begin(topic, since: since)
         }

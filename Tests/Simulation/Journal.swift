@@ -61,7 +61,7 @@ final class Journal {
             let begins = if case .blind = entry.event { true } else { false }
             world.timeline.require(begins != isBlind, "alternation: \(entry.event.summary) follows another")
             isBlind = begins
-        case .visit, .significantChange:
+        case .visit, .significantChange, .degraded, .restored:
             break
         }
     }
@@ -108,6 +108,8 @@ extension JournalEvent {
         case .region(let event): "\(event.event) \(event.identifier) at \(Timeline.seconds(of: event.timestamp))"
         case .blind: "blind at \(time)"
         case .resumed: "resumed at \(time)"
+        case .degraded(let identifier, _, _): "degraded \(identifier) at \(time)"
+        case .restored(let identifier, _, _): "restored \(identifier) at \(time)"
         case .significantChange(let location): "change at \(time) to \(location.coordinate.longitude)"
         case .visit(_, _, let departure): "\(departure == nil ? "arrival" : "departure") at \(time)"
         }
@@ -118,7 +120,7 @@ extension JournalEvent {
         let timestamp =
             switch self {
             case .region(let event): event.location.timestamp
-            case .blind(_, let time), .resumed(let time): time
+            case .blind(_, let time), .resumed(let time), .degraded(_, _, let time), .restored(_, _, let time): time
             case .significantChange(let location): location.timestamp
             case .visit(_, let arrival, let departure): departure ?? arrival
             }

@@ -7,12 +7,14 @@ import Testing
 @Test func theConfigurationSpellsRegionOptionsWithHyphens() {
     #expect(
         RegionOption.allCases.map(\.key) == [
-            "notify-on-entry", "notify-on-exit", "margin", "confirm-time", "dwell-time",
+            "notify-on-entry", "notify-on-exit", "margin", "confirm-time", "dwell-time", "required-accuracy",
+            "blind-time",
         ])
 }
 
 private func options(of region: Region) -> String {
     "\(region.notifyOnEntry) \(region.notifyOnExit) \([region.margin, region.confirmTime, region.dwellTime].map { $0 ?? -1 })"
+        + [region.requiredAccuracy, region.blindTime].compactMap { $0.map { " \($0)" } }.joined()
 }
 
 /// Nil is a refusal, and -1 an amount that is not set.
@@ -22,7 +24,8 @@ private func options(of region: Region) -> String {
         (#""radius":5,"notifyOnEntry":false,"margin":0"#, "false true [0.0, -1.0, -1.0]"),
         (#""radius":5,"notifyOnExit":false,"confirmTime":2,"dwellTime":1e9"#, "true false [-1.0, 2.0, 1000000000.0]"),
         (#""radius":5,"margin":-0.1"#, nil), (#""radius":5,"dwellTime":1000000001"#, nil),
-        (#""radius":5,"notifyOnExit":2"#, nil),
+        (#""radius":5,"notifyOnExit":2"#, nil), (#""radius":5,"requiredAccuracy":0"#, nil),
+        (#""radius":5,"requiredAccuracy":0.02,"blindTime":0"#, "true true [-1.0, -1.0, -1.0] 0.02 0.0"),
     ] as [(String, String?)])
 func aRequestAndAnImportReadRegionOptionsAlike(members: String, expected: String?) throws {
     let request = #"{"identifier":"a","latitude":1,"longitude":2,\#(members)}"#

@@ -83,6 +83,7 @@ import Testing
         check(StoredKeys.authorizationRequests, "accessWishes", #"[7,{"level":"always","purpose":"anchor"}]"#)
         check(StoredKeys.membersOfUnknownGroup, "accessMembers", "[7,8]")
         check(StoredKeys.memberGroups, "memberGroups", "[7,[50,60]]")
+        check(StoredKeys.journal, "journal", #""5f3a""#)
         check(StoredKeys.hiddenUsers, "hiddenUsers", "[7]")
         check(StoredKeys.bauds, "bauds", #"{"a":4800}"#)
         check(StoredKeys.blindness, "blindness", #"{"after":3,"reason":"r","since":"2026-03-14T12:00:00.000Z"}"#)

@@ -25,7 +25,7 @@ extension LocationManager {
         return updates(.heading, options) { try $0.decode(Heading.self) }
     }
 
-    /// Entries, exits and stays, with `blind` and `resumed` among the notices.
+    /// Entries, exits and stays, with `blind`, `resumed`, `degraded` and `restored` among the notices.
     ///
     /// After a lost connection it goes on from its place in the daemon's journal.
     ///
@@ -34,12 +34,26 @@ extension LocationManager {
     ///   - temporaryRegions: Regions that exist only for this subscription and are never stored. They are added
     ///     again with each connection and start as `unknown`, so a crossing in between is not seen.
     public func regionUpdates(since: Int64? = nil, temporaryRegions: [Region] = []) -> Updates<RegionEvent> {
+        regionUpdates(SubscriptionOptions(since: since), temporaryRegions: temporaryRegions)
+    }
+
+    /// The same for only the regions with these identifiers, of which there may be 1,000. `blind` and `resumed` always
+    /// come.
+    public func regionUpdates(identifiers: Set<String>, since: Int64? = nil, temporaryRegions: [Region] = [])
+        -> Updates<RegionEvent>
+    {
+        var options = SubscriptionOptions(since: since)
+        options.identifiers = identifiers
+        return regionUpdates(options, temporaryRegions: temporaryRegions)
+    }
+
+    private func regionUpdates(_ options: SubscriptionOptions, temporaryRegions: [Region]) -> Updates<RegionEvent> {
         let regions = temporaryRegions.map { region in
             var region = region
             region.persistent = false
             return region
         }
-        return updates(.region, SubscriptionOptions(since: since), regions: regions) { try $0.regionEvent() }
+        return updates(.region, options, regions: regions) { try $0.regionEvent() }
     }
 
     /// Moves of 500 m or more. They are journaled, and `since` works as for regions.

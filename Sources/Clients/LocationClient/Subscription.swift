@@ -39,6 +39,10 @@ struct Subscription {
             return nil
         }
         let message = try await connection.receive()
+        guard !plan.startsOver(after: message) else {
+            self.connection = nil
+            return nil
+        }
         try plan.note(message)
         guard message.isAnswer else {
             if let notice = Notice(message) { return .notice(notice) }

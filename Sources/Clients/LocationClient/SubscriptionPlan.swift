@@ -9,6 +9,8 @@ struct SubscriptionPlan: Sendable {
     private let temporaryRegions: [Region]
     /// The last sequence number heard, by topic: each topic catches up on its own.
     private var places: [Topic: Int64] = [:]
+    /// The journal that each place is in, if the daemon has said.
+    private var journals: [Topic: String] = [:]
     private var subscribed: Set<String> = []
 
     init(topics: [Topic?], options: SubscriptionOptions, temporaryRegions: [Region] = []) {
@@ -27,6 +29,19 @@ struct SubscriptionPlan: Sendable {
         } + temporaryRegions.map(Request.addRegion)
     }
 
+    /// Whether the message shows that a place was asked for in a journal that has been replaced, so that the daemon
+    /// would leave out the start of the new one. The requests must then be made again.
+    mutating func startsOver(after message: Message) -> Bool {
+        guard message.type == "reply", let journal = message.journal, let newest = message.sequence else {
+            return false
+        }
+        let stale = journals.filter { $0.value != journal }.keys
+        // From a place past its end, the daemon gives the whole journal by itself.
+        guard stale.contains(where: { places[$0].map { $0 > 0 && $0 <= newest } == true }) else { return false }
+        for topic in stale { (places[topic], journals[topic]) = (0, journal) }
+        return true
+    }
+
     /// Throws if the message ends the last of the topics.
     mutating func note(_ message: Message) throws(LocationError) {
         switch message.type {
@@ -35,6 +50,7 @@ struct SubscriptionPlan: Sendable {
             guard let id = message.id, topics.indices.contains(id) else { return }
             let topic = topics[id] ?? .region
             guard let newest = message.sequence else { return }
+            if Topic.journaled.contains(topic) { journals[topic] = message.journal }
             // A sequence number above the newest means that the journal was replaced, so the new one is read from 0.
             places[topic] = places[topic].map { $0 > newest ? 0 : $0 } ?? newest
         case "error":

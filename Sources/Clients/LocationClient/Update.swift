@@ -33,6 +33,10 @@ public struct Notice: Sendable, Equatable, CustomStringConvertible {
         public static let blind = Self(rawValue: "blind")
         /// Regions are being decided again.
         public static let resumed = Self(rawValue: "resumed")
+        /// The region `identifier` has had no fix that is good enough for it for its `blindTime`.
+        public static let degraded = Self(rawValue: "degraded")
+        /// It has had one again, or it was removed.
+        public static let restored = Self(rawValue: "restored")
     }
 
     public let kind: Kind
@@ -44,7 +48,9 @@ public struct Notice: Sendable, Equatable, CustomStringConvertible {
     public internal(set) var connectionError: ConnectionError?
     /// With `skipped`.
     public internal(set) var count: Int?
-    /// With `blind` and `resumed`, where the daemon gives them.
+    /// With `degraded` and `restored`: the region.
+    public internal(set) var identifier: String?
+    /// With those and with `blind` and `resumed`, where the daemon gives them.
     public internal(set) var timestamp: Timestamp?
     public internal(set) var sequence: Int64?
     /// The daemon's own line, or one in its style for a notice that the library made.
@@ -72,6 +78,7 @@ extension Notice {
     /// Nil if the message is no notice that this version knows.
     init?(_ message: Message) {
         struct Details: Decodable {
+            var identifier: String?
             var reason: String?
             var timestamp: Timestamp?
         }
@@ -92,6 +99,14 @@ extension Notice {
                 kind: isBlind ? .blind : .resumed,
                 message: details?.reason ?? (isBlind ? "there is no fix to decide on" : "regions are watched again"),
                 timestamp: details?.timestamp, sequence: message.sequence, line: message.line)
+        case ("monitoring", "degraded"), ("monitoring", "restored"):
+            let details = try? message.decode(Details.self)
+            let isDegraded = message.event == "degraded"
+            self.init(
+                kind: isDegraded ? .degraded : .restored,
+                message: details?.reason ?? (isDegraded ? "no fix is good enough" : "the fixes are good enough again"),
+                identifier: details?.identifier, timestamp: details?.timestamp, sequence: message.sequence,
+                line: message.line)
         default:
             return nil
         }

@@ -41,7 +41,9 @@ enum EventLine {
         }
     }
 
-    static func text(of notice: Notice) -> String { line(notice.timestamp, notice.kind.rawValue, [notice.message]) }
+    static func text(of notice: Notice) -> String {
+        line(notice.timestamp, notice.kind.rawValue, [notice.identifier, notice.message])
+    }
 
     private static func line(_ time: Timestamp?, _ type: String, _ details: [String?]) -> String {
         ([(time?.description ?? "-").padded(to: timeColumns), type.padded(to: typeColumns)] + details.compactMap(\.self))

@@ -5,15 +5,33 @@ package enum JournalEvent: Sendable, Equatable {
     case region(RegionEvent)
     case blind(reason: String, since: Timestamp)
     case resumed(Timestamp)
+    case degraded(identifier: String, reason: String, since: Timestamp)
+    /// It has a reason only if no good fix brought it.
+    case restored(identifier: String, reason: String?, at: Timestamp)
     case significantChange(Location)
     case visit(place: Coordinate, arrival: Timestamp, departure: Timestamp?)
 
     package var topic: Topic {
         switch self {
-        case .region, .blind, .resumed: .region
+        case .region, .blind, .resumed, .degraded, .restored: .region
         case .significantChange: .significantChange
         case .visit: .visit
         }
+    }
+
+    /// The region that it is about.
+    package var identifier: String? {
+        switch self {
+        case .region(let crossing): crossing.identifier
+        case .degraded(let identifier, _, _), .restored(let identifier, _, _): identifier
+        case .blind, .resumed, .significantChange, .visit: nil
+        }
+    }
+
+    /// Whether it reaches a subscriber with these `identifiers`.
+    package func passes(_ identifiers: Set<String>?) -> Bool {
+        guard let identifiers, let identifier else { return true }
+        return identifiers.contains(identifier)
     }
 
     package func line(_ stamp: Stamp) -> [UInt8] {
@@ -42,20 +60,28 @@ extension JSONWriter {
         }
     }
 
+    private mutating func members(ofMonitoring event: String, identifier: String?, reason: String?, at time: Timestamp)
+    {
+        member("type", "monitoring")
+        member("event", event)
+        member("identifier", identifier)
+        member("reason", reason)
+        member("timestamp", time)
+    }
+
     fileprivate mutating func members(of event: JournalEvent) {
         switch event {
         case .region(let crossing):
             member("type", "region")
             members(of: crossing)
         case .blind(let reason, let since):
-            member("type", "monitoring")
-            member("event", "blind")
-            member("reason", reason)
-            member("timestamp", since)
+            members(ofMonitoring: "blind", identifier: nil, reason: reason, at: since)
         case .resumed(let time):
-            member("type", "monitoring")
-            member("event", "resumed")
-            member("timestamp", time)
+            members(ofMonitoring: "resumed", identifier: nil, reason: nil, at: time)
+        case .degraded(let identifier, let reason, let time):
+            members(ofMonitoring: "degraded", identifier: identifier, reason: reason, at: time)
+        case .restored(let identifier, let reason, let time):
+            members(ofMonitoring: "restored", identifier: identifier, reason: reason, at: time)
         case .significantChange(let location):
             member("type", "significantChange")
             member("timestamp", location.timestamp)

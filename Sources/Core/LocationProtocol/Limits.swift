@@ -5,6 +5,7 @@ package enum Limits {
     package static let regionsPerUser = 200_000
     package static let verticesPerUser = 2_000_000
     package static let identifierBytes = 256
+    package static let identifiersPerSubscription = 1000
     package static let connections = 4096
     package static let connectionsPerUser = 2048
     package static let waitingLocationRequests = 1024

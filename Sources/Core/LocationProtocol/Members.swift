@@ -102,6 +102,8 @@ extension JSONWriter {
         member("margin", region.margin)
         member("confirmTime", region.confirmTime)
         member("dwellTime", region.dwellTime)
+        member("requiredAccuracy", region.requiredAccuracy)
+        member("blindTime", region.blindTime)
         member("persistent", region.persistent)
     }
 

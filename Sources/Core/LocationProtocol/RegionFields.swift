@@ -15,7 +15,9 @@ extension Region {
         for option in RegionOption.allCases {
             try read(
                 option, flag: { () throws(LocationError) in try fields.flag(option.rawValue) },
-                amount: { unit throws(LocationError) in try fields.amount(option.rawValue, of: unit) })
+                amount: { unit throws(LocationError) in
+                    try fields.value(option.rawValue, option.expectedAmount(of: unit), where: option.amounts.contains)
+                })
         }
         persistent = try fields.flag("persistent") ?? true
     }
@@ -26,6 +28,20 @@ extension Fields {
         try required("identifier", "a string of 1 to \(Limits.identifierBytes) bytes") {
             (1...Limits.identifierBytes).contains($0.utf8.count)
         }
+    }
+
+    /// Nil stands for every region.
+    func identifiers() throws(LocationError) -> Set<String>? {
+        let names: [String]? = try value(
+            "identifiers", "a list of regions' identifiers, each a string of 1 to \(Limits.identifierBytes) bytes"
+        ) { $0.allSatisfy { (1...Limits.identifierBytes).contains($0.utf8.count) } }
+        guard names?.count ?? 0 <= Limits.identifiersPerSubscription else {
+            throw LocationError(
+                .limitExceeded,
+                "\"identifiers\" may name at most \(Limits.identifiersPerSubscription) regions; leave it out to hear all"
+            )
+        }
+        return names.map(Set.init)
     }
 
     fileprivate func shape() throws(LocationError) -> Region.Shape {

@@ -2,10 +2,15 @@ import LocationModel
 
 /// The options that a region can have in a request, in the configuration and in an imported file.
 package enum RegionOption: String, CaseIterable, Sendable {
-    case notifyOnEntry, notifyOnExit, margin, confirmTime, dwellTime
+    case notifyOnEntry, notifyOnExit, margin, confirmTime, dwellTime, requiredAccuracy, blindTime
 
-    /// The range of the options that are metres or seconds.
-    package static let amounts = 0...1e9
+    /// The range of an option that is metres or seconds. No fix could meet an accuracy of 0.
+    package var amounts: ClosedRange<Double> { (self == .requiredAccuracy ? .leastNonzeroMagnitude : 0)...1e9 }
+
+    /// What to ask for in place of a value outside `amounts`.
+    package func expectedAmount(of unit: String) -> String {
+        "a number of \(unit) \(amounts.contains(0) ? "from 0" : "above 0 and up") to 1e9"
+    }
 
     /// The name in the configuration, such as `dwell-time`.
     package var key: String { rawValue.map { $0.isUppercase ? "-" + $0.lowercased() : String($0) }.joined() }
@@ -22,6 +27,8 @@ extension Region {
         case .margin: margin = try amount("metres")
         case .confirmTime: confirmTime = try amount("seconds")
         case .dwellTime: dwellTime = try amount("seconds")
+        case .requiredAccuracy: requiredAccuracy = try amount("metres")
+        case .blindTime: blindTime = try amount("seconds")
         }
     }
 }

@@ -3,8 +3,8 @@ import LocationModel
 /// The daemon's answer to a request.
 package enum Reply: Sendable {
     case done
-    /// `sequence` is the journal's newest, for those who may read it.
-    case subscribed([Topic], sequence: Int64?)
+    /// The journal's newest sequence and its identity are for those who may read it.
+    case subscribed([Topic], sequence: Int64?, journal: String?)
     case location(Location)
     case distance(metres: Double, bearing: Double)
     case authorization(Authorization)
@@ -38,10 +38,11 @@ extension JSONWriter {
         switch reply {
         case .done, .error:
             break
-        case .subscribed(let topics, let sequence):
+        case .subscribed(let topics, let sequence, let journal):
             key("topics")
             array(topics) { $0.string($1.rawValue) }
             member("sequence", sequence)
+            member("journal", journal)
         case .location(let location):
             member("location") { $0.members(of: location) }
         case .distance(let metres, let bearing):

@@ -101,6 +101,8 @@ package struct SubscriptionOptions: Sendable, Equatable {
     package var minimumInterval = 0.0
     package var headingFilter = 1.0
     package var since: Int64?
+    /// The regions to hear of; nil for all.
+    package var identifiers: Set<String>?
     package var interval: Double?
 
     package static let namedAccuracies: KeyValuePairs<String, Double?> = [
@@ -117,6 +119,7 @@ package struct SubscriptionOptions: Sendable, Equatable {
         headingFilter =
             try fields.value("headingFilter", "a number of degrees from 0 to 180") { (0...180).contains($0) } ?? 1
         since = try fields.value("since", "a sequence number, 0 or more") { $0 >= 0 }
+        identifiers = try fields.identifiers()
         interval = try fields.value("interval", "a number of seconds from 0.1 to 1e9") { (0.1...1e9).contains($0) }
     }
 }

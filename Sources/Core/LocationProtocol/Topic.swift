@@ -9,7 +9,8 @@ package enum Topic: String, CaseIterable, Sendable {
         switch self {
         case .location: ["desiredAccuracy", "distanceFilter", "minimumInterval"]
         case .heading: ["headingFilter"]
-        case .region, .significantChange, .visit: ["since"]
+        case .region: ["since", "identifiers"]
+        case .significantChange, .visit: ["since"]
         case .satellites: []
         case .status: ["interval"]
         }

@@ -32,6 +32,38 @@ package struct JournalEntry: Sendable, Equatable {
     package init(_ event: JournalEvent, owner: Owner = .everyone) { (self.event, self.owner) = (event, owner) }
 }
 
+/// Names a region through changes of its options and of its shape.
+package struct RegionKey: Sendable, Hashable {
+    package enum Holder: Sendable, Hashable {
+        case owner(Owner)
+        /// The region ends with this connection.
+        case session(Int)
+    }
+
+    package let holder: Holder
+    package let identifier: String
+
+    package init(_ identifier: String, of holder: Holder) { (self.holder, self.identifier) = (holder, identifier) }
+
+    /// Nil unless it is a user's stored region.
+    var user: UInt32? { if case .owner(let owner) = holder { owner.user } else { nil } }
+}
+
+/// A `degraded` that has had no `restored`. Those of stored regions are stored.
+package struct Degradation: Sendable, Equatable {
+    package let key: RegionKey
+    package let reason: String
+    package let since: Timestamp
+    /// Nil until the event is in the journal.
+    package var sequence: Int64?
+
+    package init(of key: RegionKey, reason: String, since: Timestamp, sequence: Int64? = nil) {
+        (self.key, self.reason, self.since, self.sequence) = (key, reason, since, sequence)
+    }
+
+    package var event: JournalEvent { .degraded(identifier: key.identifier, reason: reason, since: since) }
+}
+
 /// A `blind` that has had no `resumed`. This is stored.
 package struct Blindness: Sendable, Equatable, Codable {
     let reason: String

@@ -29,6 +29,13 @@ package struct RegionCatalog {
     enum Keeper {
         case stored(row: Int64, Owner)
         case session(Int)
+
+        var holder: RegionKey.Holder {
+            switch self {
+            case .stored(_, let owner): .owner(owner)
+            case .session(let session): .session(session)
+            }
+        }
     }
 
     var monitor = RegionMonitor()
@@ -42,6 +49,8 @@ package struct RegionCatalog {
     private var lastRow: Int64 = 0
     /// Transient regions that have ended. Removing 200,000 at once would hold up a fix.
     private var abandoned: [(slots: SortedSlotMap, user: UInt32)] = []
+    /// Regions that were changed or removed, and new ones that can be degraded.
+    private var changedKeys: [RegionKey] = []
 
     package init(capacity: Int = 0) { monitor.reserve(capacity) }
 
@@ -74,7 +83,7 @@ package struct RegionCatalog {
         quotas.charge(growth, to: client.user)
         guard region.persistent else {
             if let old, monitor[old]?.shape == region.shape {
-                monitor.update(old, to: region)
+                update(old, to: region)
             } else {
                 if let old { unwatch(old) }
                 let added = watch(region, boundary: boundary, for: .session(client.session))
@@ -169,6 +178,28 @@ package struct RegionCatalog {
             }
     }
 
+    package var hasChangedKeys: Bool { !changedKeys.isEmpty }
+
+    /// What `DegradationReporter` must look at again.
+    package mutating func takeChangedKeys() -> [RegionKey] {
+        defer { changedKeys = [] }
+        return changedKeys
+    }
+
+    package func key(of slot: Int) -> RegionKey? {
+        guard let region = monitor[slot], let keeper = keepers[slot] else { return nil }
+        return RegionKey(region.identifier, of: keeper.holder)
+    }
+
+    package func region(_ key: RegionKey) -> Region? {
+        let slots =
+            switch key.holder {
+            case .owner(let owner): stored[owner]
+            case .session(let session): transient[session]
+            }
+        return slots?[key.identifier].flatMap { monitor[$0] }
+    }
+
     /// In the order in which one identifier hides another.
     private func maps(seenBy client: Client) -> [SortedSlotMap] {
         [transient[client.session], stored[client.owner], stored[.everyone]].compactMap { $0 }
@@ -196,7 +227,7 @@ package struct RegionCatalog {
 
     private mutating func insert(_ record: StoredRegion, boundary: Boundary) {
         if let slot = stored[record.owner]?[record.region.identifier] {
-            if case .stored(record.row, _) = keepers[slot] { return monitor.update(slot, to: record.region) }
+            if case .stored(record.row, _) = keepers[slot] { return update(slot, to: record.region) }
             unwatch(slot)
         }
         let added = watch(
@@ -217,10 +248,19 @@ package struct RegionCatalog {
     {
         let slot = monitor.add(region, boundary: boundary, memory: memory)
         if slot == keepers.count { keepers.append(keeper) } else { keepers[slot] = keeper }
+        if region.asksForDegradation { noteChange(of: slot) }
         return slot
     }
 
+    private mutating func update(_ slot: Int, to region: Region) {
+        monitor.update(slot, to: region)
+        noteChange(of: slot)
+    }
+
+    private mutating func noteChange(of slot: Int) { if let key = key(of: slot) { changedKeys.append(key) } }
+
     private mutating func unwatch(_ slot: Int) {
+        noteChange(of: slot)
         monitor.remove(slot)
         keepers[slot] = nil
     }

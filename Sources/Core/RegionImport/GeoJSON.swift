@@ -118,6 +118,8 @@ package enum GeoJSON {
                 json.member("margin", region.margin)
                 json.member("confirmTime", region.confirmTime)
                 json.member("dwellTime", region.dwellTime)
+                json.member("requiredAccuracy", region.requiredAccuracy)
+                json.member("blindTime", region.blindTime)
             }
             json.member("geometry") { json in
                 guard let center = region.circle?.center else { return json.members(of: region.polygons ?? []) }

@@ -121,10 +121,10 @@ package struct RegionImporter {
                 }
                 return value
             }
-            let amount = Double(text).flatMap { RegionOption.amounts.contains($0) ? $0 : nil }
+            let amount = Double(text).flatMap { option.amounts.contains($0) ? $0 : nil }
             try region.read(
                 option, flag: { () throws(Refusal) in try require(Bool(text.lowercased()), toBe: "true or false") },
-                amount: { unit throws(Refusal) in try require(amount, toBe: "a number of \(unit)") })
+                amount: { unit throws(Refusal) in try require(amount, toBe: option.expectedAmount(of: unit)) })
         }
     }
 

@@ -9,11 +9,16 @@ import Storage
 final class JournalFeed {
     struct State {
         var cursor: JournalCursor
+        /// The regions that it hears of; nil for all.
+        let identifiers: Set<String>?
         var isGreeted = false
+        var degradations: DegradationGreeting
         var readTimer: Timer?
     }
 
     var subscriptions: Subscriptions<State>
+    /// Only for the topic `region`.
+    weak var degradations: DegradationService?
     private let store: Store
     private let runtime: any Runtime
     private let greeting: (_ since: Int64?) -> BlindnessReporter.Greeting
@@ -27,12 +32,16 @@ final class JournalFeed {
         (self.store, self.runtime, self.greeting) = (store, runtime, greeting)
     }
 
-    func subscribe(_ session: Session, since: Int64?, isGreeted: Bool = false) {
+    func subscribe(_ session: Session, since: Int64?, identifiers: Set<String>?, after earlier: State? = nil) {
         let cursor = JournalCursor(
             since: since, readsJournal: session.permission.isAlwaysAndPrecise, newestSequence: store.newestSequence,
             lastAnnounced: store.lastAnnounced)
         if cursor.wasPastEnd { session.send(.skipped(subscriptions.topic, count: nil)) }
-        let subscription = subscriptions.add(session, state: State(cursor: cursor, isGreeted: isGreeted))
+        let state = State(
+            cursor: cursor, identifiers: identifiers, isGreeted: earlier?.isGreeted ?? false,
+            degradations: earlier?.degradations.lookingAgain()
+                ?? DegradationGreeting(since: cursor.since, lastAnnounced: store.lastAnnounced))
+        let subscription = subscriptions.add(session, state: state)
         subscription.report(.regionMonitoringFailure, store.problem)
         advance(subscription)
     }
@@ -41,12 +50,14 @@ final class JournalFeed {
     func restartFromNow(_ session: Session) {
         guard let state = subscriptions[session]?.state else { return }
         let isUpToDate = state.cursor.phase == .live && store.lateEntries(after: state.cursor.latePosition).isEmpty
-        subscribe(session, since: nil, isGreeted: state.isGreeted && isUpToDate)
+        subscribe(session, since: nil, identifiers: state.identifiers, after: isUpToDate ? state : nil)
     }
 
     func announce(_ stored: QueuedEntry, sequence: Int64) {
+        degradations?.noteStored(stored, sequence: sequence)
         let stamped = SharedEvent(.journal(stored.entry.event, .sequence(sequence)))
         for subscription in subscriptions.all where stored.entry.owner.includes(subscription.session.principal) {
+            guard stored.entry.event.passes(subscription.state.identifiers) else { continue }
             let (session, before) = (subscription.session, subscription.state.cursor.phase)
             switch subscription.state.cursor.stamp(
                 forStored: sequence, ordinal: stored.ordinal, unsentBytes: session.backlog.journaledBytes)
@@ -56,6 +67,13 @@ final class JournalFeed {
             case nil: if subscription.state.cursor.phase != before { session.subscriber?.awaitDrain() }
             }
         }
+    }
+
+    /// For an event of a region that ends with the session's connection.
+    func tell(_ event: JournalEvent, to session: Session) {
+        guard let subscription = subscriptions[session], event.passes(subscription.state.identifiers) else { return }
+        if case .degraded(let identifier, _, _) = event { subscription.state.degradations.noteTold(identifier) }
+        session.send(.journal(event, .unmarked))
     }
 
     /// Call it when there are more late events, or the greeting has been decided.
@@ -79,7 +97,10 @@ final class JournalFeed {
         switch subscription.state.cursor.phase {
         case .reading: return
         case .behind: session.subscriber?.awaitDrain()
-        case .live, .readingIsStuck: if sendLateEvents(to: subscription) { greet(subscription) }
+        case .live, .readingIsStuck:
+            guard sendLateEvents(to: subscription) else { return }
+            greet(subscription)
+            degradations?.greet(subscription)
         }
     }
 
@@ -88,6 +109,7 @@ final class JournalFeed {
         let session = subscription.session
         for late in store.lateEntries(after: subscription.state.cursor.latePosition)
         where late.entry.event.topic == subscriptions.topic && late.entry.owner.includes(session.principal) {
+            guard late.entry.event.passes(subscription.state.identifiers) else { continue }
             guard
                 let stamp = subscription.state.cursor.stamp(
                     forLate: late.ordinal, unsentBytes: session.backlog.eventBytes)
@@ -117,8 +139,10 @@ final class JournalFeed {
         subscription.state.readTimer?.start(after: JournalCursor.readTimeout)
         // One read at a time for each session, however fast it subscribes anew.
         session.suspend()
-        store.page(of: subscriptions.topic, for: session.principal.owner, after: subscription.state.cursor.position) {
-            [self] page in
+        store.page(
+            of: subscriptions.topic, for: session.principal.owner, after: subscription.state.cursor.position,
+            identifiers: subscription.state.identifiers
+        ) { [self] page in
             subscription.state.readTimer = nil
             if subscriptions[session] === subscription { deliver(page, to: subscription) }
             session.resume()
@@ -130,6 +154,7 @@ final class JournalFeed {
         if subscription.state.cursor.finishReading(through: page.through, hasGap: page.hasGap, isLast: page.isLast) {
             subscription.session.send(.skipped(subscriptions.topic, count: nil))
         }
+        subscription.state.degradations.noteDropped(through: page.droppedThrough)
         for event in page.events { subscription.session.send(event) }
         if page.isLast { advance(subscription) } else { subscription.session.subscriber?.awaitDrain() }
     }

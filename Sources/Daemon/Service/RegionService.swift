@@ -14,6 +14,8 @@ final class RegionService {
         blindness.greeting(since: since, sourceProblem: service.sources.problem)
     }
 
+    private(set) lazy var degradations = DegradationService(of: service, feed: feed, store: store, on: runtime)
+
     private unowned let service: LocationService
     private let runtime: any Runtime
     private let store: Store
@@ -43,20 +45,24 @@ final class RegionService {
 
     func apply(_ policy: AccessPolicy) {
         engine.apply(policy, to: &effects)
+        degradations.apply(policy)
         act()
     }
 
-    /// Whether anybody relies on regions being watched.
+    /// Whether anybody relies on regions being watched. It is called after each request and each callback.
     func setOnDuty(_ shouldBe: Bool) {
+        if engine.catalog.hasChangedKeys { degradations.follow(engine.catalog.takeChangedKeys()) }
         guard shouldBe != isOnDuty else { return }
         isOnDuty = shouldBe
         blindness.setWatching(isOnDuty, now: runtime.uptime)
+        degradations.setWatching(isOnDuty)
         reviewBlindness()
     }
 
     func process(_ fix: Fix, now: Now) {
         if let change = blindness.note(fix) { act(on: change) }
         blindTimer.deadline = blindness.deadline
+        degradations.note(fix, now: now)
         engine.process(fix, now: now, to: &effects)
         act()
     }
@@ -128,8 +134,7 @@ final class RegionService {
             case .write(let write):
                 store.record(.region(write))
             case .tell(let number, let event):
-                guard let session = service.sessions[number], session.topics.contains(.region) else { continue }
-                session.send(.journal(.region(event), .unmarked))
+                if let session = service.sessions[number] { feed.tell(.region(event), to: session) }
             case .storeMotion(let rest, let origin):
                 store[StoredKeys.rest] = rest
                 store[StoredKeys.significantChangeOrigin] = origin

@@ -42,7 +42,11 @@ extension LocationService {
         switch request {
         case .subscribe(let topic, let options):
             let topics = topic.map { [$0] } ?? Topic.usual.filter(session.permission.allows)
-            reply(.subscribed(topics, sequence: session.permission.isAlwaysAndPrecise ? store.newestSequence : nil))
+            let readsJournal = session.permission.isAlwaysAndPrecise
+            reply(
+                .subscribed(
+                    topics, sequence: readsJournal ? store.newestSequence : nil,
+                    journal: readsJournal ? store.revealJournalIdentity() : nil))
             for each in topics { subscribe(session, to: each, options: options, isExplicit: topic != nil) }
         case .unsubscribe(let topic):
             for each in topic.map({ [$0] }) ?? Topic.allCases { unsubscribe(session, from: each) }
@@ -94,7 +98,8 @@ extension LocationService {
         switch topic {
         case .location: locationFeed(for: session).subscribe(session, options: options)
         case .heading: headings.subscribe(session, options: options, isExplicit: isExplicit)
-        case .region, .significantChange, .visit: journal(of: topic).subscribe(session, since: options.since)
+        case .region, .significantChange, .visit:
+            journal(of: topic).subscribe(session, since: options.since, identifiers: options.identifiers)
         case .satellites: satellites.add(session, state: ())
         case .status: statuses.subscribe(session, interval: options.interval)
         }

@@ -45,7 +45,7 @@ struct CommitQueue {
     private(set) var problem: String?
     /// The ordinal of the last entry that has gone out, late or stored.
     private(set) var lastAnnounced = 0
-    private var lastOrdinal = 0
+    private(set) var lastOrdinal = 0
     private var lastTicket = 0
     private var waiting: [Job] = []
     private var committing: [Job] = []

@@ -26,6 +26,9 @@ package final class DatabaseFile: Persistence, @unchecked Sendable {
     package func load() throws(Failure) -> StoredState {
         try? Files.makeFolder(folder, mode: 0o700)
         try claimFolder()
+        var needsMigration = false
+        // It comes last, so that a damaged file stays as it is. If it fails, each commit tries it again.
+        defer { if needsMigration { _ = try? writer() } }
         guard Files.exists(path) else { return StoredState() }
         let isOurs: Bool
         do throws(SQLiteDatabase.Fault) {
@@ -40,7 +43,9 @@ package final class DatabaseFile: Persistence, @unchecked Sendable {
             isOurs = try reader.sql.integer("PRAGMA application_id") == Migrations.applicationID && format > 0
             if isOurs, format <= Migrations.format {
                 opened = reader
-                return try (format == Migrations.format ? reader.sql : writer()).readState()
+                let state = try reader.sql.readState()
+                needsMigration = format < Migrations.format
+                return state
             }
         } catch {
             throw Failure(

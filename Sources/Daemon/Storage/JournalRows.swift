@@ -37,6 +37,15 @@ extension SQLiteDatabase {
         return sequence
     }
 
+    /// A hash (FNV-1a) of the newest event; nil if there is none.
+    func journalFingerprint() throws(Fault) -> UInt64? {
+        var hash: UInt64?
+        try run("SELECT sequence || line FROM journal ORDER BY sequence DESC LIMIT 1") { row in
+            hash = row.bytes(0).reduce(0xCBF2_9CE4_8422_2325 as UInt64) { ($0 ^ UInt64($1)) &* 0x100_0000_01B3 }
+        }
+        return hash
+    }
+
     func checkJournal() throws(Fault) {
         try requireNone(
             "the event",
@@ -55,9 +64,9 @@ extension SQLiteDatabase {
     package func page(of topic: Topic, for owner: Owner, after sequence: Int64) throws(Fault) -> JournalPage {
         var (page, rows) = (JournalPage(), 0)
         try run(
-            "SELECT 1 FROM journal_streams WHERE topic = ? AND owner IN (?, -1) AND dropped_through > ?",
+            "SELECT dropped_through FROM journal_streams WHERE topic = ? AND owner IN (?, -1) AND dropped_through > ?",
             Value(topic.rawValue), Value(owner.number), Value(sequence)
-        ) { _ in page.hasGap = true }
+        ) { (page.hasGap, page.droppedThrough) = (true, max(page.droppedThrough, $0.integer(0))) }
         try run(
             """
             SELECT sequence, line, json_valid(line) AND line GLOB '{?*}' || char(10) FROM (

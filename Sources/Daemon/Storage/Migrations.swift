@@ -1,7 +1,8 @@
 import SQLite
 
 /// The steps from an empty file to today's format, which is their number. A released step never changes: add another,
-/// and a fixture of the format before it to the tests.
+/// and a fixture of the format before it to the tests. `readState` must go on reading every format, since a disk that
+/// cannot be written keeps the old one.
 enum Migrations {
     /// "locd"
     static let applicationID: Int64 = 0x6C6F_6364
@@ -23,7 +24,14 @@ enum Migrations {
             PRIMARY KEY (topic, owner)) WITHOUT ROWID;
         CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
         PRAGMA application_id = \(applicationID);
+        """,
         """
+        ALTER TABLE regions ADD required_accuracy REAL;
+        ALTER TABLE regions ADD blind_time REAL;
+        CREATE TABLE degradations (
+            owner INTEGER, identifier TEXT, reason TEXT NOT NULL, since INTEGER NOT NULL, sequence INTEGER NOT NULL,
+            PRIMARY KEY (owner, identifier)) WITHOUT ROWID;
+        """,
     ]
 
     static var format: Int64 { Int64(steps.count) }

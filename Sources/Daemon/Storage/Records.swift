@@ -17,6 +17,8 @@ package struct JournalPage: Sendable {
     package var through: Int64?
     /// Whether events after the one asked for are missing: dropped to keep the journal's size, or unreadable.
     package var hasGap = false
+    /// Events after the one asked for and up to this sequence may have been dropped.
+    package var droppedThrough: Int64 = 0
     package var isLast = true
     /// Why some or all of it could not be read.
     package var failure: Failure?
@@ -24,6 +26,17 @@ package struct JournalPage: Sendable {
     package init() {}
 
     package init(failure: Failure) { (self.failure, hasGap) = (failure, true) }
+
+    /// Leaves out the events of other regions than these.
+    mutating func narrow(to identifiers: Set<String>) {
+        struct Subject: Decodable { let identifier: String? }
+        events.removeAll { event in
+            guard case .stored(let line, _) = event,
+                let identifier = (try? decodeJSON(Subject.self, from: line))?.identifier
+            else { return false }
+            return !identifiers.contains(identifier)
+        }
+    }
 }
 
 /// All that is read at the start.
@@ -31,7 +44,10 @@ package struct StoredState: Sendable {
     /// In batches, so that each can be freed once it is watched.
     var regions: [[(record: StoredRegion, boundary: Boundary)]] = []
     var values: [String: String] = [:]
+    var degradations: [Degradation] = []
     var newestSequence: Int64 = 0
+    /// Only for a journal that has events and no stored identity, as in format 1.
+    var journalFingerprint: UInt64?
 
     package init() {}
 }

@@ -16,16 +16,17 @@ extension SQLiteDatabase {
         try run(
             """
             INSERT INTO regions (id, owner, identifier, latitude, longitude, radius, polygons,
-                notify_on_entry, notify_on_exit, margin, confirm_time, dwell_time)
-            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+                notify_on_entry, notify_on_exit, margin, confirm_time, dwell_time, required_accuracy, blind_time)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
             ON CONFLICT (id) DO UPDATE
-            SET notify_on_entry = ?8, notify_on_exit = ?9, margin = ?10, confirm_time = ?11, dwell_time = ?12
+            SET notify_on_entry = ?8, notify_on_exit = ?9, margin = ?10, confirm_time = ?11, dwell_time = ?12,
+                required_accuracy = ?13, blind_time = ?14
             """,
             Value(stored.row), Value(stored.owner.number), Value(region.identifier), Value(circle?.center.latitude),
             Value(circle?.center.longitude), Value(circle?.radius),
             region.polygons.map { .blob(Self.pack($0)) } ?? .null,
             Value(region.notifyOnEntry), Value(region.notifyOnExit), Value(region.margin), Value(region.confirmTime),
-            Value(region.dwellTime))
+            Value(region.dwellTime), Value(region.requiredAccuracy), Value(region.blindTime))
     }
 
     func set(_ memory: RegionMemory, row: Int64) throws(Fault) {
@@ -34,14 +35,15 @@ extension SQLiteDatabase {
             Value(memory.hasDwelt), Value(row))
     }
 
-    func regions() throws(Fault) -> [[(record: StoredRegion, boundary: Boundary)]] {
-        try checkTypes()
+    func regions(inFormat format: Int64) throws(Fault) -> [[(record: StoredRegion, boundary: Boundary)]] {
+        let table = format >= 2 ? "regions" : "(SELECT *, NULL AS required_accuracy, NULL AS blind_time FROM regions)"
+        try checkTypes(in: table)
         var batches: [[(record: StoredRegion, boundary: Boundary)]] = []
         try run(
             """
             SELECT id, owner, identifier, latitude, longitude, radius, polygons, notify_on_entry, notify_on_exit,
-                margin, confirm_time, dwell_time, entered_at, has_dwelt
-            FROM regions LEFT JOIN states ON region = id
+                margin, confirm_time, dwell_time, entered_at, has_dwelt, required_accuracy, blind_time
+            FROM \(table) LEFT JOIN states ON region = id
             """
         ) { row throws(Fault) in
             var region: Region
@@ -57,6 +59,7 @@ extension SQLiteDatabase {
             }
             (region.notifyOnEntry, region.notifyOnExit) = (row.integer(7) != 0, row.integer(8) != 0)
             (region.margin, region.confirmTime, region.dwellTime) = (row.real(9), row.real(10), row.real(11))
+            (region.requiredAccuracy, region.blindTime) = (row.real(14), row.real(15))
             guard let owner = Owner(stored: row.integer(1)), let boundary = try? Boundary(region.shape) else {
                 throw .damage("the region \(row.text(2).quoted) has no valid owner or polygon")
             }
@@ -75,18 +78,19 @@ extension SQLiteDatabase {
     }
 
     /// SQLite would read text as 0, and so turn an option off with no error.
-    private func checkTypes() throws(Fault) {
-        let amounts = ["radius", "margin", "confirm_time", "dwell_time"].map {
+    private func checkTypes(in table: String) throws(Fault) {
+        let amounts = ["radius", "margin", "confirm_time", "dwell_time", "required_accuracy", "blind_time"].map {
             "coalesce(\($0), 0) NOT BETWEEN 0 AND 1e308"
         }
         try requireNone(
             "the region",
             in: """
-                SELECT identifier FROM regions LEFT JOIN states ON region = id
+                SELECT identifier FROM \(table) LEFT JOIN states ON region = id
                 WHERE typeof(owner) != 'integer' OR typeof(identifier) != 'text'
                     OR typeof(latitude) NOT IN ('real', 'null') OR typeof(longitude) NOT IN ('real', 'null')
                     OR notify_on_entry NOT IN (0, 1) OR notify_on_exit NOT IN (0, 1) OR has_dwelt NOT IN (0, 1)
-                    OR typeof(entered_at) NOT IN ('integer', 'null') OR \(amounts.joined(separator: " OR "))
+                    OR typeof(entered_at) NOT IN ('integer', 'null') OR required_accuracy = 0
+                    OR \(amounts.joined(separator: " OR "))
                 """)
     }
 

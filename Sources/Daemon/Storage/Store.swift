@@ -26,6 +26,7 @@ package final class Store {
     private let worker: any WorkQueue
     private var loaded: StoredState
     private var queue = CommitQueue()
+    private var identity: JournalIdentity
     private var completions: [Int: (Failure?) -> Void] = [:]
     private var isClosed = false
     private lazy var timer = Timer(on: runtime) { [unowned self] in apply(queue.expire(now: runtime.uptime)) }
@@ -34,6 +35,7 @@ package final class Store {
         self.runtime = runtime
         self.persistence = persistence
         (loaded, newestSequence) = (state, state.newestSequence)
+        identity = JournalIdentity(of: state, ifNew: .random(in: .min ... .max))
         worker = try runtime.makeWorkQueue()
     }
 
@@ -41,6 +43,14 @@ package final class Store {
     /// What `newestSequence` will be once all that waits is stored.
     package var newestQueuedSequence: Int64 { newestSequence + Int64(queue.eventCount) }
     package var lastAnnounced: Int { queue.lastAnnounced }
+    /// The ordinal of the entry that was recorded last.
+    package var lastOrdinal: Int { queue.lastOrdinal }
+
+    /// What tells this journal from one that was started anew. It is stored once somebody knows it.
+    package func revealJournalIdentity() -> String {
+        if let write = identity.reveal() { request(write) { _ in } }
+        return identity.text
+    }
 
     package func lateEntries(after ordinal: Int) -> [QueuedEntry] { queue.lateEntries(after: ordinal) }
 
@@ -51,6 +61,12 @@ package final class Store {
             for (record, boundary) in batch { catalog.restore(record, boundary: boundary) }
         }
         return catalog
+    }
+
+    /// Those that stood at the start. They can be taken once.
+    package func takeDegradations() -> [Degradation] {
+        defer { loaded.degradations = [] }
+        return loaded.degradations
     }
 
     /// Stores something that has happened, in one commit with all else that this callback stores.
@@ -87,17 +103,24 @@ package final class Store {
 
     /// The page holds every entry announced with a sequence before `completion` is called, and none announced after.
     package func page(
-        of topic: Topic, for owner: Owner, after sequence: Int64, then completion: @escaping (JournalPage) -> Void
+        of topic: Topic, for owner: Owner, after sequence: Int64, identifiers: Set<String>?,
+        then completion: @escaping (JournalPage) -> Void
     ) {
-        worker.run({ [persistence] in persistence.page(of: topic, for: owner, after: sequence) }, then: completion)
+        worker.run(
+            { [persistence] in
+                var page = persistence.page(of: topic, for: owner, after: sequence)
+                if let identifiers { page.narrow(to: identifiers) }
+                return page
+            }, then: completion)
     }
 
     /// Call after each of the loop's callbacks, so that a state and its event are never committed apart.
     package func commitIfDue() {
         guard queue.isCommitDue, !isClosed else { return }
-        worker.run { [persistence, writes = queue.beginCommit(), journalLimit] in
+        worker.run { [persistence, writes = identity.adding(to: queue.beginCommit()), journalLimit] in
             Result { () throws(Failure) in try persistence.commit(writes, journalLimit: journalLimit) }
         } then: { [unowned self] result in
+            if case .success = result { identity.noteCommit() }
             if case .success = result, problem != nil { runtime.log(.info, "the database can be written again") }
             apply(queue.finishCommit(result, now: runtime.uptime))
         }
@@ -109,7 +132,7 @@ package final class Store {
         worker.run {
         } then: { [unowned self] in
             worker.run(
-                { [persistence, writes = queue.waitingWrites, journalLimit] in
+                { [persistence, writes = identity.adding(to: queue.waitingWrites), journalLimit] in
                     if !writes.isEmpty { _ = try? persistence.commit(writes, journalLimit: journalLimit) }
                     persistence.close()
                 }, then: completion)

@@ -38,6 +38,7 @@ package enum StoredKeys {
     package static let hiddenUsers = StoredKey<[UInt32]>("hiddenUsers")
     package static let bauds = StoredKey<[String: Int]>("bauds") { $0.values.allSatisfy { $0 > 0 } }
     package static let blindness = StoredKey<Blindness>("blindness") { $0.isValid }
+    static let journal = StoredKey<String>("journal") { !$0.isEmpty }
     package static let rest = StoredKey<Rest>("rest") { $0.place.isValid }
     package static let significantChangeOrigin = StoredKey<Coordinate>("significantChangeOrigin") { $0.isValid }
     package static let compassPlace = StoredKey<Coordinate>("compassPlace") { $0.isValid }
@@ -51,7 +52,8 @@ package enum StoredKeys {
         func fits<Value>(_ key: StoredKey<Value>) -> Bool { key.name != name || key.decode(text) != nil }
         return fits(access) && fits(authorizationRequests) && fits(memberGroups) && fits(membersOfUnknownGroup)
             && fits(hiddenUsers) && fits(bauds) && fits(blindness) && fits(rest) && fits(significantChangeOrigin)
-            && fits(compassPlace) && fits(calibration(of: String(name.trimmingPrefix(calibrationPrefix))))
+            && fits(compassPlace) && fits(journal)
+            && fits(calibration(of: String(name.trimmingPrefix(calibrationPrefix))))
     }
 
     private static let calibrationPrefix = "calibration "

@@ -11,13 +11,16 @@ extension SQLiteDatabase {
         }
         try checkJournal()
         var state = StoredState()
-        state.regions = try regions()
+        let format = try integer("PRAGMA user_version")
+        state.regions = try regions(inFormat: format)
+        if format >= 2 { state.degradations = try degradations() }
         try run("SELECT key, value FROM settings") { row throws(Fault) in
             let (name, text) = (row.text(0), row.text(1))
             guard StoredKeys.isReadable(text, as: name) else { throw .damage("the value \(name.quoted) is unreadable") }
             state.values[name] = text
         }
         state.newestSequence = try integer("SELECT seq FROM sqlite_sequence WHERE name = 'journal'")
+        if state.values[StoredKeys.journal.name] == nil { state.journalFingerprint = try journalFingerprint() }
         return state
     }
 
@@ -30,7 +33,10 @@ extension SQLiteDatabase {
                 case .region(.put(let stored)): try put(stored)
                 case .region(.delete(let row)): try run("DELETE FROM regions WHERE id = ?", .integer(row))
                 case .region(.setMemory(let row, let memory)): try set(memory, row: row)
-                case .append(let entry): sequences.append(try append(entry, keeping: journalLimit))
+                case .append(let entry):
+                    let sequence = try append(entry, keeping: journalLimit)
+                    try updateDegradations(for: entry, sequence: sequence)
+                    sequences.append(sequence)
                 case .setValue(let key, nil): try run("DELETE FROM settings WHERE key = ?", .init(key))
                 case .setValue(let key, let value):
                     try run("REPLACE INTO settings VALUES (?, ?)", .init(key), .init(value))

@@ -36,7 +36,7 @@ struct ConfiguredRegions {
             }
             try draft.options.read(
                 option, flag: { () throws(Failure) in try value.flag() },
-                amount: { unit throws(Failure) in try value.number(unit, in: RegionOption.amounts) })
+                amount: { unit throws(Failure) in try Self.amount(value, of: unit, for: option) })
         }
         drafts[identifier] = draft
     }
@@ -58,6 +58,15 @@ struct ConfiguredRegions {
                     "\(place): geometry is not a valid polygon; `locationctl region import` mends rings that cross")
             }
         }
+    }
+
+    private static func amount(_ value: Value, of unit: String, for option: RegionOption) throws(Failure) -> Double {
+        guard let amount = try? value.number(unit, in: option.amounts) else {
+            throw Failure(
+                "\(value.key) is \(value.written.quoted); write \(option.expectedAmount(of: unit)), "
+                    + "with a decimal point and no unit")
+        }
+        return amount
     }
 
     private static func polygons(_ text: String) throws(Failure) -> [Polygon] {

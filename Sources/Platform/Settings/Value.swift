@@ -3,7 +3,7 @@ import LocationSupport
 /// One setting's text, read with errors that name the cure.
 package struct Value {
     package let key: String
-    private let written: String
+    package let written: String
     private var hasStrayQuote = false
 
     static let notUTF8 = "this is not UTF-8 text; save it as UTF-8"

@@ -1,13 +1,13 @@
 /// Lets a fixed number of tasks in at once, in the order in which they came.
-actor AsyncSemaphore {
+package actor AsyncSemaphore {
     private var free: Int
     private var waiting: [(ticket: UInt64, turn: CheckedContinuation<Void, any Error>)] = []
     private var lastTicket: UInt64 = 0
 
-    init(places: Int) { free = places }
+    package init(places: Int) { free = places }
 
     /// Unless this throws, `leave` must follow.
-    func enter() async throws {
+    package func enter() async throws {
         try Task.checkCancellation()
         guard free == 0 else {
             free -= 1
@@ -22,7 +22,10 @@ actor AsyncSemaphore {
         }
     }
 
-    func leave() {
+    /// The same, but a task that is cancelled still gets a place that is free.
+    package func enterEvenIfCancelled() async throws { if free > 0 { free -= 1 } else { try await enter() } }
+
+    package func leave() {
         if waiting.isEmpty { free += 1 } else { waiting.removeFirst().turn.resume() }
     }
 

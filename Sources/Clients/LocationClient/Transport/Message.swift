@@ -11,10 +11,10 @@ package struct Message: Sendable {
 
     /// A member of an unexpected type counts as absent: it may belong to a message of a later version.
     private struct Header: Decodable {
-        enum CodingKeys: CodingKey { case type, op, id, topic, topics, event, sequence, count, `protocol` }
+        enum CodingKeys: CodingKey { case type, op, id, topic, topics, event, sequence, journal, count, `protocol` }
 
         let type: String
-        let op, topic, event: String?
+        let op, topic, event, journal: String?
         let id, count, version: Int?
         let topics: [String]?
         let sequence: Int64?
@@ -34,6 +34,7 @@ package struct Message: Sendable {
             version = member(.protocol)
             topics = member(.topics)
             sequence = member(.sequence)
+            journal = member(.journal)
             isProbe = member(.id) == Connection.probeID
         }
     }
@@ -53,6 +54,7 @@ package struct Message: Sendable {
     var topics: [String] { header.topics ?? [] }
     var event: String? { header.event }
     var sequence: Int64? { header.sequence }
+    var journal: String? { header.journal }
     var count: Int? { header.count }
     var protocolVersion: Int? { header.version }
     var answersProbe: Bool { header.isProbe }

@@ -30,8 +30,11 @@ extension Request {
             return [desiredAccuracy, maximumAge, timeout]
         case .addRegion(let region):
             let corners = (region.polygons ?? []).flatMap(\.rings).joined().flatMap(parts)
-            return [region.circle?.radius, region.margin, region.confirmTime, region.dwellTime]
-                + parts(region.circle?.center) + corners
+            let amounts = [
+                region.circle?.radius, region.margin, region.confirmTime, region.dwellTime, region.requiredAccuracy,
+                region.blindTime,
+            ]
+            return amounts + parts(region.circle?.center) + corners
         case .distance(let from, let to):
             return parts(from) + parts(to)
         case .unsubscribe, .getStatus, .removeRegion, .listRegions, .getRegionState, .calibrateHeading,
@@ -102,7 +105,13 @@ extension JSONWriter {
             member("distanceFilter", options.distanceFilter)
             member("minimumInterval", options.minimumInterval)
         case .heading: member("headingFilter", options.headingFilter)
-        case .region, .significantChange, .visit: member("since", options.since)
+        case .region:
+            member("since", options.since)
+            if let identifiers = options.identifiers {
+                key("identifiers")
+                array(identifiers.sorted()) { $0.string($1) }
+            }
+        case .significantChange, .visit: member("since", options.since)
         case .status: member("interval", options.interval)
         case .satellites: break
         }

@@ -18,6 +18,8 @@ const keys = [];
 /** @type {string | undefined} */
 let blindness;
 let listsBlindness = false;
+/** @type {Map<string, string>} The regions that are degraded, and why. */
+const degraded = new Map();
 
 /**
  * @param {string} timestamp
@@ -39,7 +41,27 @@ on("region", ({ event, identifier, timestamp, initial }) => {
   if (!isOpen("events") && !initial) notify("event", title, { seconds: NOTICE_SECONDS });
 });
 
+function showDegraded() {
+  const [first] = degraded;
+  if (!first) return dismiss("degraded");
+  const subject = degraded.size > 1 ? `${first[0]} and ${degraded.size - 1} more are` : `${first[0]} is`;
+  return notify("degraded", `${subject} not watched: ${first[1]}`, { isAlarm: true });
+}
+
+on("monitoring", ({ event, identifier = "", reason = "", timestamp }) => {
+  if (event !== "degraded" && event !== "restored") return;
+  const isDegraded = event === "degraded";
+  if (isDegraded) degraded.set(identifier, reason);
+  else degraded.delete(identifier);
+  showDegraded();
+  // A `restored` with a reason is that of a region that was removed.
+  if (!isDegraded && reason) return;
+  const title = `${identifier} is ${isDegraded ? "not watched" : "watched again"}`;
+  add(timestamp, { title, subtitle: reason, tone: isDegraded ? "danger" : "inside", onclick: () => reveal(identifier) });
+});
+
 on("monitoring", ({ event, reason = "", timestamp }) => {
+  if (event !== "blind" && event !== "resumed") return;
   const isBlind = event === "blind";
   blindness = isBlind ? reason : undefined;
   const title = isBlind ? "Regions are not watched" : "Regions are watched again";
@@ -48,8 +70,12 @@ on("monitoring", ({ event, reason = "", timestamp }) => {
   listsBlindness = isBlind && shapes.size > 0;
 });
 
-// The daemon greets a new subscriber with `blind` if it still is.
-on("connection", () => (blindness = undefined));
+// The daemon greets a new subscriber with `blind` and each `degraded` that still stands.
+on("connection", () => {
+  blindness = undefined;
+  degraded.clear();
+  showDegraded();
+});
 
 on("error", ({ code, message }) => {
   if (code === "regionMonitoringFailure") notify("storage", message, { isAlarm: true, actions: [["OK", () => {}]] });

@@ -39,7 +39,7 @@ interface Messages {
   satellites: { satellites: Satellite[] };
   status: Status;
   region: { event: string; identifier: string; timestamp: string; initial?: boolean };
-  monitoring: { event: string; reason?: string; timestamp: string };
+  monitoring: { event: string; identifier?: string; reason?: string; timestamp: string };
   connection: { event: string; message: string };
   error: { code: string; topic?: string; message: string };
 }

@@ -9,7 +9,7 @@ extension Command {
         name: "on", operands: "-- COMMAND...",
         summary: "Run a command for each event, with the event on its standard input.",
         options: [
-            OptionSpec("region", value: "ID", help: "only this region's crossings; may be repeated"),
+            OptionSpec("region", value: "ID", help: "only this region's events; may be repeated"),
             OptionSpec("event", value: "EVENT", help: "\(Selection.names); may be repeated (default: the first three)"),
             OptionSpec(
                 "name", value: "NAME", help: "keep a place under NAME: catch up after downtime, and retry failures"),
@@ -25,7 +25,7 @@ extension Command {
         let action = try Action(options.operands)
         let bookmark = try options.value("name").map(Bookmark.init)
         let daemon = LocationManager(socketPath: options.value("socket"), responseTimeout: triggerResponseTimeout)
-        let trigger = Trigger(daemon: daemon, selection: selection, action: action)
+        let trigger = Trigger(daemon: daemon, selection: selection, action: action, isNamed: bookmark != nil)
         try await withThrowingTaskGroup(of: Void.self) { group in
             group.addTask { try await trigger.watchConnection(retries: bookmark != nil) }
             if !selection.topics.isEmpty {

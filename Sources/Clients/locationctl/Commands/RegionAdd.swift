@@ -4,6 +4,8 @@ import LocationProtocol
 
 /// The least metres that `--radius` takes.
 let smallestRadius = 0.01
+/// The least metres that `--required-accuracy` takes. Fixes state no finer one.
+private let finestAccuracy = 0.001
 /// How long `--here` waits for the region's state, and how often it asks.
 private let firstStateTimeout = Duration.seconds(10)
 private let firstStatePollPeriod = Duration.milliseconds(200)
@@ -18,6 +20,9 @@ extension Command {
             OptionSpec(
                 "confirm-time", value: "SECONDS", help: "how long it must stay there (default: the daemon's rule)"),
             OptionSpec("dwell-time", value: "SECONDS", help: "report a dwell this long after entry"),
+            OptionSpec("required-accuracy", value: "METRES", help: "let worse fixes decide nothing"),
+            OptionSpec(
+                "blind-time", value: "SECONDS", help: "report degraded after this long without a good enough fix"),
             OptionSpec("no-entry", help: "do not report entries"),
             OptionSpec("no-exit", help: "do not report exits"),
             OptionSpec("at", value: "PLACE", help: "centre it on this place: a name, an address or coordinates"),
@@ -41,6 +46,8 @@ extension Command {
         let margin = try options.amount("margin", of: "metres")
         let confirmTime = try options.amount("confirm-time", of: "seconds")
         let dwellTime = try options.amount("dwell-time", of: "seconds")
+        let requiredAccuracy = try options.amount("required-accuracy", of: "metres", in: finestAccuracy...largestAmount)
+        let blindTime = try options.amount("blind-time", of: "seconds")
 
         let center =
             if let given { try await invocation.locate(given) } else { try await here(invocation, radius: radius) }
@@ -48,6 +55,8 @@ extension Command {
         region.margin = margin
         region.confirmTime = confirmTime
         region.dwellTime = dwellTime
+        region.requiredAccuracy = requiredAccuracy
+        region.blindTime = blindTime
         region.notifyOnEntry = !options.has("no-entry")
         region.notifyOnExit = !options.has("no-exit")
         try await invocation.daemon.addRegion(region)

@@ -25,7 +25,8 @@ private func row(for entry: MonitoredRegion) -> [String] {
     let region = entry.region
     let options: [String?] = [
         region.margin.map { "margin \($0.plain) m" }, region.confirmTime.map { "confirm \($0.plain) s" },
-        region.dwellTime.map { "dwell \($0.plain) s" }, region.notifyOnEntry ? nil : "no entry",
+        region.dwellTime.map { "dwell \($0.plain) s" }, region.requiredAccuracy.map { "accuracy \($0.plain) m" },
+        region.blindTime.map { "blind after \($0.plain) s" }, region.notifyOnEntry ? nil : "no entry",
         region.notifyOnExit ? nil : "no exit", entry.isConfigured ? "configured" : nil,
     ]
     return [

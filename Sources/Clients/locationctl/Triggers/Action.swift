@@ -2,6 +2,7 @@ import CommandOptions
 import Dispatch
 import FoundationEssentials
 import Glibc
+import LocationClient
 import LocationSupport
 
 /// The user's command. No shell ever sees it, or the event.
@@ -27,10 +28,16 @@ struct Action {
         self.arguments = arguments
     }
 
-    /// With `retries` it goes on until the command succeeds or the task is cancelled.
-    func run(for event: Occurrence, retries: Bool) async throws {
+    /// With `retries` it goes on until the command succeeds or the task is cancelled. Each attempt takes a turn of
+    /// `limit`.
+    func run(for event: Occurrence, retries: Bool, limit: AsyncSemaphore? = nil) async throws {
         var pause = 1
-        while let failure = await attempt(event) {
+        while true {
+            // A cause that ends at once still runs the command.
+            try await limit?.enterEvenIfCancelled()
+            let failure = await attempt(event)
+            await limit?.leave()
+            guard let failure else { return }
             Output.warn("\(arguments[0]) \(failure)\(retries ? "; trying again in \(pause) s" : "")")
             guard retries else { return }
             try await Task.sleep(for: .seconds(pause))

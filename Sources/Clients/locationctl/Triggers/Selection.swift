@@ -29,7 +29,8 @@ struct Selection {
 
     func matches(_ event: Occurrence) -> Bool {
         guard event.type == "region" else { return kinds.contains { $0.rawValue == event.type } }
-        return kinds.contains { $0.rawValue == event.event }
-            && (regions.isEmpty || regions.contains(event.identifier ?? ""))
+        return kinds.contains { $0.rawValue == event.event } && includes(region: event.identifier)
     }
+
+    func includes(region: String?) -> Bool { regions.isEmpty || regions.contains(region ?? "") }
 }

@@ -18,6 +18,13 @@ struct Trigger {
     let daemon: LocationManager
     let selection: Selection
     let action: Action
+    private let readiness: Readiness
+
+    init(daemon: LocationManager, selection: Selection, action: Action, isNamed: Bool) {
+        (self.daemon, self.selection, self.action) = (daemon, selection, action)
+        let live: [Readiness.Listener] = selection.topics.isEmpty ? [] : [.live]
+        readiness = Readiness(of: [.connection] + (isNamed ? selection.topics.map { .journal($0) } : live))
+    }
 
     /// Acts only on what happens while it is connected.
     func runLive() async throws {
@@ -27,6 +34,7 @@ struct Trigger {
             var repeats = Repeats()
             do {
                 try await listenLive(to: selection.topics) { update in
+                    if update.notice?.kind == .connected { await noteConnected(.live) }
                     guard let event = try update.value.map({ try Occurrence(line: $0.line) }) else { return }
                     if selection.matches(event), event.initial != true, !repeats.isRepeat(event) {
                         feed.yield((event, .now))
@@ -70,13 +78,11 @@ struct Trigger {
 
     /// Reports on the connection and, outside any queue, acts on blindness.
     func watchConnection(retries: Bool) async throws {
-        var alarm: Task<Void, any Error>?
+        var alarms = BlindnessAlarms(action: action, retries: retries)
         var isLost = false
         func sound(_ line: [UInt8]) throws {
             guard selection.wantsBlindness else { return }
-            let event = try Occurrence(line: line)
-            alarm?.cancel()
-            alarm = Task { try await action.run(for: event, retries: retries) }
+            alarms.sound(for: try Occurrence(line: line))
         }
         var repeats = Repeats()
         try await listenLive(to: selection.wantsBlindness ? [.region] : [.status]) { update in
@@ -85,19 +91,21 @@ struct Trigger {
             case .connected:
                 if isLost {
                     Output.warn(notice.message)
-                    // If the daemon is still blind, its next message says so and starts the alarm again.
-                    alarm?.cancel()
+                    // If the daemon is still blind, its next messages say so and start the alarms again.
+                    alarms.endAll()
                 }
                 isLost = false
-                await warnOfUnknownRegions()
+                await noteConnected(.connection)
             case .disconnected where !isLost:
                 isLost = true
                 Output.warn(notice.message)
                 try sound(Self.blindness(because: "the daemon is lost: \(notice.message)"))
             case .blind where try !repeats.isRepeat(Occurrence(line: notice.line)):
                 try sound(notice.line)
-            case .resumed:
-                alarm?.cancel()
+            case .degraded where selection.includes(region: notice.identifier):
+                if try !repeats.isRepeat(Occurrence(line: notice.line)) { try sound(notice.line) }
+            case .resumed, .restored:
+                alarms.end(region: notice.identifier)
             default:
                 break
             }
@@ -142,6 +150,7 @@ struct Trigger {
         options.since = await bookmark.place(in: topic)
         var repeats = Repeats()
         for try await update in daemon.messages([topic], options: options) {
+            if update.notice?.kind == .connected { await noteConnected(.journal(topic)) }
             if let notice = update.notice, notice.kind == .skipped || notice.kind == .failure {
                 Output.warn(notice.message)
             }
@@ -174,6 +183,11 @@ struct Trigger {
                 try await Task.sleep(for: Self.connectRetryPause)
             }
         }
+    }
+
+    /// The warning waits for every subscription, so that it also shows that no event will be missed.
+    private func noteConnected(_ listener: Readiness.Listener) async {
+        if await readiness.completes(with: listener) { await warnOfUnknownRegions() }
     }
 
     private func warnOfUnknownRegions() async {
