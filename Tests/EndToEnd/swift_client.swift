@@ -60,6 +60,14 @@ case "temporary":
         case .notice(let notice): say(notice.kind.rawValue, notice.connectionError?.cause.rawValue ?? "")
         }
     }
+case "degraded":
+    let regions = ["other", "pen"].map { name in
+        var region = Region(identifier: name, center: here, radius: 500)
+        (region.requiredAccuracy, region.blindTime) = (0.5, 0)
+        return region
+    }
+    let notices = manager.regionUpdates(identifiers: ["pen"], temporaryRegions: regions).compactMap(\.notice)
+    say("degraded", try await notices.first { $0.kind == .degraded }?.identifier ?? "")
 case "patient":
     await sayFailure { _ = try await manager.location(timeout: 5) }
 case "cancel":

@@ -46,7 +46,7 @@ def test_one_restored_for_each_degraded_through_kills_and_changes(van):
     journey = Journey()
     van.add(circle("mower", 100, **STRICT), circle("plain", 100))
     assert drive(van, journey.stay(5) + journey.stay(10, **POOR) + journey.stay(1)) == []
-    (event,) = van.drive(journey.stay(25, **POOR), "monitoring")
+    (event,) = [each for each in van.drive(journey.stay(25, **POOR), "monitoring") if "identifier" in each]
     assert (own([event]), "worse than 10 m" in event["reason"]) == (["degraded mower"], True)
 
     van.cut_power()

@@ -66,6 +66,10 @@ def test_calls_even_when_they_outnumber_the_descriptors(start_daemon, scenario):
     ]
 
 
+def test_a_chosen_region_is_named_when_it_is_degraded(start_daemon, scenario):
+    assert said(scenario(start_daemon(EQUATOR), "degraded")) == ["degraded pen"]
+
+
 def test_each_topic_is_typed(start_daemon, replay, folder, scenario):
     Magnetometer(folder / "iio").point(90)
     daemon = start_daemon(replay(stream(track(Fix(), 600)), speed=10), iio_root=folder / "iio")

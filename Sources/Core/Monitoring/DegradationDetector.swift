@@ -44,7 +44,7 @@ struct DegradationDetector {
     private var trees = Phase.allCases.map { _ in AccuracyTree() }
     /// Each is the last good fix of the regions from its accuracy up to the next one's. Both numbers ascend.
     private var stairs: [(accuracy: Double, time: Double)] = []
-    private var clock = StreamClock()
+    private var clock = StreamTime()
     private var overdueAt = 0.0
     private var lastFixCause = Cause.noFix
     private var period = 1.0
@@ -100,9 +100,9 @@ struct DegradationDetector {
     private subscript(phase: Phase) -> AccuracyTree { trees[phase.rawValue] }
 
     private mutating func start(now: Uptime) {
-        (clock, hasStarted, lastFixCause) = (StreamClock(), false, .noFix)
+        (clock, hasStarted, lastFixCause) = (StreamTime(), false, .noFix)
         stairs = [(0, now.seconds)]
-        overdueAt = now.seconds + max(Self.startTime, StreamClock.allowance(forPeriod: period))
+        overdueAt = now.seconds + max(Self.startTime, StreamTime.allowance(forPeriod: period))
     }
 
     private func accuracies(ofStair index: Int) -> Range<Double> {
@@ -115,7 +115,7 @@ struct DegradationDetector {
         return stairs.last { $0.accuracy <= member.item.accuracy }?.time
     }
 
-    private mutating func apply(_ reading: StreamClock.Reading) -> [Change] {
+    private mutating func apply(_ reading: StreamTime.Reading) -> [Change] {
         let location = reading.fix.location
         let isUsable = location.isMeasured && location.assumedAccuracy <= BlindnessDetector.worstAccuracy
         let accuracy = isUsable ? max(location.assumedAccuracy, 0) : .infinity

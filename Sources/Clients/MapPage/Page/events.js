@@ -57,7 +57,8 @@ on("monitoring", ({ event, identifier = "", reason = "", timestamp }) => {
   // A `restored` with a reason is that of a region that was removed.
   if (!isDegraded && reason) return;
   const title = `${identifier} is ${isDegraded ? "not watched" : "watched again"}`;
-  add(timestamp, { title, subtitle: reason, tone: isDegraded ? "danger" : "inside", onclick: () => reveal(identifier) });
+  const tone = isDegraded ? "danger" : "inside";
+  add(timestamp, { title, subtitle: reason, tone, onclick: () => reveal(identifier) });
 });
 
 on("monitoring", ({ event, reason = "", timestamp }) => {

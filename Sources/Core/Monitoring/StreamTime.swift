@@ -6,7 +6,7 @@ import Positioning
 ///
 /// A timestamp that does not follow the last one by about the usual step counts as one step. In a fast stream it may be
 /// the end of a gap, so the fix is held back until the next one shows whether it was wrongly dated.
-struct StreamClock {
+struct StreamTime {
     struct Reading {
         let fix: Fix
         let time: Double
