@@ -140,7 +140,8 @@ let tests: [Target] = [
         name: "Simulation",
         dependencies: [
             "Access", "Compass", "Delivery", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol",
-            "LocationSupport", "Monitoring", "Positioning", "SQLite", "Scheduling", "Service", "Storage", "CSQLite",
+            "LocationSupport", "Monitoring", "NMEA", "Positioning", "SQLite", "Scheduling", "Service", "Storage",
+            "CSQLite",
         ], path: "Tests/Simulation", exclude: ["faults.py"]),
     .executableTarget(
         name: "ParserBenchmark", dependencies: ["LocationModel", "LocationSupport", "NMEA", "Positioning"],

@@ -84,7 +84,7 @@ def test_a_real_boat_enters_and_leaves_a_region(shared, start_daemon, start_gpsd
     boat.check_crossings(client.take("region", 2))
 
 
-@pytest.mark.parametrize("path", inputs("cases"))
+@pytest.mark.parametrize("path", inputs("cases") + inputs("cases-2"))
 def test_an_awkward_stream(play, path):
     expected = expectation(path)
     locations, headings = play(path.read_bytes())

@@ -199,7 +199,7 @@ def test_a_dwell_still_comes_on_time_after_the_clock_is_set(start_with_clock):
     assert (dwelt - entered).total_seconds() == pytest.approx(5 * YEAR + 4, abs=0.5)
 
 
-@pytest.mark.parametrize(("place", "expected"), [(0, []), (2000, ["exit home", "enter there"])])
+@pytest.mark.parametrize(("place", "expected"), [(0, []), (2000, ["exit home", "enter* there"])])
 def test_waking_up_infers_nothing_about_the_way(van, place, expected):
     van.add(circle("home", 100), circle("on the way", 100, east=1000), circle("there", 100, east=2000))
     journey, gauge = Journey(), Gauge(van.daemon)

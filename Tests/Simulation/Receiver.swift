@@ -21,10 +21,16 @@ final class Receiver: Driver {
     private unowned let runtime: VirtualRuntime
     private var generation = 0
     private var lastTimestamp: Timestamp?
+    /// Whether its last three fixes came in a row. Otherwise it may pass for a slow receiver.
+    private var hasShownPace = false
+    private var lastInaccurate = -Double.infinity
 
     init(_ name: String, owner: any DriverOwner, in world: World, on runtime: VirtualRuntime) {
         (self.name, self.owner, self.world, self.runtime) = (name, owner, world, runtime)
     }
+
+    /// Such a source may have to yield to any other at once.
+    var wasLatelyInaccurate: Bool { world.timeline.now - lastInaccurate < 1.5 }
 
     func start() {
         world.timeline.require(started == nil, "sources: \(name) was started twice")
@@ -49,7 +55,7 @@ final class Receiver: Driver {
     private func report(_ condition: Condition) {
         let current = condition == .unplugged ? Link(problem: "\(name) is unplugged") : Link(isOpen: true)
         if condition == .unplugged, run != nil { hasFailed = true }
-        if condition == .unplugged || (condition == .silent && run == nil) { trackingSince = nil }
+        if condition == .unplugged || (condition == .silent && run == nil && hasShownPace) { trackingSince = nil }
         if condition == .unplugged || condition == .silent { run = nil }
         if current != link {
             link = current
@@ -61,9 +67,11 @@ final class Receiver: Driver {
         let timestamp = condition == .repeating && dice.chance(0.3) ? lastTimestamp ?? wall : wall
         var location = world.boat.location(at: now, timestamp: timestamp, error: error)
         location.horizontalAccuracy = condition == .inaccurate ? 200 : 4
+        if condition == .inaccurate { lastInaccurate = now }
         let previous = run?.last
         (run, lastTimestamp) = ((run?.first ?? now, now), wall)
         trackingSince = trackingSince ?? now
+        hasShownPace = now - (run?.first ?? now) > 1.5
         owner.deliver(.fix(location), now: runtime.now)
         for client in world.clients { client.checkFix(from: self, after: previous) }
         if owner.context.wantsSatellites { owner.deliver(.satellites([]), now: runtime.now) }

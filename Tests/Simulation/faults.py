@@ -18,6 +18,7 @@ class Fault(NamedTuple):
     wrong: str
     # The word that begins the simulation's complaint.
     rule: str
+    flags: tuple[str, ...] = ()
 
 
 FAULTS = [
@@ -105,6 +106,30 @@ FAULTS = [
         "",
         "sources",
     ),
+    Fault(
+        "an event may be overdue for ever",
+        "Core/Monitoring/MonitoringEngine.swift",
+        "eventDue = catalog.monitor.timeLeft.map { fix.arrival + $0 }",
+        "",
+        "silence",
+        ("--anchor",),
+    ),
+    Fault(
+        "old positions stand in for a lost fix",
+        "Core/NMEA/StreamReceiver.swift",
+        "if isOld, !maySucceed { return false }",
+        "",
+        "false alarm",
+        ("--anchor",),
+    ),
+    Fault(
+        "a wrong date lengthens a stay",
+        "Core/Monitoring/MonitoringEngine.swift",
+        "catalog.monitor.shiftTimes(by: step)",
+        "",
+        "false alarm",
+        ("--anchor",),
+    ),
 ]
 
 
@@ -116,7 +141,9 @@ def last_line_with(fault: Fault, copy: Path) -> str:
     path.write_text(text)
     if build.returncode != 0:
         sys.exit(f"{build.stdout}{build.stderr}\nThe fault '{fault.name}' does not build. Mend it in {__file__}.")
-    result = subprocess.run([copy / ".build/debug/Simulation", str(SEEDS)], capture_output=True, text=True)
+    result = subprocess.run(
+        [copy / ".build/debug/Simulation", *fault.flags, str(SEEDS)], capture_output=True, text=True
+    )
     return (result.stdout.splitlines() or ["it crashed"])[-1]
 
 

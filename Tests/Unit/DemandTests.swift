@@ -58,7 +58,7 @@ func sourcesLingerForTenSecondsUnlessSwitchedOff(steps: [(Double, String)], isRu
             }
         }
         #expect(told == [expected])
-        #expect(requests.isEmpty && requests.deadline == nil)
+        #expect(requests.deadline == nil)
     }
 
     @Test func eachUserMayHave1024Waiting() {

@@ -31,6 +31,33 @@ import Testing
         #expect(cadence(arrivals: arrivals).isTracking(at: Uptime(seconds: seconds)) == isTracking)
     }
 
+    /// A letter for each second: a fix, a void epoch, a sentence that gives no epoch, or nothing.
+    @Test(arguments: [
+        ("F....F", 5.0, true), ("F....F....F", 5, true), ("F...........F...........F", 12, true),
+        ("F...........F", 12, false), ("F....FF", 1, true), ("V....V....F", 5, false),
+        ("FFFVVVVVVVVVFVVVVVVVVVF", 1, true), ("FFFVVVVVVVVVVFVVVVVVVVVVFVVVVVVVVVVF", 1, false),
+        ("FFF??????????F??????????F??????????F", 1, false), ("FFF?..F?..F?..F", 1, true),
+    ])
+    func thePeriodIsThatOfAllEpochs(seconds: String, period: Double, continuesPath: Bool) {
+        var (cadence, continued) = (FixCadence(), false)
+        for (second, letter) in seconds.enumerated() {
+            let now = at(Double(second))
+            if letter == "F" { continued = cadence.note(now.wall, at: now.uptime) }
+            if letter == "V" { cadence.noteEpoch(now.wall, at: now.uptime) }
+            if letter == "?" { cadence.noteStray(at: now.uptime) }
+        }
+        #expect(cadence.period == period && continued == continuesPath)
+    }
+
+    @Test(
+        arguments: [
+            ([0, 1, 2.8], 0), ([0, 1, 22], 20), ([0, 1, 22, 22, 22], 18), ([0, 1, 4, 4, 4, 4], 0), ([0, 1, 22, 23], 0),
+            ([0, 1, 22, 22.25, 22.5, 22.75, 23], 0), ([0, 0, 0], 0),
+        ] as [([Double], Double)])
+    func aLateEpochLagsWhileTheNextOnesCatchUp(arrivals: [Double], lag: Double) {
+        #expect(cadence(arrivals: arrivals).lag == lag)
+    }
+
     @Test(arguments: [false, true])
     func forgettingTheLastFixBreaksThePathAndKeepsThePeriod(forgets: Bool) {
         var cadence = cadence(arrivals: [0, 4, 8])

@@ -121,6 +121,20 @@ private struct Feed {
         #expect(feed.pathBreaks == pathBreaks)
     }
 
+    /// A letter for each second of the first device: a fix, a reckoned one, or one at 0°, 0°.
+    @Test(arguments: [("FFFFFRFFRFF", "a"), ("FFFFFRRR", "b"), ("FFFFF0FF", "a"), ("FFFFF000", "b"), ("000", "b")])
+    func aDeviceWithoutUsableFixesYields(seconds: String, followed: String) {
+        var feed = Feed()
+        for (second, letter) in zip((0...).lazy.map(Double.init), seconds) {
+            let place = letter == "0" ? #""lat":0.0,"lon":0.0"# : #""lat":1.0,"lon":2.0"#
+            let first = tpv(at: second).replacing(
+                #""lat":1.0,"lon":2.0"#, with: place + (letter == "R" ? #","status":5"# : ""))
+            feed.read([first, tpv("b", at: second)], at: second)
+        }
+        #expect(feed.decoder.followed == followed)
+        #expect(feed.reports.fixes.allSatisfy { $0.latitude == 1 })
+    }
+
     @Test func aChangeOfReceiverWithinOneReadBreaksThePathBetweenTheirFixes() {
         var feed = Feed()
         let removal = #"{"class":"DEVICE","path":"a","activated":0}"#

@@ -3,6 +3,7 @@ import Geofencing
 import LocationModel
 import LocationProtocol
 import LocationSupport
+import Positioning
 import Testing
 
 @testable import Monitoring
@@ -63,9 +64,9 @@ extension RegionCatalog {
 
 /// A step is metres east of the centre of Ann's region, 5 s after the last, or a change of her permission.
 @Test(arguments: [
-    ("100 0 0 0 0 100", "enter, dwell 12.5, exit"), ("100 deny 0 0 0 0 allow 0 100", "exit"),
+    ("100 0 0 0 0 100", "enter, dwell 15.0, exit"), ("100 deny 0 0 0 0 allow 0 100", "exit"),
     ("100 deny 0 allow 0 0 0 0", "dwell 20.0"), ("100 0 deny 0 allow 0 0 0", "enter, dwell 25.0"),
-    ("100 0 0 0 deny 100 allow 100 0", "enter, dwell 12.5, enter"),
+    ("100 0 0 0 deny 100 allow 100 0", "enter, dwell 15.0, enter"),
 ])
 func aRegionTellsNothingOfTheTimeWhenItsOwnerWasDenied(steps: String, expected: String) throws {
     var (catalog, policy, effects) = (RegionCatalog(), AccessPolicy(daemonUser: 0), [MonitoringEngine.Effect]())
@@ -73,7 +74,7 @@ func aRegionTellsNothingOfTheTimeWhenItsOwnerWasDenied(steps: String, expected: 
     var (engine, seconds) = (MonitoringEngine(catalog: catalog, rest: nil, origin: nil, hiddenUsers: []), 0.0)
     for step in ("allow " + steps).split(separator: " ") {
         if let east = Double(step) {
-            engine.process(fix(at: seconds, east: east), now: at(seconds), to: &effects)
+            engine.process(fix(at: seconds, east: east), to: &effects)
             seconds += 5
         } else {
             try policy.decide(step == "deny" ? .denied : .authorizedAlways, isApproximate: false, for: ann.user)
@@ -86,6 +87,35 @@ func aRegionTellsNothingOfTheTimeWhenItsOwnerWasDenied(steps: String, expected: 
         return event.event == .dwell ? "dwell \(((event.timestamp - noon) * 10).rounded() / 10)" : event.event.rawValue
     }
     #expect(told.joined(separator: ", ") == expected)
+}
+
+/// Each fix's date is off by so many days. Later ones are right, and come each second.
+@Test(arguments: [
+    [1], [-400], [0, 1], [0, -1], [0, 0, 0, 7168], [0, 0, 1, -1, 0, 1], [1, 1, 1], [0, 0, 1, 0, 1, 0, 1],
+])
+func wrongDatesMakeNoStayLonger(daysOff: [Double]) throws {
+    var (catalog, cadence, effects) = (RegionCatalog(), FixCadence(), [MonitoringEngine.Effect]())
+    var stay = region("a")
+    stay.dwellTime = 20
+    catalog.settle(try #require(try catalog.add(stay)), isStored: true)
+    var engine = MonitoringEngine(catalog: catalog, rest: nil, origin: nil, hiddenUsers: [])
+    var told: [String] = []
+    for second in 0..<40 {
+        let (arrival, days) = (at(Double(second)).uptime, daysOff.dropFirst(second).first ?? 0)
+        var location = Location(timestamp: noon + (Double(second) + days * 86_400), coordinate: home)
+        (location.horizontalAccuracy, location.speed) = (5, 0)
+        let continuesPath = cadence.note(location.timestamp, at: arrival)
+        engine.process(Fix(location: location, arrival: arrival, continuesPath: continuesPath), to: &effects)
+        for case .journal(let entry) in effects {
+            if case .region(let event) = entry.event {
+                told.append("\(event.event) \(second)")
+            } else {
+                told.append("other")
+            }
+        }
+        effects = []
+    }
+    #expect(told == ["enter 0", "dwell 20"])
 }
 
 @Suite struct BlindnessReporterTests {
@@ -106,7 +136,8 @@ func aRegionTellsNothingOfTheTimeWhenItsOwnerWasDenied(steps: String, expected: 
             var change: BlindnessReporter.Change?
             switch step {
             case "on", "off": reporter.setWatching(step == "on", now: at(seconds).uptime)
-            case "fix", "poor": change = reporter.note(fix(at: seconds, accuracy: step == "fix" ? 50 : 51))
+            case "fix", "poor":
+                change = reporter.note(fix(at: seconds, accuracy: step == "fix" ? 50 : 51), eventDue: nil)
             case "stored": if let blindness { reporter.noteAnnounced(blindness.event, sequence: 1) }
             case "ask": told.append(Self.name(of: reporter.greeting(since: nil, sourceProblem: nil)))
             default:

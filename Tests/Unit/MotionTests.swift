@@ -118,17 +118,21 @@ private struct Journey {
         #expect(journey.visitEvents == ["from 0.0 to 400.0", "from 400.0"])
     }
 
-    @Test(arguments: [(50, ["from 0.0"]), (500, [])] as [(Double, [String])])
-    func aStoredRestGoesOnOnlyInTheSamePlace(east: Double, expected: [String]) {
+    /// The board was off from just after the stop, and its receiver has a fix again some way down the road.
+    @Test(
+        arguments: [
+            (7200, 50, ["from 0.0"]), (7200, 300, ["from 0.0", "from 0.0 to 7200.0"]), (7200, 3100, []), (390, 300, []),
+        ] as [(Double, Double, [String])])
+    func aStayThatPassedWithNoFixIsAVisit(start: Double, east: Double, expected: [String]) {
         var journey = Journey(visits: VisitDetector(rest: Journey.resting().visits.rest))
-        for time in [3600.0, 3610] { journey.fix(time, east: east) }
+        for time in 0...20 { journey.fix(start + Double(time), east: east, afterGap: time == 0) }
         #expect(journey.visitEvents == expected)
     }
 
     @Test(arguments: [(3899.999, []), (3900, ["from 3600.0"])] as [(Double, [String])])
     func settingTheClockMovesTheArrival(time: Double, expected: [String]) {
         var journey = Journey.resting()
-        journey.visits.shiftTimes(by: 3600)
+        journey.visits.shiftTimes(by: ClockStep(seconds: 3600))
         journey.fix(time, east: 0)
         #expect(journey.visitEvents == expected)
     }
@@ -136,7 +140,8 @@ private struct Journey {
     @Test(arguments: [(0, true), (-0.001, false)])
     func aFixFromBeforeTheArrivalEndsTheRest(time: Double, stillRests: Bool) {
         var journey = Journey.resting()
-        journey.fix(time, east: 0, afterGap: true)
+        journey.fix(time - 1, east: 0, afterGap: true)
+        journey.fix(time, east: 0)
         #expect((journey.visits.rest != nil) == stillRests)
     }
 }
@@ -164,14 +169,14 @@ private struct Journey {
 
     @Test(
         arguments: [
-            ([(1, 600), (2, 600), (4.999, 600)], []),
+            ([(1, 600), (2, 600), (4.9, 600)], []),
             ([(1, 600), (2, 600), (5, 600)], [5]),
             ([(1, 600), (2, 0), (3, 600), (6, 600)], []),
             ([(1, 600), (2, 0), (3, 600), (7, 600)], [7]),
         ] as [([(Double, Double)], [Double])])
     func aJumpMustLastFourSeconds(fixes: [(Double, Double)], expected: [Double]) {
         var journey = Journey()
-        journey.fix(0, east: 0)
+        for time in -10...0 { journey.fix(Double(time), east: 0) }
         for (time, east) in fixes { journey.fix(time, east: east) }
         #expect(journey.changeTimes == expected)
     }

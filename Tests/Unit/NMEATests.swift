@@ -171,7 +171,7 @@ func oneDamagedByteNeverMovesAFix(seed: Int) {
         })
 }
 
-@Test func checksumsAreAllOrNone() {
+@Test func eachTalkerHasItsOwnChecksumHabit() {
     func bare(_ epochs: Range<Int>) -> String { epochs.map { "$\(part("RMC", $0))\r\n" }.joined() }
     #expect(decode(bare(0..<6)).fixes.count == 6)
     #expect(decode(bare(0..<6).replacing("\r\n", with: "")).fixes.count == 6)
@@ -179,6 +179,8 @@ func oneDamagedByteNeverMovesAFix(seed: Int) {
         decode(bare(0..<1) + stream(["RMC"], epochs: 1..<3) + bare(3..<9)).fixes.map(\.timestamp) == [
             noon + 1, noon + 2,
         ])
+    #expect(decode(bare(0..<6).replacing("\n", with: "\n" + sentence("SDDPT,6.1,0.4"))).fixes.count == 6)
+    #expect(decode(stream(["RMC"], epochs: 0..<3) + bare(3..<20)).fixes.last?.timestamp == noon + 19)
     #expect(decode(bare(0..<5) + "$GPRMC,120005.00,A,4718.1,N,009\r\n").fixes.count == 5)
 }
 
@@ -196,12 +198,53 @@ func whatSurroundsSentencesDoesNotMatter(prefix: String) {
     ("GPRMC,120000,A,4718.1,N,00941.0,E,0,0,140326,,,N", false),
     ("GPRMC,120000,A,4718.1,N,00941.0,E,0,0,140326,,,A,V", true),
     ("GPRMC,120000,A,4761.0,N,00941.0,E,0,0,140326,,", false),
-    ("GPRMC,120000,A,0000.0,N,00000.0,E,0,0,140326,,", false), ("GPGGA,120000,0000.0,N,00000.0,E,1,08,1,0,M,,,,", true),
     ("GPRMC,120000,A,4718.1,,00941.0,E,0,0,140326,,", false), ("GNGNS,120000,4718.1,N,00941.0,E,NNN,00,,,,,", false),
     ("PGRMC,120000,A,4718.1,N,00941.0,E,0,0,140326,,", false),
     ("IIGLL,4718.123456789012345678901234,N,00941,E,120000,A", true),
 ])
 func whatIsAFix(body: String, isFix: Bool) { #expect(decode(sentence(body)).fixes.count == (isFix ? 1 : 0)) }
+
+/// Each row has sentences, and what the last epoch gives: its date, time and whole degrees, or why it has no fix.
+@Test(arguments: [
+    ("GPRMC,120000,A,-4718.1,N,-00941.0,E,0,0,140326,,", "03-14T12:00:00 -47 -9"),
+    ("GPRMC,120000,A,4718.1,North,00941.0,west,0,0,140326,,", "03-14T12:00:00 47 -9"),
+    ("GPRMC,120000,A,4718.1,N,-00941.0,W,0,0,140326,,", "unreadable"),
+    ("GPRMC,120000,A,47.3,N,-9.41,E,0,0,140326,,", "unreadable"),
+    ("GPRMC,120000,A,4718.1,N/A,00941.0,E,0,0,140326,,", "unreadable"),
+    ("GPRMC,120000,Data invalid,4718.1,N,00941.0,E,0,0,140326,,", "unreadable"),
+    ("GPRMC,120000,A,4718.1,N,00941.0,E,0,0,140326,,,Estimated", "unreadable"),
+    ("GPGGA,120000,4718.1,N,00941.0,E,GNSS Fix,08,1,0,M,,,,", "unreadable"),
+    ("GNGNS,120000,4718.1,N,00941.0,E,No Fix,08,1,0,,,", "unreadable"),
+    ("GPGGA,120000,4718.1,N,00941.0,E,,08,1,0,M,,,, GPGLL,4718.1,N,00941.0,E,120000,A", "03-14T12:00:00 47 9"),
+    ("GPRMC,95955,A,4718.1,N,00941.0,E,0,0,10426,,", "04-01T09:59:55 47 9"),
+    ("GPRMC,105.00,A,4718.1,N,00941.0,E,0,0,150326,,", "03-15T00:01:05 47 9"),
+    ("GPGLL,4718.1,N,00941.0,E,235959,A GPRMC,0,A,4718.1,N,00941.0,E,0,0,150326,,", "03-15T00:00:00 47 9"),
+    ("GPGLL,4718.1,N,00941.0,E,120000,A GPRMC,1200,A,4718.1,N,00941.0,E,0,0,150326,,", "03-14T12:00:00 47 9"),
+    ("GPGGA,120000,0000.0,N,00000.0,E,1,08,1,0,M,,,,", "zeroPosition"),
+    ("GPGGA,120000,0000.000,N,00000.000,E,1,08,1,0,M,,,, GPGLL,4718.1,N,00941.0,E,120000,A", "03-14T12:00:00 47 9"),
+    ("GPGLL,0000.001,N,00000.0,E,120000,A GPGLL,0000.0,N,00000.0,E,120001,A", "03-14T12:00:01 0 0"),
+    ("GPGGA,120000,0000.0,N,00000.0,E,0,00,,,M,,,,", "searching"),
+])
+func oddFieldsAreReadOrRefused(bodies: String, expected: String) {
+    let text = bodies.replacing(" GP", with: "\nGP").split(separator: "\n").map { sentence(String($0)) }.joined()
+    let epochs = decode(text).compactMap { report -> String? in
+        if case .noFix(_, let cause) = report { return "\(cause)" }
+        guard case .fix(let fix) = report else { return nil }
+        return "\(fix.timestamp.description.dropFirst(5).prefix(14)) \(Int(fix.latitude)) \(Int(fix.longitude))"
+    }
+    #expect(epochs.last == expected)
+}
+
+@Test(
+    arguments: [
+        (sentence(part("RMC", 0)), .frozen), ("$\(part("RMC", 1))*00\r\n", .damaged),
+        ("$\(part("RMC", 1))\r\n", .noChecksum), (sentence("GPRMC,,V,,,,,,,,,,N"), .searching),
+        ("$\(part("GSV", 1))*00\r\n", nil),
+    ] as [(String, NoFixCause?)])
+func aPositionSentenceThatGivesNoEpochSaysWhy(text: String, cause: NoFixCause?) {
+    let strays = decode(sentence(part("RMC", 0)) + text).filter { [$0].fixes.isEmpty }
+    #expect(strays == (cause.map { [.stray($0)] } ?? []))
+}
 
 @Test func aVoidSentenceOverrulesTheEpochsOthers() {
     let void = sentence("GPGGA,120000.00,4718.1,N,00941.0,E,0,00,,,M,,M,,")

@@ -21,3 +21,10 @@ func aStreamIsSilentOrNoisyAfterThreeSecondsWithoutASentence(
     }
     #expect(health.verdict(at: Uptime(seconds: seconds)) == expected)
 }
+
+@Test(arguments: [(2.9, .fine), (3, .refused(.damaged)), (5, .silent)] as [(Double, StreamHealth.Verdict)])
+func damagedSentencesAreNotNoise(seconds: Double, expected: StreamHealth.Verdict) {
+    var health = StreamHealth(opened: Uptime(seconds: 0))
+    health.noteRefusal(.damaged, at: Uptime(seconds: 2))
+    #expect(health.verdict(at: Uptime(seconds: seconds)) == expected)
+}

@@ -16,10 +16,8 @@ package struct PendingRequests<Asker> {
 
     private var waiters: [Waiter] = []
     private var countByUser: [UInt32: Int] = [:]
-    /// When to call `expire`.
+    /// When to call `expire`; nil while no request waits.
     package private(set) var deadline: Uptime?
-    /// Stored, since it is read for every fix, and a generic getter in another module is slow.
-    package private(set) var isEmpty = true
 
     package init() {}
 
@@ -37,7 +35,7 @@ package struct PendingRequests<Asker> {
         }
         waiters.append(Waiter(asker: asker, user: user, desiredAccuracy: desired, deadline: end, best: recent))
         countByUser[user, default: 0] += 1
-        (deadline, isEmpty) = (min(deadline ?? end, end), false)
+        deadline = min(deadline ?? end, end)
         return nil
     }
 
@@ -71,7 +69,7 @@ package struct PendingRequests<Asker> {
             countByUser[waiter.user] = countByUser[waiter.user].flatMap { $0 > 1 ? $0 - 1 : nil }
             return false
         }
-        (deadline, isEmpty) = (waiters.lazy.map(\.deadline).min(), waiters.isEmpty)
+        deadline = waiters.lazy.map(\.deadline).min()
         return answers
     }
 }

@@ -38,6 +38,7 @@ struct GPSDEpochs {
     private var sky = Dilution()
     private var satellitesUsed: Int?
     private var sequence = EpochSequence()
+    private var zeros = ZeroPositionFilter()
     private var untimedSince: Uptime?
     private var hasTime = false
     private(set) var isOpen = false
@@ -45,9 +46,11 @@ struct GPSDEpochs {
     mutating func add(_ message: GPSDMessage, now: Now, to reports: inout [ReceiverReport]) {
         switch message {
         case .fix(var next):
-            guard let stamp = next.time ?? substituteTime(for: next, now: now), enter(stamp, to: &reports) else {
-                return
+            guard let stamp = next.time ?? substituteTime(for: next, now: now) else {
+                return reports.append(.stray(.searching))
             }
+            guard enter(stamp, to: &reports) else { return }
+            if !isOpen { reports.append(.stray(next.coordinate == nil ? .searching : .frozen)) }
             hasTime = hasTime || next.time != nil
             if let earlier = fix { next.fill(from: earlier) }
             fix = next
@@ -78,6 +81,7 @@ struct GPSDEpochs {
         guard isOpen, let time else { return }
         isOpen = false
         guard let fix, let coordinate = fix.coordinate else { return reports.append(.noFix(time)) }
+        guard zeros.believes(coordinate) else { return reports.append(.noFix(time, .zeroPosition)) }
         var location = Location(timestamp: time, coordinate: coordinate)
         location.altitude = fix.altitude
         location.ellipsoidalAltitude = fix.ellipsoidalAltitude

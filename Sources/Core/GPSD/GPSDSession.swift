@@ -2,11 +2,27 @@ import LocationSupport
 import NMEA
 import Positioning
 
-/// Follows one of the receivers behind a gpsd, and another only when that one fails.
+/// Follows one of the receivers behind a gpsd, and another only when that one has a better grade of fix.
 package struct GPSDSession {
     private struct Receiver {
         var epochs = GPSDEpochs()
         var cadence = FixCadence()
+        var usableUntil: Uptime?
+
+        func grade(at now: Uptime) -> FixGrade {
+            usableUntil.map { now < $0 } == true ? .usable : cadence.isTracking(at: now) ? .poor : .void
+        }
+
+        mutating func note(_ report: ReceiverReport, at now: Uptime) {
+            switch report {
+            case .fix(let location):
+                cadence.note(location.timestamp, at: now)
+                if FixGrade(location) == .usable { usableUntil = cadence.lostAt }
+            case .noFix(let time, _): cadence.noteEpoch(time, at: now)
+            case .stray(let cause): if cause != .frozen { cadence.noteStray(at: now) }
+            case .heading, .satellites: break
+            }
+        }
     }
 
     private static let mostReceivers = 32
@@ -75,12 +91,12 @@ package struct GPSDSession {
             if case .fix(let location) = report, voided.contains(location, isOnlyReceiver: receivers.count == 1) {
                 report = .noFix(location.timestamp)
             }
-            if case .fix(let location) = report {
-                receivers[path]?.cadence.note(location.timestamp, at: now)
-                if followed != path, followed.flatMap({ receivers[$0] })?.cadence.isTracking(at: now) != true {
-                    followed = path
-                    pathBreaks.append(reports.count)
-                }
+            receivers[path]?.note(report, at: now)
+            if followed != path, case .fix(let location) = report,
+                FixGrade(location) > followed.flatMap({ receivers[$0]?.grade(at: now) }) ?? .void
+            {
+                followed = path
+                pathBreaks.append(reports.count)
             }
             // Headings pass from every device, because a compass is often a device of its own.
             if case .heading = report {

@@ -1,7 +1,8 @@
 import LocationSupport
+import Motion
 import Positioning
 
-/// Notices when no fix is good enough to watch regions by.
+/// Notices when regions cannot be watched: no fix is good enough, or an event is overdue and cannot be confirmed.
 package struct BlindnessDetector {
     package enum State {
         case seeing, blind
@@ -9,11 +10,7 @@ package struct BlindnessDetector {
         case wasBlind
     }
 
-    /// Beyond this many metres the margin is wider than the regions that people set alarms on.
-    package static let worstAccuracy = 50.0
-    /// Seconds without a good fix, or this many of the receiver's periods if that is longer.
-    private static let timeout = 4.0
-    private static let timeoutInPeriods = 2.5
+    package static let worstAccuracy = Usability.worstAccuracy
 
     package private(set) var state: State
     /// What was wrong with the last fix, if one came since the last good one.
@@ -29,18 +26,27 @@ package struct BlindnessDetector {
     package mutating func setWatching(_ shouldWatch: Bool, now: Uptime) {
         guard shouldWatch != isWatching else { return }
         isWatching = shouldWatch
-        if isWatching { seesUntil = max(seesUntil ?? now, now + Self.timeout) } else { fixProblem = nil }
+        if isWatching { seesUntil = max(seesUntil ?? now, now + Usability.shortestTimeout) } else { fixProblem = nil }
         if state == .blind { state = .wasBlind }
     }
 
-    package mutating func note(_ fix: Fix) {
+    /// `eventDue` is when an event must have come, if fixes lie far past a boundary. A blindness lasts until it has,
+    /// or the subscriber would have neither.
+    package mutating func note(_ fix: Fix, eventDue: Uptime?) {
         if !fix.location.isMeasured {
             fixProblem = "the receiver has no fix and is dead reckoning"
         } else if fix.location.assumedAccuracy > Self.worstAccuracy {
             fixProblem = "the fix is too poor to decide on: its accuracy is worse than \(Int(Self.worstAccuracy)) m"
         } else {
-            (state, fixProblem) = (.seeing, nil)
-            seesUntil = fix.arrival + max(Self.timeout, Self.timeoutInPeriods * fix.period)
+            let timeout = fix.arrival + Usability.timeout(period: fix.period)
+            seesUntil = min(timeout, eventDue ?? timeout)
+            guard eventDue != nil else {
+                (state, fixProblem) = (.seeing, nil)
+                return
+            }
+            fixProblem =
+                "the receiver may be far past a region's boundary, but its fixes are too few, too poor or too much "
+                + "at odds to confirm that; check your position"
         }
     }
 

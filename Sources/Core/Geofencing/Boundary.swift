@@ -40,4 +40,10 @@ package enum Boundary: Sendable {
         case .polygons(let polygons): polygons.typicalDepth
         }
     }
+
+    /// The same for the smallest hole that may touch `box`; infinite if none does.
+    func typicalDepthOfHole(near box: Box) -> Double {
+        guard case .polygons(let polygons) = self else { return .infinity }
+        return polygons.holes.reduce(.infinity) { $1.box.touches(box) ? min($0, $1.typicalDepth) : $0 }
+    }
 }

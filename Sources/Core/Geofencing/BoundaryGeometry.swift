@@ -2,16 +2,27 @@ import Geodesy
 import LocationModel
 import Motion
 
-/// The geometry of one step against one region.
+/// The geometry of one step against one region, from the side that the receiver is believed to be on.
 struct BoundaryGeometry {
-    /// The margin in accuracies. Twice the 68% radius is three standard deviations across the boundary.
-    private static let marginMultiple = 2.0
-    /// The same for a receiver that stands still, which over hours does drift three standard deviations.
-    private static let standingMarginMultiple = 2.5
-    /// Metres of margin that even a small region needs, if the fix states no accuracy.
-    private static let leastMarginWithoutAccuracy = 5.0
-    /// Metres from the boundary within which a depth is always exact.
-    private static let leastLimit = 100.0
+    /// The margin is the larger of these multiples of the stated accuracy and of the measured one. The second is
+    /// smaller because that accuracy grows during the very errors that it must cover.
+    private static let statedMultiple = 1.75
+    private static let measuredMultiple = 1.2
+    /// The multiple for a fix that is too poor to be usable, and for a region with a `confirmTime`, which weighs no
+    /// evidence, at a standstill.
+    private static let wideMultiple = 2.5
+    /// The multiple for such a region under way.
+    private static let movingMultiple = 2.0
+    /// A small region is entered at this share of its typical depth, and passed through at this share.
+    private static let entryShare = 0.75
+    private static let passShare = 0.5
+    /// But never at less than this share of the stated accuracy, nor at more than this many metres below it.
+    private static let leastAccuracyShare = 0.3
+    private static let mostAccuracyRelief = 10.0
+    /// Metres from the boundary within which a depth is always exact, besides the margin.
+    private static let leastLimit = 150.0
+    /// Metres beyond which an error cannot be traced back, since bearings turn along the way.
+    private static let longestTraceableError = 1000.0
     /// Metres of depth that are enough to tell inside from outside.
     private static let leastDepth = 1e-3
     /// Halvings of a leg to find its crossing, which place it to 1/4096 of its length.
@@ -24,68 +35,94 @@ struct BoundaryGeometry {
     let step: Step
     let region: Region
     private let boundary: Boundary
+    private let isInside: Bool
+    private let usualMargin: Double
     /// Metres from the boundary beyond which a depth need not be exact.
     private let limit: Double
-    private let usualMargin: Double
-    /// Of the fix: metres from the boundary, positive inside.
-    let depth: Double
-    /// The same, if a recent jump was false.
-    let depthWithoutJump: Double
+    /// Metres by which the fix lies on the other side; negative on this one.
+    let past: Double
 
-    init(step: Step, region: Region, boundary: Boundary, isStateKnown: Bool) {
-        self.step = step
-        self.region = region
-        self.boundary = boundary
-        let isSlow = step.location.speed.map { $0 < MotionEstimator.standingSpeed } ?? false
-        let isStanding = isStateKnown && isSlow && step.location.horizontalAccuracy != nil
-        usualMargin = (isStanding ? Self.standingMarginMultiple : Self.marginMultiple) * step.location.assumedAccuracy
-        limit = max(Self.leastLimit, (region.margin ?? usualMargin) + (step.leg?.residual ?? 0) + 1)
-        depth = boundary.depth(at: step.location.coordinate, limit: limit)
-        depthWithoutJump = step.jumpDistance > 0 ? boundary.depth(at: step.placeWithoutJump, limit: limit) : depth
+    init(step: Step, region: Region, boundary: Boundary, isInside: Bool) {
+        (self.step, self.region, self.boundary, self.isInside) = (step, region, boundary, isInside)
+        usualMargin = Self.usualMargin(at: step, for: region)
+        limit = Self.leastLimit + usualMargin + (step.leg?.residual ?? 0)
+        let depth = boundary.depth(at: step.location.coordinate, limit: limit)
+        past = isInside ? -depth : depth
     }
 
-    /// A small region could never be entered by the usual margin, so it asks for less, though never less than the
-    /// accuracy that the receiver admits to.
-    func margin(toEnter: Bool) -> Double { margin(atMost: toEnter ? boundary.typicalDepth : .infinity) }
+    /// The same from the other side.
+    var reversed: Self { Self(step: step, region: region, boundary: boundary, isInside: !isInside) }
 
+    private static func usualMargin(at step: Step, for region: Region) -> Double {
+        let accuracy = step.fix.accuracy
+        guard step.isUsable else { return max(region.margin ?? 0, wideMultiple * accuracy) }
+        if let margin = region.margin { return margin }
+        guard region.confirmTime != nil else {
+            return max(statedMultiple * step.statedAccuracy, measuredMultiple * accuracy)
+        }
+        let isStanding = step.location.speed ?? .infinity < MotionEstimator.standingSpeed
+        return (isStanding ? wideMultiple : movingMultiple) * accuracy
+    }
+
+    /// How far past the boundary a fix must lie.
+    var margin: Double { isInside ? usualMargin : margin(atMost: Self.entryShare * boundary.typicalDepth) }
+
+    /// A small region could never be entered by the usual margin, so it asks for less.
     private func margin(atMost enough: Double) -> Double {
-        region.margin
-            ?? min(usualMargin, max(enough, step.location.horizontalAccuracy ?? Self.leastMarginWithoutAccuracy))
+        let stated = step.statedAccuracy
+        guard region.margin == nil, stated <= Usability.worstAccuracy else { return usualMargin }
+        return min(usualMargin, max(enough, Self.leastAccuracyShare * stated, stated - Self.mostAccuracyRelief))
     }
 
-    /// The least metres between a pass's entry and its exit. Jitter goes in and comes out at nearly one point.
-    var shortestPass: Double { 2 * margin(toEnter: true) }
+    /// `past` if the fix is off by `error`.
+    func past(without error: SIMD2<Double>) -> Double {
+        guard error != .zero else { return past }
+        return error.length > Self.longestTraceableError ? -limit : past(at: step.place(without: error))
+    }
 
-    /// The fraction of the leg at which it crosses the boundary; the fix's own if it does not.
+    private func past(at point: Coordinate, limit: Double? = nil) -> Double {
+        boundary.depth(at: point, limit: limit ?? self.limit) * (isInside ? -1 : 1)
+    }
+
+    /// The least metres between the two ends of a pass. Jitter goes in and comes out at nearly one point.
+    var shortestPass: Double { region.margin ?? 2 * margin(atMost: Self.entryShare * otherSideDepth) }
+
+    /// A depth that a good part of the other side has, near here.
+    private var otherSideDepth: Double {
+        guard isInside else { return boundary.typicalDepth }
+        return boundary.typicalDepthOfHole(
+            near: Box(around: step.location.coordinate, radius: step.leg?.path.distance ?? 0))
+    }
+
+    /// The fraction of the leg at which it crosses the boundary; `end` if it does not.
     func crossing(from start: Double, to end: Double) -> Double {
         guard let path = step.leg?.path else { return 1 }
-        func isInside(_ fraction: Double) -> Bool {
-            boundary.depth(at: path.point(at: fraction), limit: Self.leastDepth) > 0
-        }
-        let startsInside = isInside(start)
-        guard startsInside != isInside(end) else { return end }
+        func isPast(_ fraction: Double) -> Bool { past(at: path.point(at: fraction), limit: Self.leastDepth) > 0 }
+        let startsPast = isPast(start)
+        guard startsPast != isPast(end) else { return end }
         var (before, after) = (start, end)
         for _ in 0..<Self.bisections {
             let middle = (before + after) / 2
-            if isInside(middle) == startsInside { before = middle } else { after = middle }
+            if isPast(middle) == startsPast { before = middle } else { after = middle }
         }
         return after
     }
 
-    /// A fraction of the leg that lies past the margin, even if the way was not straight and a recent jump was false.
+    /// A fraction of the leg that lies deep on the other side, even if the way was not straight and a reflection has
+    /// moved it.
     var deepPoint: Double? {
-        guard let leg = step.leg, !leg.isJump else { return nil }
-        // Coming out on another side is evidence too, so a small region asks for less depth than for a stay.
-        let needed = max(margin(atMost: boundary.typicalDepth / 2), Self.leastDepth)
-        if min(depth, depthWithoutJump) >= needed { return 1 }
+        guard let leg = step.leg, !leg.isJump, past + leg.path.distance > 0 else { return nil }
+        // Coming out somewhere else is evidence too, so a small region or hole asks for less depth than for a stay.
+        let needed = max(margin(atMost: Self.passShare * otherSideDepth), Self.leastDepth)
+        if past >= needed, past(without: step.reflection) >= needed { return 1 }
         // Depth changes by at most a metre for each metre of path, so from a point that is n metres too shallow, the
         // next n metres can be skipped.
-        let mark = needed + step.jumpDistance + (region.margin == nil ? leg.residual / 2 : 0)
-        var (remaining, shortfall) = (leg.path.distance, mark - depth)
+        let mark = needed + step.reflection.length + (region.margin == nil ? leg.residual / 2 : 0)
+        var (remaining, shortfall) = (leg.path.distance, mark - past)
         while true {
             remaining -= max(shortfall, leg.path.distance / Self.mostProbes, Self.shortestProbeStep)
             guard remaining > 0 else { return nil }
-            shortfall = mark - boundary.depth(at: leg.path.point(at: remaining / leg.path.distance), limit: limit)
+            shortfall = mark - past(at: leg.path.point(at: remaining / leg.path.distance))
             if shortfall <= 0 { return remaining / leg.path.distance }
         }
     }

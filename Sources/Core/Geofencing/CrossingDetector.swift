@@ -16,159 +16,159 @@ package struct RegionMemory: Sendable, Equatable {
 
 /// The rule by which one region is entered and left. docs/regions.md explains it.
 struct CrossingDetector {
-    /// Without `confirmTime`: seconds across the boundary, and of those, seconds past the margin.
-    private static let timeAcross = 3.0
-    private static let timeClear = 1.0
-    /// Seconds since the path met the boundary that do in place of `timeAcross`, for a slow receiver.
-    private static let timeSinceCrossing = 5.0
-    /// Metres below which a jump takes the longest to be believed.
-    private static let shortJump = 65.0
-    /// Metres from which a jump is believed after only `timeToBelieveLongJump` seconds.
-    private static let longJump = 100.0
-    private static let timeToBelieveLongJump = 4.0
-    /// Metres beyond which `Step.placeWithoutJump` is too inexact to use.
-    private static let longestTraceableJump = 1000.0
-
-    /// Seconds that a crossing must last if only a jump explains it. Reflections that last long are short in distance.
-    private static func timeToBelieve(jump: Double) -> Double {
-        if jump < shortJump { return MotionEstimator.standingDoubtTime }
-        return jump < longJump ? MotionEstimator.doubtTime : timeToBelieveLongJump
-    }
+    /// A pass needs this many m/s, or a speed that covers the accuracy in this many seconds. Wander is slower.
+    private static let passSpeed = 0.5
+    private static let passTime = 4.0
 
     /// A stay on the other side that is not yet believed.
     private struct Excursion {
-        let crossing: Timestamp
+        var crossing: Timestamp
+        /// The same moment as `Step.elapsed`.
+        let elapsed: Double
         let gate: Coordinate
-        let firstFix: Timestamp
-        var isInitial: Bool
-        var clearSince: Timestamp?
-        /// Whether a path without jumps has gone past the margin, if only for a moment.
+        var isUnseen: Bool
+        /// Whether a path without jumps has gone deep, if only for a moment.
         var wasDeep = false
     }
 
     private(set) var memory: RegionMemory
-    /// Whether the receiver has been seen on its side of the boundary since the region was added or loaded.
-    private(set) var isObserved: Bool
+    /// Nil once the region has a side.
+    private var arming: Arming?
     private var excursion: Excursion?
+    private var evidence = CrossingEvidence()
+    private(set) var doubt = Doubt()
+    /// `Step.elapsed` of the first of the latest fixes that were all too poor for this region.
+    private var ignoringSince: Double?
     private var dwellStart: Timestamp?
     /// What `dwellStart` was before a gap that ended somewhere else, which may yet prove a stray fix.
     private var interruptedDwellStart: Timestamp?
     /// The receiver cannot have reached the boundary before `Step.odometer` reads this, so no geometry is worked out.
     private var safeUntil = -Double.infinity
 
-    init(memory: RegionMemory, isObserved: Bool) {
-        self.memory = memory
-        self.isObserved = isObserved
-        dwellStart = memory.enteredAt
+    init(memory: RegionMemory = RegionMemory(enteredAt: nil), arming: Arming? = nil) {
+        (self.memory, self.arming, dwellStart) = (memory, arming, memory.enteredAt)
     }
 
     var isInside: Bool { memory.enteredAt != nil }
-    var isAtRest: Bool { isObserved && !isInside && excursion == nil }
+    var state: Region.State { isInside ? .inside : arming.map { $0.wasNear == false } ?? true ? .outside : .unknown }
+    var isAtRest: Bool { arming == nil && !isInside && isCalm }
+    /// Whether the last fix was too poor for this region.
+    var isIgnoring: Bool { ignoringSince != nil }
+    private var isCalm: Bool { excursion == nil && evidence.isEmpty && doubt.isEmpty }
 
-    /// `isNew` says that the region has met at most two fixes, the first of which may have been a stray.
-    mutating func judge(
-        _ step: Step, region: Region, boundary: Boundary, isNew: Bool, emit: (RegionEvent, RegionMemory) -> Void
-    ) {
+    mutating func judge(_ step: Step, region: Region, boundary: Boundary, emit: (RegionEvent, RegionMemory) -> Void) {
         if step.leg == nil { restart(at: step) }
         if step.resumesStay, let start = interruptedDwellStart.take() { dwellStart = start }
-        if step.odometer >= safeUntil {
-            let geometry = BoundaryGeometry(
-                step: step, region: region, boundary: boundary, isStateKnown: isObserved || isInside)
-            if !isInside, geometry.depth <= 0 { notePass(in: geometry, emit: emit) }
-            follow(geometry, isNew: isNew, emit: emit)
+        func geometry(isInside: Bool) -> BoundaryGeometry {
+            BoundaryGeometry(step: step, region: region, boundary: boundary, isInside: isInside)
         }
-        guard let dwellTime = region.dwellTime, !memory.hasDwelt, excursion == nil, let dwellStart,
-            step.location.timestamp - dwellStart >= dwellTime
-        else { return }
-        memory.hasDwelt = true
-        emit(
-            RegionEvent(
-                event: .dwell, identifier: region.identifier, timestamp: dwellStart + dwellTime, location: step.location
-            ), memory)
+        if let required = region.requiredAccuracy, step.location.assumedAccuracy > required {
+            ignoringSince = ignoringSince ?? step.elapsed
+            if step.odometer >= safeUntil { doubt.note(geometry(isInside: isInside), isIgnored: true) }
+            return
+        }
+        if let verdict = arming?.judge(geometry(isInside: false)) {
+            arming = nil
+            if verdict == .inside { confirm(begin(at: 1, of: step, isUnseen: true), at: step, in: region, emit: emit) }
+        }
+        if arming == nil, step.odometer >= safeUntil { follow(geometry(isInside: isInside), emit: emit) }
+        ignoringSince = nil
+        noteDwell(at: step, in: region, emit: emit)
     }
 
-    mutating func shiftTimes(by seconds: Double) {
-        memory.enteredAt = memory.enteredAt.map { $0 + seconds }
-        dwellStart = dwellStart.map { $0 + seconds }
-        interruptedDwellStart = interruptedDwellStart.map { $0 + seconds }
+    mutating func shiftTimes(by step: ClockStep) {
+        memory.enteredAt = memory.enteredAt.map(step.shifted)
+        dwellStart = dwellStart.map(step.shifted)
+        interruptedDwellStart = interruptedDwellStart.map(step.shifted)
+        if let crossing = excursion?.crossing { excursion?.crossing = step.shifted(crossing) }
     }
 
     /// Forgets all that has happened before `time`, but for the side that the receiver is on.
     mutating func restartStay(at time: Timestamp) {
         if isInside { memory.enteredAt = time }
-        (dwellStart, interruptedDwellStart, excursion) = (memory.enteredAt, nil, nil)
+        (dwellStart, interruptedDwellStart) = (memory.enteredAt, nil)
+        (excursion, evidence, doubt) = (nil, CrossingEvidence(), Doubt())
     }
 
     private mutating func restart(at step: Step) {
-        (excursion, safeUntil) = (nil, -.infinity)
+        safeUntil = -.infinity
+        excursion?.wasDeep = false
         guard let start = dwellStart else { return }
-        interruptedDwellStart = step.location.timestamp < start ? nil : start
+        interruptedDwellStart = interruptedDwellStart.flatMap { step.resumesStay ? $0 : nil } ?? start
         dwellStart = step.location.timestamp
     }
 
-    private mutating func follow(_ geometry: BoundaryGeometry, isNew: Bool, emit: (RegionEvent, RegionMemory) -> Void) {
-        let (step, now) = (geometry.step, geometry.step.location.timestamp)
-        let past = isInside ? -geometry.depth : geometry.depth
-        let margin = geometry.margin(toEnter: !isInside)
-        guard past > 0 else {
-            excursion = nil
-            isObserved = isObserved || -past >= min(geometry.margin(toEnter: false), step.location.assumedAccuracy)
-            // Half, because a polygon's distances are only approximate near the poles.
-            if isObserved { safeUntil = step.odometer - past / 2 }
-            return
-        }
-        var current = excursion ?? begin(in: geometry, at: geometry.crossing(from: 0, to: 1))
-        if excursion == nil, isNew, step.leg?.isJump == true, geometry.region.confirmTime == nil {
-            current.isInitial = true
-        }
-        current.clearSince = past >= margin ? current.clearSince ?? now : nil
-        if !isInside, !current.wasDeep { current.wasDeep = geometry.deepPoint != nil }
-        excursion = current
-        guard let clearSince = current.clearSince else { return }
-        if let confirmTime = geometry.region.confirmTime {
-            guard now - clearSince >= confirmTime else { return }
-        } else {
-            guard now - clearSince >= Self.timeClear,
-                now - current.firstFix >= Self.timeAcross || now - current.crossing >= Self.timeSinceCrossing
-            else { return }
-            // A jump of kilometres cannot be traced back exactly, since bearings turn along the way.
-            let isExplainedByJump =
-                step.jumpDistance > Self.longestTraceableJump
-                || (isInside ? -geometry.depthWithoutJump : geometry.depthWithoutJump) < margin
-            guard !isExplainedByJump || now - clearSince >= Self.timeToBelieve(jump: step.jumpDistance) else { return }
-        }
-        confirm(current, in: geometry, emit: emit)
-    }
-
-    /// A pass too quick to confirm still counts if a path without jumps went past the margin and came out elsewhere.
-    private mutating func notePass(in geometry: BoundaryGeometry, emit: (RegionEvent, RegionMemory) -> Void) {
-        guard isObserved, let leg = geometry.step.leg, !leg.isJump else { return }
-        let deepPoint = excursion?.wasDeep == true ? 0 : geometry.deepPoint
-        guard let deepPoint else { return }
-        let entry = excursion ?? begin(in: geometry, at: geometry.crossing(from: 0, to: deepPoint))
-        let exit = geometry.crossing(from: deepPoint, to: 1)
-        guard entry.gate.distance(to: leg.path.point(at: exit)) >= geometry.region.margin ?? geometry.shortestPass,
-            geometry.step.time(at: exit) - entry.crossing >= geometry.region.confirmTime ?? 0
+    /// A time counts only once a second fix has borne it out.
+    private mutating func noteDwell(at step: Step, in region: Region, emit: (RegionEvent, RegionMemory) -> Void) {
+        guard let dwellTime = region.dwellTime, !memory.hasDwelt, excursion == nil, step.fix.continuesPath,
+            let start = dwellStart.map({ min($0, step.location.timestamp) })
         else { return }
-        confirm(entry, in: geometry, emit: emit)
-        excursion = begin(in: geometry, at: exit)
+        dwellStart = start
+        guard step.location.timestamp - start >= dwellTime else { return }
+        memory.hasDwelt = true
+        emit(
+            RegionEvent(
+                event: .dwell, identifier: region.identifier, timestamp: start + dwellTime, location: step.location),
+            memory)
     }
 
-    private func begin(in geometry: BoundaryGeometry, at fraction: Double) -> Excursion {
+    private mutating func follow(_ seen: BoundaryGeometry, emit: (RegionEvent, RegionMemory) -> Void) {
+        var geometry = seen
+        let step = geometry.step
+        let isUnseen = step.timeUnseen == nil || step.elapsed - (ignoringSince ?? .infinity) > Usability.shortestTimeout
+        if isUnseen { excursion?.isUnseen = true }
+        let deepPoint = excursion?.wasDeep == true ? 0 : Self.isPassing(step) ? geometry.deepPoint : nil
+        if geometry.past <= 0, let deepPoint, notePass(through: deepPoint, in: geometry, isUnseen: isUnseen, emit: emit)
+        {
+            geometry = geometry.reversed
+        } else if geometry.past > 0 {
+            excursion = excursion ?? begin(at: geometry.crossing(from: 0, to: 1), of: step, isUnseen: isUnseen)
+            excursion?.wasDeep = deepPoint != nil
+        }
+        doubt.note(geometry)
+        if evidence.add(geometry, crossing: excursion?.elapsed, isExit: isInside), let excursion {
+            return confirm(excursion, at: step, in: geometry.region, emit: emit)
+        }
+        guard geometry.past <= 0 else { return }
+        if evidence.isClear { excursion?.wasDeep = false } else { excursion = nil }
+        // Half, because a polygon's distances are only approximate near the poles.
+        if isCalm { safeUntil = step.odometer - geometry.past / 2 }
+    }
+
+    private static func isPassing(_ step: Step) -> Bool { step.speed >= min(passSpeed, step.fix.accuracy / passTime) }
+
+    /// A pass too quick to confirm still counts if a path without jumps went deep and came out elsewhere.
+    private mutating func notePass(
+        through deepPoint: Double, in geometry: BoundaryGeometry, isUnseen: Bool,
+        emit: (RegionEvent, RegionMemory) -> Void
+    ) -> Bool {
+        let step = geometry.step
+        guard let leg = step.leg, !leg.isJump else { return false }
+        let there = excursion ?? begin(at: geometry.crossing(from: 0, to: deepPoint), of: step, isUnseen: isUnseen)
+        let back = begin(at: geometry.crossing(from: deepPoint, to: 1), of: step, isUnseen: isUnseen)
+        guard there.gate.distance(to: back.gate) >= geometry.shortestPass,
+            back.elapsed - there.elapsed >= geometry.region.confirmTime ?? 0
+        else { return false }
+        confirm(there, at: step, in: geometry.region, emit: emit)
+        excursion = back
+        return true
+    }
+
+    private func begin(at fraction: Double, of step: Step, isUnseen: Bool) -> Excursion {
         Excursion(
-            crossing: geometry.step.time(at: fraction),
-            gate: geometry.step.leg?.path.point(at: fraction) ?? geometry.step.location.coordinate,
-            firstFix: geometry.step.location.timestamp, isInitial: !isObserved)
+            crossing: step.time(at: fraction), elapsed: step.elapsed + (step.leg?.duration ?? 0) * (fraction - 1),
+            gate: step.leg?.path.point(at: fraction) ?? step.location.coordinate, isUnseen: isUnseen)
     }
 
     private mutating func confirm(
-        _ crossed: Excursion, in geometry: BoundaryGeometry, emit: (RegionEvent, RegionMemory) -> Void
+        _ crossed: Excursion, at step: Step, in region: Region, emit: (RegionEvent, RegionMemory) -> Void
     ) {
-        memory = RegionMemory(enteredAt: isInside ? nil : crossed.crossing)
-        (dwellStart, interruptedDwellStart, excursion, isObserved) = (memory.enteredAt, nil, nil, true)
+        // An entry that was owed is dated at its fix, and the path to that fix may already lead out.
+        let time = max(crossed.crossing, min(memory.enteredAt ?? crossed.crossing, step.location.timestamp))
+        self = CrossingDetector(memory: RegionMemory(enteredAt: isInside ? nil : time))
         let event = RegionEvent(
-            event: isInside ? .enter : .exit, identifier: geometry.region.identifier, timestamp: crossed.crossing,
-            location: geometry.step.location, initial: isInside && crossed.isInitial)
+            event: isInside ? .enter : .exit, identifier: region.identifier, timestamp: time,
+            location: step.location, initial: isInside && crossed.isUnseen)
         emit(event, memory)
     }
 }

@@ -15,6 +15,7 @@ package final class PolygonBoundary: @unchecked Sendable {
     let box: Box
     private(set) var vertexCount: Int
     private(set) var typicalDepth = 0.0
+    let holes: [(box: Box, typicalDepth: Double)]
     private let area: GEOSArea
     private var edges = EdgeTree([])
 
@@ -41,6 +42,7 @@ package final class PolygonBoundary: @unchecked Sendable {
         }
         self.area = area
         box = planar.joined().joined().reduce(Box(corner, corner)) { $0.union(Box($1, $1)) }
+        holes = planar.flatMap { $0.dropFirst() }.compactMap(Self.measure)
         guard box.size.x <= 720 else { throw Self.refusal("it winds round the Earth more than once") }
         // This also has GEOS build its index now, which it does on the second question.
         for _ in 0..<2 { _ = area.covers((box.low + box.high) / 2) }
@@ -60,6 +62,19 @@ package final class PolygonBoundary: @unchecked Sendable {
             distance = edges.distance(from: copy, scale: scale, limit: distance)
         }
         return covers(point.planar) ? distance : -distance
+    }
+
+    private static func measure(hole ring: [SIMD2<Double>]) -> (box: Box, typicalDepth: Double)? {
+        guard let origin = ring.first else { return nil }
+        let scale = Coordinate(latitude: origin.y, longitude: 0).metresPerDegree
+        var (box, doubleArea, perimeter) = (Box(origin, origin), 0.0, 0.0)
+        for (start, end) in zip(ring, ring.dropFirst()) {
+            let (first, second) = ((start - origin) * scale, (end - origin) * scale)
+            box = box.union(Box(end, end))
+            doubleArea += first.x * second.y - first.y * second.x
+            perimeter += (second - first).length
+        }
+        return (box, abs(doubleArea) / max(perimeter, 1e-3) / 4)
     }
 
     private func covers(_ point: SIMD2<Double>) -> Bool {

@@ -18,12 +18,27 @@ package struct RegionMonitor {
         let polygons: PolygonBoundary?
         /// How many steps had been taken when it was added.
         let added: Int
-        var wasStoredOutside: Bool
-        var wasSeenOutside = false
+        var isKnownOutside: Bool
 
         var boundary: Boundary {
             let circle = region.circle ?? (Coordinate(latitude: 0, longitude: 0), 0)
             return polygons.map(Boundary.polygons) ?? .circle(center: circle.center, radius: circle.radius)
+        }
+    }
+
+    private struct Place {
+        let coordinate: Coordinate
+        let accuracy: Double
+        let reach: Double
+
+        init(_ step: Step) {
+            (coordinate, accuracy) = (step.location.coordinate, step.location.assumedAccuracy)
+            reach = Arming.reach(of: step)
+        }
+
+        func isNear(_ boundary: Boundary) -> Bool {
+            boundary.box.touches(Box(around: coordinate, radius: reach))
+                && boundary.depth(at: coordinate, limit: reach + 1) > -reach
         }
     }
 
@@ -33,8 +48,15 @@ package struct RegionMonitor {
     /// Only for regions that the receiver is in or near. All others are outside, at no cost.
     private var detectors: [Int: CrossingDetector] = [:]
     private var steps = 0
-    private var lastGoodStep = 0
-    private var last: (coordinate: Coordinate, assumedAccuracy: Double)?
+    private var lastSoundStep = 0
+    /// The last fix, the last usable one, and the last that was borne out. A region that is added near any is armed.
+    private var last: Place?
+    private var lastUsable: Place?
+    private var lastSound: Place?
+    /// Seconds after the last step until a region's event is overdue; nil if no fix lies far past any boundary.
+    package private(set) var timeLeft: Double?
+    /// The regions whose event is overdue because the fixes lack their `requiredAccuracy`.
+    package private(set) var starved: [Int] = []
 
     package init() {}
 
@@ -47,10 +69,17 @@ package struct RegionMonitor {
         let slot = freeSlots.popLast() ?? entries.count
         if slot == entries.count { entries.append(nil) }
         let polygons: PolygonBoundary? = if case .polygons(let polygons) = boundary { polygons } else { nil }
-        entries[slot] = Entry(
-            region: region, polygons: polygons, added: steps, wasStoredOutside: memory != nil)
+        entries[slot] = Entry(region: region, polygons: polygons, added: steps, isKnownOutside: memory != nil)
         index.insert(slot, box: boundary.box)
-        if let memory, memory.enteredAt != nil { detectors[slot] = CrossingDetector(memory: memory, isObserved: false) }
+        if let memory {
+            if memory.enteredAt != nil { detectors[slot] = CrossingDetector(memory: memory) }
+        } else {
+            func isNear(_ place: Place?) -> Bool {
+                place.map { $0.accuracy <= region.requiredAccuracy ?? .infinity && $0.isNear(boundary) } ?? false
+            }
+            let (isOwed, wasNear) = (isNear(lastSound), isNear(last) || isNear(lastUsable))
+            if isOwed || wasNear { detectors[slot] = CrossingDetector(arming: Arming(isOwed: isOwed, wasNear: true)) }
+        }
         return slot
     }
 
@@ -70,15 +99,24 @@ package struct RegionMonitor {
 
     package func state(of slot: Int) -> Region.State {
         guard let entry = entries[slot] else { return .unknown }
-        if detectors[slot]?.isInside == true { return .inside }
-        return detectors[slot]?.isObserved ?? isSeenOutside(entry) || entry.wasStoredOutside ? .outside : .unknown
+        if let detector = detectors[slot] { return detector.state }
+        if hasSide(entry) { return .outside }
+        guard steps > entry.added, let last else { return .unknown }
+        return entry.boundary.depth(at: last.coordinate, limit: last.accuracy) <= -last.accuracy ? .outside : .unknown
     }
 
-    /// Follows a clock that was set. Returns the memories that have changed.
-    package mutating func shiftTimes(by seconds: Double) -> [(slot: Int, memory: RegionMemory)] {
-        for slot in Array(detectors.keys) { detectors[slot]?.shiftTimes(by: seconds) }
-        return detectors.filter(\.value.isInside).map { ($0, $1.memory) }
+    /// The memories of the regions that hold the receiver.
+    package var stays: [(slot: Int, memory: RegionMemory)] {
+        detectors.filter(\.value.isInside).map { ($0, $1.memory) }
     }
+
+    /// Follows a clock that has leapt.
+    package mutating func shiftTimes(by step: ClockStep) {
+        for slot in Array(detectors.keys) { detectors[slot]?.shiftTimes(by: step) }
+    }
+
+    /// Call it when the sources stop, after which the receiver may be anywhere.
+    package mutating func forgetPlace() { (last, lastUsable, lastSound, timeLeft) = (nil, nil, nil, nil) }
 
     /// Makes it as if the regions that hold the receiver had been entered at `time`. Returns their new memories.
     package mutating func restartStays(at time: Timestamp, where matches: (_ slot: Int) -> Bool)
@@ -89,28 +127,32 @@ package struct RegionMonitor {
         return slots.compactMap { slot in detectors[slot].flatMap { $0.isInside ? (slot, $0.memory) : nil } }
     }
 
-    package mutating func process(_ step: Step, countsDwell: (_ slot: Int) -> Bool = { _ in true }) -> [Change] {
+    /// A region that is not watched follows the receiver, but has no dwell and is never overdue.
+    package mutating func process(_ step: Step, isWatched: (_ slot: Int) -> Bool = { _ in true }) -> [Change] {
+        steps += 1
+        // This step bears out the last fix, and a region that was near that one has a detector.
+        if step.isSound, last?.reach ?? 0 > 0 { lastSoundStep = steps }
+        last = Place(step)
+        if step.isUsable { lastUsable = last }
+        if step.isSound { lastSound = last }
+        timeLeft = nil
+        if !starved.isEmpty { starved = [] }
         guard !isEmpty else { return [] }
-        let accuracy = step.location.assumedAccuracy
         let reach = Box(
-            around: step.location.coordinate, radius: min(accuracy, BlindnessDetector.worstAccuracy) + Self.travel(step)
-        )
+            around: step.location.coordinate,
+            radius: min(step.fix.accuracy, Usability.worstAccuracy) + Self.travel(step))
         var found: [Int] = []
         index.forEach(touching: reach) { if detectors[$0] == nil { found.append($0) } }
         for slot in found {
-            detectors[slot] = CrossingDetector(
-                memory: RegionMemory(enteredAt: nil), isObserved: entries[slot].map(isSeenOutside) ?? false)
+            detectors[slot] = CrossingDetector(arming: entries[slot].map(hasSide) == true ? nil : Arming())
         }
-        steps += 1
-        last = (step.location.coordinate, accuracy)
-        if accuracy <= BlindnessDetector.worstAccuracy { lastGoodStep = steps }
-        return detectors.isEmpty ? [] : judgeAll(step, within: reach, countsDwell: countsDwell)
+        return detectors.isEmpty ? [] : judgeAll(step, within: reach, isWatched: isWatched)
     }
 
     /// No pass is inferred along a jump, so a wild fix does not wake every region on its way.
     private static func travel(_ step: Step) -> Double { step.leg.map { $0.isJump ? 0 : $0.path.distance } ?? 0 }
 
-    private mutating func judgeAll(_ step: Step, within reach: Box, countsDwell: (Int) -> Bool) -> [Change] {
+    private mutating func judgeAll(_ step: Step, within reach: Box, isWatched: (Int) -> Bool) -> [Change] {
         var changes: [(rank: Int, change: Change)] = []
         var retired: [Int] = []
         var position = detectors.startIndex
@@ -118,22 +160,28 @@ package struct RegionMonitor {
             let slot = detectors.keys[position]
             defer { detectors.formIndex(after: &position) }
             guard var entry = entries[slot] else { continue }
-            if entry.region.dwellTime != nil, !countsDwell(slot) { entry.region.dwellTime = nil }
+            if entry.region.dwellTime != nil, !isWatched(slot) { entry.region.dwellTime = nil }
             // Leaving one place comes before entering the next.
             let rank = detectors.values[position].isInside ? 0 : 1
-            detectors.values[position].judge(
-                step, region: entry.region, boundary: entry.boundary, isNew: steps - entry.added <= 2
-            ) { event, memory in
+            detectors.values[position].judge(step, region: entry.region, boundary: entry.boundary) { event, memory in
                 let isWanted =
                     event.event == .enter
                     ? entry.region.notifyOnEntry : event.event != .exit || entry.region.notifyOnExit
                 changes.append((rank, Change(slot: slot, event: event, isWanted: isWanted, memory: memory)))
             }
+            if let left = detectors.values[position].doubt.timeLeft(at: step, for: entry.region), isWatched(slot) {
+                // One user's `requiredAccuracy` must not sound everybody's alarm.
+                if !detectors.values[position].doubt.isSelfInflicted {
+                    timeLeft = min(timeLeft ?? left, left)
+                } else if left <= 0, detectors.values[position].isIgnoring {
+                    starved.append(slot)
+                }
+            }
             if detectors.values[position].isAtRest, !entry.boundary.box.touches(reach) { retired.append(slot) }
         }
         for slot in retired {
             detectors[slot] = nil
-            entries[slot]?.wasSeenOutside = true
+            entries[slot]?.isKnownOutside = true
         }
         // The sort is stable, so one region's events keep their order.
         return changes.sorted {
@@ -144,9 +192,5 @@ package struct RegionMonitor {
     }
 
     /// For a region with no detector, which no fix has come near.
-    private func isSeenOutside(_ entry: Entry) -> Bool {
-        if entry.wasSeenOutside || lastGoodStep > entry.added { return true }
-        guard steps > entry.added, let last else { return false }
-        return entry.boundary.depth(at: last.coordinate, limit: last.assumedAccuracy) <= -last.assumedAccuracy
-    }
+    private func hasSide(_ entry: Entry) -> Bool { entry.isKnownOutside || lastSoundStep > entry.added }
 }

@@ -40,8 +40,8 @@ package struct BlindnessReporter {
     package mutating func setWatching(_ isWatching: Bool, now: Uptime) { detector.setWatching(isWatching, now: now) }
 
     /// Any good fix ends a blindness, also while nobody watches.
-    package mutating func note(_ fix: Fix) -> Change? {
-        detector.note(fix)
+    package mutating func note(_ fix: Fix, eventDue: Uptime? = nil) -> Change? {
+        detector.note(fix, eventDue: eventDue)
         return detector.state == .seeing && standing.take() != nil ? .ended : nil
     }
 

@@ -26,6 +26,10 @@ package struct MonitoringEngine {
     private var visits: VisitDetector
     private var changes: SignificantChangeDetector
     private var clock = ClockStepDetector()
+    /// Seconds by which the stays have been moved since they were stored.
+    private var unstoredShift = 0.0
+    /// When an event must have come, because fixes lie far past a boundary.
+    package private(set) var eventDue: Uptime?
     private var unwatchedUsers: Set<UInt32> = []
     /// Users whose stays may date from a time that they may not know of.
     private var hiddenUsers: Set<UInt32>
@@ -55,11 +59,25 @@ package struct MonitoringEngine {
         if catalog.stored.count != owners { apply(policy, to: &effects) }
     }
 
-    package mutating func process(_ fix: Fix, now: Now, to effects: inout [Effect]) {
-        if let shift = clock.shift(at: fix, now: now) { shiftTimes(by: shift, to: &effects) }
+    /// The fix with the accuracy that has been measured. Publish and process this one.
+    package func rated(_ fix: Fix) -> Fix { estimator.rated(fix) }
+
+    /// Call it when the sources stop.
+    package mutating func interrupt() {
+        estimator.interrupt()
+        catalog.monitor.forgetPlace()
+        eventDue = nil
+    }
+
+    /// The slots of the regions whose event is overdue because the fixes lack their `requiredAccuracy`.
+    package var starvedRegions: [Int] { catalog.monitor.starved }
+
+    package mutating func process(_ fix: Fix, to effects: inout [Effect]) {
+        followClock(at: fix, to: &effects)
         guard let step = estimator.step(to: fix) else { return }
         if hiddenUsers.count > unwatchedUsers.count { restartStays(at: fix.location.timestamp, to: &effects) }
-        if !catalog.monitor.isEmpty { judgeRegions(at: step, to: &effects) }
+        judgeRegions(at: step, to: &effects)
+        eventDue = catalog.monitor.timeLeft.map { fix.arrival + $0 }
         let rest = visits.rest
         if let (visited, departure) = visits.process(step) {
             effects.append(
@@ -76,7 +94,7 @@ package struct MonitoringEngine {
         let isWatched = { [keepers = catalog.keepers, unwatchedUsers] (slot: Int) in
             keepers[slot]?.storedUser.map { !unwatchedUsers.contains($0) } ?? true
         }
-        for change in catalog.monitor.process(step, countsDwell: isWatched) {
+        for change in catalog.monitor.process(step, isWatched: isWatched) {
             switch catalog.keepers[change.slot] {
             case .stored(let row, let owner):
                 effects.append(.write(.setMemory(row: row, change.memory)))
@@ -104,10 +122,17 @@ package struct MonitoringEngine {
         effects.append(.storeHiddenUsers(hiddenUsers))
     }
 
-    private mutating func shiftTimes(by seconds: Double, to effects: inout [Effect]) {
-        store(catalog.monitor.shiftTimes(by: seconds), to: &effects)
-        visits.shiftTimes(by: seconds)
-        effects.append(.storeMotion(rest: visits.rest, origin: changes.origin))
+    /// A leap is stored only once the next fix has borne it out, since one wrong date is undone at once.
+    private mutating func followClock(at fix: Fix, to effects: inout [Effect]) {
+        if let step = clock.step(at: fix) {
+            catalog.monitor.shiftTimes(by: step)
+            visits.shiftTimes(by: step)
+            unstoredShift += step.seconds
+        } else if unstoredShift != 0, fix.continuesPath {
+            unstoredShift = 0
+            store(catalog.monitor.stays, to: &effects)
+            effects.append(.storeMotion(rest: visits.rest, origin: changes.origin))
+        }
     }
 
     private func store(_ memories: [(slot: Int, memory: RegionMemory)], to effects: inout [Effect]) {

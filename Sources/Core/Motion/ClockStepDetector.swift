@@ -2,34 +2,48 @@ import LocationModel
 import LocationSupport
 import Positioning
 
-/// Notices when the fixes' time leaps only because the system clock was set, so that the leap is not taken for a stay.
+/// A leap of the fixes' clock.
+package struct ClockStep {
+    /// Seconds around an unconfirmed time within which another is taken to come from the same clock.
+    private static let reach = 60.0
+
+    package let seconds: Double
+    /// The time before the leap, if no two fixes had agreed on it.
+    let unconfirmed: Timestamp?
+
+    package init(seconds: Double, unconfirmed: Timestamp? = nil) {
+        (self.seconds, self.unconfirmed) = (seconds, unconfirmed)
+    }
+
+    /// An earlier time as it compares with those after the leap. The first fix may be the wrongly dated one, and must
+    /// not move the times that were stored before it.
+    package func shifted(_ time: Timestamp) -> Timestamp {
+        unconfirmed.map { abs(time - $0) > Self.reach } == true ? time : time + seconds
+    }
+}
+
+/// Notices when the fixes' time leaps although no such time has passed, so that the leap is not taken for a stay.
 ///
-/// A fixed position is stamped with the system's time, so it leaps as far as the clock does. A stream with no date, or
-/// one that has lost 1024 weeks, takes its date from the system, so it leaps by whole days.
+/// That happens when a receiver sends a wrong date, and when the system clock is set under a source that goes by it.
 package struct ClockStepDetector {
-    /// Seconds up to which a leap is ignored, and by which two leaps may differ and still be the same.
+    /// Seconds up to which a leap is ignored.
     private static let tolerance = 10.0
 
-    /// How far each clock was ahead of the uptime at the last fix.
-    private var leads: (system: Double, fix: Double)?
-    /// A fix that was under way when the clock was set still has the old time, so the next may be the one to leap.
-    private var previousSystemLeap = 0.0
+    private var last: Fix?
+    private var isConfirmed = false
 
     package init() {}
 
-    /// The seconds to add to earlier times so that they compare with this fix's.
-    package mutating func shift(at fix: Fix, now: Now) -> Double? {
-        let epoch = Timestamp(milliseconds: 0)
-        let new = (
-            system: now.wall - epoch - now.uptime.seconds, fix: fix.location.timestamp - epoch - fix.arrival.seconds
-        )
-        let old = leads ?? new
-        let (leap, systemLeap) = (new.fix - old.fix, new.system - old.system + previousSystemLeap)
-        (leads, previousSystemLeap) = (new, new.system - old.system)
-        guard min(abs(leap), abs(systemLeap)) > Self.tolerance else { return nil }
-        let isWholeDays = abs(leap.remainder(dividingBy: 86_400)) <= Self.tolerance
-        guard isWholeDays || abs(leap - systemLeap) <= Self.tolerance else { return nil }
-        previousSystemLeap = 0
-        return leap
+    package mutating func step(at fix: Fix) -> ClockStep? {
+        defer { (last, isConfirmed) = (fix, isConfirmed || fix.continuesPath) }
+        guard let last, !fix.continuesPath, let seconds = Self.leap(from: last, to: fix) else { return nil }
+        return ClockStep(seconds: seconds, unconfirmed: isConfirmed ? nil : last.location.timestamp)
+    }
+
+    private static func leap(from last: Fix, to fix: Fix) -> Double? {
+        let (stamped, interval) = (fix.location.timestamp - last.location.timestamp, Interval(from: last, to: fix))
+        if interval.onlyChangesDate { return stamped - interval.seconds }
+        let leap = stamped - interval.waited
+        return fix.isLive && last.isLive && (leap > tolerance || stamped < -tolerance) ? leap : nil
     }
 }

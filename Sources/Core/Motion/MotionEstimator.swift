@@ -3,173 +3,136 @@ import Glibc
 import LocationModel
 import Positioning
 
-/// Tells movement from jumps, by comparing each step with the reported velocity and with the steps before.
+/// Tells how far a fix can be trusted, and how much of its movement is real. Positions are never smoothed.
 ///
-/// The state is the last fix, the velocity of the last step that was no jump, a running mean of such velocities, and
-/// the sum of recent jumps. Positions are never smoothed. Each step is predicted at constant velocity, from those two
-/// and from the receiver's own, and the smallest miss is its residual.
+/// **The model.** A fix is the true position plus three errors: scatter, which is new with each fix; wander, which
+/// drifts over minutes; and now and then a reflection, which moves the position by tens of metres and later moves it
+/// back. The Doppler velocity is measured apart from the position, and shares none of them. So movement that the
+/// velocity does not explain is error, and a boat's swing, which it does explain, is not.
 ///
-/// The noise is learnt, as the running mean of the residuals. A step is a jump if its residual exceeds a multiple of
-/// that noise, plus what acceleration could add in the step's time.
+/// **The state** is the last fix and four parts, each in a file of its own.
+/// - `StepPredictor`: where the next fix is expected. A step that misses that by far is a jump.
+/// - `VelocityFilter`: the velocity by the positions and by Doppler, smoothed alike.
+/// - `WanderMeter`: the size of scatter and wander.
+/// - `SuspectOffset`: the sum of recent unexplained movement, which is the best guess at the present error.
 ///
-/// This assumes that ordinary error drifts slowly, that a reflected signal moves the position at once but hardly
-/// changes the Doppler speed, and that a reflection ends. So a jump that repeats is a new velocity, and one that lasts
-/// is the true position. Nothing is inferred across a gap or a fix that was not measured.
+/// **The noise** is measured, since HDOP knows only where the satellites are, and not how well they are heard. The
+/// accuracy is the larger of what is stated and what is measured.
+///
+/// **The assumptions.**
+/// - Errors end: the larger one is, the sooner. A position that outlasts that is true.
+/// - An error that never changes cannot be seen, and nor can one that the velocity shares.
+/// - A speed that has never been anything but zero is a placeholder.
+/// - Dead reckoning says nothing, and nor does a fix far poorer than one just before it. The path leads on from the
+///   last good fix to the next, unless they are far apart in time.
 package struct MotionEstimator {
-    /// Seconds after a jump until the new position is believed.
-    package static let doubtTime = 12.0
-    /// The same while the receiver stays where it landed. A reflection lasts longer if its geometry does not change.
-    package static let standingDoubtTime = 40.0
-    /// Metres from where a jump landed within which the receiver has stayed there.
-    private static let standingRadius = 15.0
     /// Metres within which two fixes count as the same place.
     static let nearby = 100.0
-    /// Seconds after a gap in which a fix near the old place resumes the stay. The first fixes may be strays.
-    private static let timeToReturn = 5.0
-    /// Seconds that steady steps must go on to overrule a receiver that says it stands still.
-    private static let timeToOverrule = 4.0
     /// Below this many m/s a receiver stands still.
     package static let standingSpeed = 1.0
+    /// Seconds after a gap in which a fix near the old place resumes the stay. The first fixes may be strays.
+    private static let timeToReturn = 5.0
     /// Seconds that a step is taken to last at least, so that it has a velocity.
     private static let shortestStep = 0.001
-
-    /// Metres of `roughness` before any step is seen.
-    private static let initialRoughness = 3.0
-    /// Steps over which `roughness` is averaged.
-    private static let roughnessSteps = 16.0
-    /// Steps over which `meanVelocity` is averaged.
-    private static let velocitySteps = 4.0
-    /// Metres of accuracy for a fix that states none.
-    private static let usualAccuracy = 4.0
-
-    /// Metres of residual that are never a jump.
-    private static let leastTolerance = 3.0
-    /// A residual of up to this many times `roughness` is noise.
-    private static let roughnessMultiple = 4.0
-    /// Noise is at most this many times the fix's accuracy.
-    private static let accuracyMultiple = 5.0
-    /// Metres per second squared by which braking or turning may move a fix off its prediction: ½at² at 0.4 g.
-    private static let movingDeviation = 2.0
-    /// The same between two fixes that both stand still.
-    private static let standingDeviation = 0.1
-    /// A jump repeats the one before if the two differ by at most its length divided by this.
-    private static let repeatDivisor = 4.0
-    /// How many times better the accuracy must become for a jump to be a correction.
-    private static let correctionGain = 2.0
-    /// A correction is shorter than this many times the earlier accuracy.
-    private static let correctionReach = 3.0
-    /// Seconds after a believed jump in which a jump back is taken for its end.
-    private static let believedJumpLifetime = 300.0
+    /// The most seconds between two fixes for a path to lead past the ones between, and the most that a gap counts as.
+    private static let longestBridge = 10.0
+    /// The longest gap, in seconds, across which a receiver that stands at both ends is taken to have stood.
+    private static let longestStandingGap = 60.0
+    /// A fix is passed over if its accuracy is worse than this many metres, and this many times that of a fix at most
+    /// this many seconds before.
+    private static let poorAccuracy = 10.0
+    private static let poorAccuracyMultiple = 3.0
+    private static let poorAccuracyTime = 3.0
 
     private var last: Fix?
-    private var isBroken = false
     private var lastPlace: Coordinate?
-    private var lastBreak: (place: Coordinate, end: Timestamp)?
-    private var trustedVelocity = SIMD2<Double>.zero
-    private var meanVelocity = SIMD2<Double>.zero
-    /// Nil unless the last step was a jump.
-    private var jumping: (velocity: SIMD2<Double>, since: Timestamp)?
-    private var jump: (offset: SIMD2<Double>, time: Timestamp, landing: Coordinate)?
-    /// A jump that has come to be believed. If it is undone after all, that is no new jump.
-    private var believedJump: (offset: SIMD2<Double>, time: Timestamp)?
-    /// The running mean of the residuals, in metres. Error mostly drifts, so this is far below the accuracy.
-    private var roughness = Self.initialRoughness
-    private var odometer = 0.0
+    private var lastBreak: (place: Coordinate, end: Double)?
+    /// What has become of the path since `last`.
+    private var (isBroken, hasPassedOver) = (false, false)
+    private var lastDuration = 0.0
+    /// Seconds since the last usable fix, gaps at their full length.
+    private var timeUnseen = Double.infinity
+    private var (elapsed, odometer) = (0.0, 0.0)
+    private var predictor = StepPredictor()
+    private var velocity = VelocityFilter()
+    private var wander = WanderMeter()
+    private var offset = SuspectOffset()
 
     package init(restingAt place: Coordinate? = nil) { lastPlace = place }
 
-    /// Nil for a fix that was not measured, on which nothing may be decided.
+    /// The fix with the accuracy that has been measured, if that is worse than it states. Give this one to `step`.
+    package func rated(_ fix: Fix) -> Fix {
+        guard Self.isStandalone(fix), fix.continuesPath || fix.location.source == last?.location.source,
+            let accuracy = wander.accuracy(stated: fix.statedAccuracy), accuracy != fix.statedAccuracy
+        else { return fix }
+        return fix.widened(to: accuracy)
+    }
+
+    /// Call it when the sources stop. Whatever happens until the next fix is unseen.
+    package mutating func interrupt() { (last, timeUnseen) = (nil, .infinity) }
+
+    /// Nil for a fix on which nothing may be decided.
     package mutating func step(to fix: Fix) -> Step? {
-        let location = fix.location
-        guard location.isMeasured else {
-            isBroken = true
+        let interval = last.map { Interval(from: $0, to: fix) }
+        isBroken = isBroken || !(fix.continuesPath || interval?.onlyChangesDate == true)
+        guard fix.location.isMeasured, !isOutdone(fix, after: interval) else {
+            hasPassedOver = true
             return nil
         }
-        let path = Geodesic(from: lastPlace ?? location.coordinate, to: location.coordinate)
+        let path = Geodesic(from: lastPlace ?? fix.location.coordinate, to: fix.location.coordinate)
+        let leg = advance(to: fix, along: path, after: interval)
+        let seconds = interval?.seconds ?? 0
+        elapsed += leg == nil ? min(seconds, Self.longestBridge) : seconds
         odometer += path.distance
-        var leg: Step.Leg?
-        if let last, fix.continuesPath, !isBroken {
-            leg = judge(path, from: last.location, to: location)
-        } else {
-            (trustedVelocity, meanVelocity, jumping, jump) = (.zero, .zero, nil, nil)
-            lastBreak = (path.start, location.timestamp)
+        if leg == nil { lastBreak = (path.start, elapsed) }
+        timeUnseen += max(seconds, interval?.waited ?? 0)
+        let isWatched = timeUnseen <= Usability.timeout(period: max(fix.period, leg == nil ? 0 : lastDuration))
+        let step = Step(
+            fix: fix, leg: leg, elapsed: elapsed, timeUnseen: isWatched ? timeUnseen : nil,
+            reflection: offset.isHeld ? offset.metres : .zero, error: offset.likelyError(accuracy: fix.accuracy),
+            speed: velocity.speed, odometer: odometer, resumesStay: resumesStay(at: fix.location))
+        if step.isUsable { timeUnseen = 0 }
+        (last, lastPlace, lastDuration) = (fix, fix.location.coordinate, leg?.duration ?? 0)
+        (isBroken, hasPassedOver) = (false, false)
+        return step
+    }
+
+    private mutating func advance(to fix: Fix, along path: Geodesic, after interval: Interval?) -> Step.Leg? {
+        guard let last, let interval, !isBroken || fix.location.source == last.location.source else {
+            (predictor, velocity, wander, offset) = (StepPredictor(), VelocityFilter(), WanderMeter(), SuspectOffset())
+            return nil
         }
-        (last, lastPlace, isBroken) = (fix, location.coordinate, false)
-        return Step(
-            fix: fix, leg: leg, jump: jump?.offset ?? .zero, odometer: odometer,
-            resumesStay: resumesStay(at: location))
+        let movement = Movement(from: last, to: fix, path: path, duration: max(interval.seconds, Self.shortestStep))
+        let isLeg = !isBroken && !(hasPassedOver && movement.duration > Self.longestBridge)
+        guard isLeg || (movement.isStanding && movement.duration <= Self.longestStandingGap) else {
+            predictor.forgetVelocity()
+            velocity.forget()
+            offset = SuspectOffset()
+            return nil
+        }
+        let miss = predictor.judge(movement, hasDoppler: velocity.hasDoppler)
+        let sample = velocity.add(movement, isJump: miss.isJump)
+        if isLeg, !miss.isJump, Self.isStandalone(fix) { wander.add(sample, of: movement) }
+        offset.add(movement, miss: miss, sample: sample)
+        guard isLeg else { return nil }
+        return Step.Leg(path: path, duration: movement.duration, residual: miss.residual.length, isJump: miss.isJump)
+    }
+
+    private func isOutdone(_ fix: Fix, after interval: Interval?) -> Bool {
+        guard let stated = fix.statedAccuracy, stated > Self.poorAccuracy, !isBroken, let better = last?.statedAccuracy,
+            let interval
+        else { return false }
+        return stated > Self.poorAccuracyMultiple * better && interval.seconds < Self.poorAccuracyTime
     }
 
     private func resumesStay(at location: Location) -> Bool {
-        guard let lastBreak, location.timestamp - lastBreak.end <= Self.timeToReturn else { return false }
+        guard let lastBreak, elapsed - lastBreak.end <= Self.timeToReturn else { return false }
         return lastBreak.place.distance(to: location.coordinate) <= Self.nearby + location.assumedAccuracy
     }
 
-    private mutating func judge(_ path: Geodesic, from last: Location, to location: Location) -> Step.Leg {
-        let now = location.timestamp
-        let duration = max(now - last.timestamp, Self.shortestStep)
-        let (offset, accuracy) = (path.offset, location.horizontalAccuracy ?? Self.usualAccuracy)
-        let isStanding = max(last.speed ?? .infinity, location.speed ?? .infinity) < Self.standingSpeed
-        let noise = max(Self.leastTolerance, min(Self.roughnessMultiple * roughness, Self.accuracyMultiple * accuracy))
-        let tolerance = noise + (isStanding ? Self.standingDeviation : Self.movingDeviation) * duration * duration
-        var residual = offset - trustedVelocity * duration
-        func consider(_ velocity: SIMD2<Double>?) {
-            guard let rest = velocity.map({ offset - $0 * duration }), rest.length < residual.length else { return }
-            residual = rest
-        }
-        consider(meanVelocity)
-        consider(Self.reportedVelocity(last, location, along: path))
-        roughness += (min(residual.length, tolerance) - roughness) / Self.roughnessSteps
-        var isJump = residual.length > tolerance
-        // A second jump with the velocity of the first means that the velocity has really changed.
-        if isJump, let jumping, !isStanding || now - jumping.since >= Self.timeToOverrule,
-            (offset - jumping.velocity * duration).length <= max(tolerance, path.distance / Self.repeatDivisor)
-        {
-            consider(jumping.velocity)
-            (isJump, jump, meanVelocity) = (false, nil, offset / duration)
-        }
-        if isJump {
-            // Jumps add up, so a jump back cancels the first. One with a far better accuracy is a correction.
-            let total = residual + (jump?.offset ?? .zero)
-            let isCorrection =
-                last.horizontalAccuracy.map {
-                    $0 > Self.correctionGain * accuracy && residual.length < Self.correctionReach * $0
-                } ?? false
-            let isReturn =
-                believedJump.map {
-                    now - $0.time < Self.believedJumpLifetime && (total + $0.offset).length <= tolerance
-                } ?? false
-            if isReturn { believedJump = nil }
-            let isSuspect = total.length > tolerance && !isCorrection && !isReturn && location.quality != .simulated
-            jump = isSuspect ? (total, now, location.coordinate) : nil
-            jumping = (offset / duration, jumping?.since ?? now)
-        } else {
-            (trustedVelocity, jumping) = (offset / duration, nil)
-            meanVelocity += (trustedVelocity - meanVelocity) / Self.velocitySteps
-            forgetOldJump(at: location)
-        }
-        return Step.Leg(path: path, start: last.timestamp, residual: residual.length, isJump: isJump)
-    }
-
-    private mutating func forgetOldJump(at location: Location) {
-        guard let (offset, time, landing) = jump else { return }
-        let hasMoved = landing.distance(to: location.coordinate) > Self.standingRadius
-        guard location.timestamp - time > (hasMoved ? Self.doubtTime : Self.standingDoubtTime) else { return }
-        (jump, believedJump) = (nil, (offset, time))
-    }
-
-    /// Doppler speed is measured apart from the position, and a reflection hardly moves it.
-    private static func reportedVelocity(_ first: Location, _ second: Location, along path: Geodesic) -> SIMD2<Double>?
-    {
-        func velocity(_ fix: Location) -> SIMD2<Double>? {
-            fix.speed.map { SIMD2(length: $0, bearing: fix.course ?? path.bearing) }
-        }
-        guard let before = velocity(first), let after = velocity(second) else { return velocity(second) }
-        // The change of velocity may have come at any moment of the step.
-        let (change, actual) = (
-            after - before, path.offset / max(second.timestamp - first.timestamp, Self.shortestStep)
-        )
-        let share = change == .zero ? 0 : ((actual - before) * change).sum() / (change * change).sum()
-        return before + change * min(max(share, 0), 1)
+    /// An RTK position is better than any velocity that could check it, and a simulated one has no error.
+    private static func isStandalone(_ fix: Fix) -> Bool {
+        let quality = fix.location.quality?.rawValue
+        return quality == Location.Quality.standard.rawValue || quality == Location.Quality.differential.rawValue
     }
 }

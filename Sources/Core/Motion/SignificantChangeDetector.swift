@@ -10,7 +10,7 @@ package struct SignificantChangeDetector {
 
     /// Where the last change was reported, or else the first fix was.
     package private(set) var origin: Coordinate?
-    private var farSince: Timestamp?
+    private var farSince: Double?
 
     package init(origin: Coordinate?) { self.origin = origin }
 
@@ -28,12 +28,10 @@ package struct SignificantChangeDetector {
             farSince = nil
             return false
         }
-        let since = farSince ?? location.timestamp
+        let since = farSince ?? step.elapsed
         farSince = since
-        let isExplainedByMotion = step.leg?.isJump == false && beyond >= step.jumpDistance
-        guard isExplainedByMotion || location.timestamp - since >= Self.timeToConfirm else {
-            return false
-        }
+        let isExplainedByMotion = step.leg?.isJump == false && beyond >= step.reflection.length
+        guard isExplainedByMotion || step.elapsed - since >= Self.timeToConfirm else { return false }
         (self.origin, farSince) = (location.coordinate, nil)
         return true
     }

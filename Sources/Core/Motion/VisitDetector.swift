@@ -31,6 +31,9 @@ package struct VisitDetector {
     private static let leastDrift = 10.0
     /// They may also drift this many times their accuracy.
     private static let driftAccuracyMultiple = 2.0
+    /// Metres that a vehicle may have gone before its receiver has a fix again, and the m/s that it is taken to have had.
+    private static let longestUnseenDrive = 3000.0
+    private static let unseenSpeed = 3.0
 
     package private(set) var rest: Rest?
     private var slowing: (coordinate: Coordinate, timestamp: Timestamp)?
@@ -38,9 +41,11 @@ package struct VisitDetector {
 
     package init(rest: Rest?) { self.rest = rest }
 
-    /// Moves the arrival by as much as the system clock was set.
-    package mutating func shiftTimes(by seconds: Double) {
-        rest = rest.map { Rest(place: $0.place, arrival: $0.arrival + seconds, isVisit: $0.isVisit) }
+    /// Follows a clock that has leapt.
+    package mutating func shiftTimes(by step: ClockStep) {
+        rest = rest.map { Rest(place: $0.place, arrival: step.shifted($0.arrival), isVisit: $0.isVisit) }
+        slowing = slowing.map { ($0.coordinate, step.shifted($0.timestamp)) }
+        awaySince = awaySince.map(step.shifted)
     }
 
     /// The rest that just became a visit or, with `departure`, the visit that just ended.
@@ -52,9 +57,11 @@ package struct VisitDetector {
             settle(location)
             return nil
         }
-        guard current.place.distance(to: location.coordinate) > MotionEstimator.nearby + location.assumedAccuracy else {
+        let distance = current.place.distance(to: location.coordinate)
+        guard distance > MotionEstimator.nearby + location.assumedAccuracy else {
             awaySince = nil
-            guard !current.isVisit else { return nil }
+            // A time counts only once a second fix has borne it out.
+            guard !current.isVisit, step.fix.continuesPath else { return nil }
             current.isVisit = location.timestamp - current.arrival >= Self.shortestVisit
             rest = location.timestamp < current.arrival ? nil : current
             return current.isVisit ? (current, nil) : nil
@@ -63,6 +70,14 @@ package struct VisitDetector {
         awaySince = departure
         // The next stop may begin while this one is still being left.
         settle(location, mayRest: false)
+        // The stay may have passed with no fix, as when a van's board is off while it is parked.
+        if !current.isVisit, step.fix.continuesPath, distance <= Self.longestUnseenDrive,
+            departure - current.arrival >= Self.shortestVisit + distance / Self.unseenSpeed
+        {
+            current.isVisit = true
+            rest = current
+            return (current, nil)
+        }
         guard location.timestamp - departure >= (current.isVisit ? Self.timeToLeave : Self.timeToLeaveRest) else {
             return nil
         }

@@ -14,6 +14,8 @@ struct Epoch {
     private(set) var hasTimedMotion = false
     private(set) var position: (coordinate: Coordinate, decimals: Int)?
     private(set) var satellites: Int?
+    /// Why its sentences that are no fix are none.
+    private(set) var cause: NoFixCause?
     private var lowestQuality: FixQuality?
     private var highestQuality: FixQuality?
     private var altitude: Double?
@@ -24,7 +26,10 @@ struct Epoch {
     mutating func add(_ report: PositionReport) {
         isVoid = isVoid || report.isVoid
         date = date ?? report.date
-        if let offered = report.position, offered.decimals > position?.decimals ?? -1 { position = offered }
+        if !report.isFix { cause = min(cause ?? report.cause, report.cause) }
+        if report.isFix, let offered = report.position, offered.decimals > position?.decimals ?? -1 {
+            position = offered
+        }
         if let offered = report.motion {
             if offered.speed != nil || motion == nil {
                 motion = hasTimedMotion ? motion?.filling(from: offered) : offered

@@ -2,7 +2,7 @@ import LocationModel
 import LocationSupport
 import Positioning
 
-/// Joins sentences into one report for each epoch.
+/// Joins one receiver's sentences into one report for each epoch.
 struct EpochAssembler {
     /// VTG and GSA have no time. Between two epochs they belong to the one before, unless they are seen to lead.
     private struct Untimed<Value> {
@@ -21,26 +21,35 @@ struct EpochAssembler {
     private var gsa = Untimed<Dilution>()
     private var overdueParts: [EpochSchedule.Part] = []
     private var recent = RecentAccuracy()
-    private var lastPosition: Coordinate?
 
     private static let vtgPart = EpochSchedule.Part(Sentence.Kind.vtg.rawValue) << 16
     private static let gsaPart = EpochSchedule.Part(Sentence.Kind.gsa.rawValue) << 16
-    /// A fix at 0°, 0° is believed if the last one was within this of it.
-    private static let nearZeroInDegrees = 0.01
 
-    init(isLive: Bool) { calendar = StreamCalendar(isLive: isLive) }
+    init(calendar: StreamCalendar) { self.calendar = calendar }
+
+    /// For the same receiver after a step of its clock. It keeps what has been learned, and leaves the open epoch here.
+    var successor: EpochAssembler {
+        var copy = self
+        if epoch?.position != nil || epoch?.cause != nil { copy.epoch?.isClosed = true }
+        return copy
+    }
+
+    /// The grade of the last epoch, as far as it has come.
+    var grade: FixGrade { epoch?.location(at: Timestamp(milliseconds: 0)).map { FixGrade($0) } ?? .void }
 
     var isOpen: Bool { epoch?.isClosed == false }
 
-    mutating func addPosition(_ sentence: Sentence, now: Now, to reports: inout [ReceiverReport]) {
-        let report = PositionReport(sentence)
+    mutating func addPosition(
+        _ report: PositionReport, part: EpochSchedule.Part, now: Now, to reports: inout [ReceiverReport]
+    ) {
         hasPositionSentences = true
         if let time = report.time {
-            guard enter(time, now: now, to: &reports) else { return }
+            guard enter(time, now: now, to: &reports) else { return reports.append(.stray(.frozen)) }
         } else {
             // Beside timed sentences, one without a time cannot be placed.
-            guard !hasTimedSentences, !report.isVoid, report.position != nil else { return }
-            if epoch == nil || schedule.hasSeen(sentence.part) {
+            guard report.isFix else { return reports.append(.stray(report.cause)) }
+            guard !hasTimedSentences else { return reports.append(.stray(.unreadable)) }
+            if epoch == nil || schedule.hasSeen(part) {
                 untimedEpochs += 1
                 begin(nil, now: now, to: &reports)
             }
@@ -48,14 +57,14 @@ struct EpochAssembler {
         epoch?.add(report)
         if let motion = vtg.early.take() { apply(motion) }
         if let dilution = gsa.early.take() { apply(dilution) }
-        schedule.note(sentence.part)
+        schedule.note(part)
         if epoch?.hasTimedMotion == true, schedule.isAwaiting(Self.vtgPart) { schedule.note(Self.vtgPart) }
         closeIfWhole(now: now, to: &reports)
     }
 
-    mutating func addErrorEstimate(_ sentence: Sentence, now: Now, to reports: inout [ReceiverReport]) {
+    mutating func addErrorEstimate(_ sentence: Sentence, time: Int, now: Now, to reports: inout [ReceiverReport]) {
         var fields = sentence.fields
-        guard let time = fields.timeOfDay() else { return }
+        fields.skip()
         // A GST of an epoch that is over is used for the current one.
         _ = enter(time, now: now, to: &reports)
         let estimate = ErrorEstimate(gst: &fields)
@@ -92,6 +101,13 @@ struct EpochAssembler {
             }
             overdueParts = [Self.vtgPart, Self.gsaPart].filter { !schedule.hasSeen($0) }
         }
+        close(now: now, to: &reports)
+    }
+
+    /// Ends the open epoch, unless it is that of `time`.
+    mutating func close(before time: Int, now: Now, to reports: inout [ReceiverReport]) {
+        guard isOpen, let open = epoch?.time, abs(millisecondsApart(open, time)) > EpochSequence.toleranceInMilliseconds
+        else { return }
         close(now: now, to: &reports)
     }
 
@@ -134,24 +150,18 @@ struct EpochAssembler {
         if isOpen, epoch?.position != nil || epoch?.isVoid == true, schedule.isWhole { close(now: now, to: &reports) }
     }
 
-    private mutating func close(now: Now, to reports: inout [ReceiverReport]) {
+    mutating func close(now: Now, to reports: inout [ReceiverReport]) {
         guard var closing = epoch, !closing.isClosed else { return }
         // One sentence without a time may be the tail of a timed epoch.
         guard closing.time != nil || untimedEpochs > 1 else { return }
         epoch?.isClosed = true
         recent.complete(&closing)
         let timestamp = closing.time.map { calendar.timestamp(time: $0, date: closing.date, now: now) } ?? now.wall
-        guard let location = closing.location(at: timestamp), !isPlaceholder(location) else {
-            return reports.append(.noFix(timestamp))
+        if let location = closing.location(at: timestamp) {
+            reports.append(.fix(location))
+        } else if let cause = closing.cause {
+            reports.append(.noFix(timestamp, closing.isVoid ? .searching : cause))
         }
-        lastPosition = location.coordinate
-        reports.append(.fix(location))
-    }
-
-    /// Some receivers fill an unknown position with zeros and still call it valid.
-    private func isPlaceholder(_ location: Location) -> Bool {
-        guard location.latitude == 0, location.longitude == 0, location.satellites == nil else { return false }
-        return lastPosition.map { max(abs($0.latitude), abs($0.longitude)) > Self.nearZeroInDegrees } ?? true
     }
 }
 

@@ -6,6 +6,8 @@ import Positioning
 struct FieldReader {
     typealias Field = Slice<UnsafeBufferPointer<UInt8>>
 
+    private static let shortTimeReachInMilliseconds = 60_000
+
     private let body: UnsafeBufferPointer<UInt8>
     private var cursor: Int
 
@@ -33,8 +35,18 @@ struct FieldReader {
         }
     }
 
-    /// In upper case.
-    mutating func letter() -> Unicode.Scalar? { field().first.map { Unicode.Scalar($0 >= 0x61 ? $0 - 0x20 : $0) } }
+    /// In upper case. A word is no letter, because "Data invalid" or "N/A" would be misread.
+    mutating func letter() -> Unicode.Scalar? { Self.letter(field()) }
+
+    static func letter(_ text: Field) -> Unicode.Scalar? {
+        text.count == 1 ? text.first.map { Unicode.Scalar($0 >= 0x61 ? $0 - 0x20 : $0) } : nil
+    }
+
+    /// The letter, also where it is spelled out as one of `words`, which are in upper case.
+    static func letter(_ text: Field, orOneOf words: @autoclosure () -> [String]) -> Unicode.Scalar? {
+        guard text.count > 1 else { return letter(text) }
+        return words().first { $0.utf8.elementsEqual(text.lazy.map { $0 & ~0x20 }) }?.unicodeScalars.first
+    }
 
     mutating func number() -> Double? { Self.number(field()) }
 
@@ -56,44 +68,70 @@ struct FieldReader {
 
     /// A value and its unit, in metres.
     mutating func height() -> Double? {
-        let (value, unit) = (number(in: Plausible.altitudeInMeters), letter())
-        return unit == "F" ? value.map { $0 * 0.3048 } : value
+        let (value, unit) = (number(in: Plausible.altitudeInMeters), field().first)
+        return unit == UInt8(ascii: "F") || unit == UInt8(ascii: "f") ? value.map { $0 * 0.3048 } : value
     }
 
     /// Milliseconds since midnight. In a leap second they are 86,400,000 or more.
-    mutating func timeOfDay() -> Int? {
+    ///
+    /// Some senders print the time as a number, without leading zeros. Fewer than five digits and no decimals might
+    /// also be hours and minutes, so they count only just after `last`, the stream's last time.
+    mutating func timeOfDay(after last: Int? = nil) -> Int? {
         let text = field()
-        guard (text.firstIndex(of: UInt8(ascii: ".")) ?? text.endIndex) - text.startIndex == 6,
-            let value = Self.number(text), value >= 0
-        else { return nil }
+        let digits = Self.wholeDigits(text)
+        guard (1...6).contains(digits), text[text.startIndex] &- 0x30 < 10, let value = Self.number(text) else {
+            return nil
+        }
         let whole = Int(value)
         let (hour, minute, second) = (whole / 10_000, whole / 100 % 100, whole % 100)
         guard hour < 24, minute < 60, second < 60 || whole == 235_960 else { return nil }
-        return ((hour * 60 + minute) * 60 + second) * 1000 + min(Int(((value - Double(whole)) * 1000).rounded()), 999)
+        let fraction = min(Int(((value - Double(whole)) * 1000).rounded()), 999)
+        let time = ((hour * 60 + minute) * 60 + second) * 1000 + fraction
+        guard digits < 5, digits == text.count else { return time }
+        return last.flatMap {
+            (0...Self.shortTimeReachInMilliseconds).contains(millisecondsApart($0, time)) ? time : nil
+        }
     }
 
-    /// `ddmmyy`, in the years from 1980, when GPS began, to 2079.
+    /// `ddmmyy` or `dmmyy`, in the years from 1980, when GPS began, to 2079.
     mutating func date() -> Timestamp? {
         let text = field()
-        guard text.count == 6, let value = Self.number(text).flatMap({ Int(exactly: $0) }) else { return nil }
+        guard text.count == 5 || text.count == 6, let value = Self.number(text).flatMap({ Int(exactly: $0) }) else {
+            return nil
+        }
         return Timestamp(
             year: value % 100 + (value % 100 < 80 ? 2000 : 1900), month: value / 100 % 100, day: value / 10_000)
     }
 
-    /// Four fields, and how many decimals the latitude had.
-    mutating func position() -> (coordinate: Coordinate, decimals: Int)? {
-        let (latitudeText, northOrSouth, longitudeText, eastOrWest) = (field(), letter(), field(), letter())
-        guard let latitude = Self.degrees(latitudeText), let longitude = Self.degrees(longitudeText),
-            northOrSouth == "N" || northOrSouth == "S", eastOrWest == "E" || eastOrWest == "W"
+    /// Four fields, and how many decimals the latitude had. `isGiven` tells an unreadable position from an empty one.
+    mutating func position(isGiven: inout Bool) -> (coordinate: Coordinate, decimals: Int)? {
+        let (latitudeText, northOrSouth, longitudeText, eastOrWest) = (field(), field(), field(), field())
+        isGiven = !latitudeText.isEmpty || !longitudeText.isEmpty
+        guard
+            let latitude = Self.angle(
+                latitudeText, side: Self.letter(northOrSouth, orOneOf: ["NORTH", "SOUTH"]), of: ("N", "S")),
+            let longitude = Self.angle(
+                longitudeText, side: Self.letter(eastOrWest, orOneOf: ["EAST", "WEST"]), of: ("E", "W"))
         else { return nil }
-        let coordinate = Coordinate(
-            latitude: northOrSouth == "S" ? -latitude : latitude, longitude: eastOrWest == "W" ? -longitude : longitude)
-        let decimals = latitudeText.firstIndex(of: UInt8(ascii: ".")).map { latitudeText.endIndex - $0 - 1 }
-        return coordinate.isValid ? (coordinate, decimals ?? 0) : nil
+        let coordinate = Coordinate(latitude: latitude, longitude: longitude)
+        return coordinate.isValid ? (coordinate, max(latitudeText.count - Self.wholeDigits(latitudeText) - 1, 0)) : nil
     }
 
-    private static func degrees(_ text: Field) -> Double? {
-        guard let value = number(text), value >= 0 else { return nil }
+    private static func wholeDigits(_ text: Field) -> Int {
+        (text.firstIndex(of: UInt8(ascii: ".")) ?? text.endIndex) - text.startIndex
+    }
+
+    /// A minus stands for south or west beside `N` or `E`. Beside `S` or `W` it may repeat the letter or undo it, and
+    /// before fewer than four digits it may be that of decimal degrees, so those forms are refused.
+    private static func angle(
+        _ text: Field, side: Unicode.Scalar?, of sides: (positive: Unicode.Scalar, negative: Unicode.Scalar)
+    ) -> Double? {
+        guard let value = number(text), let size = degrees(abs(value)) else { return nil }
+        if value < 0 { return side == sides.positive && wholeDigits(text) > 4 ? -size : nil }
+        return side == sides.positive ? size : side == sides.negative ? -size : nil
+    }
+
+    private static func degrees(_ value: Double) -> Double? {
         let whole = (value / 100).rounded(.down)
         let minutes = value - whole * 100
         // Exactly 60 is how some firmware rounds 59.99999 up.
@@ -101,7 +139,7 @@ struct FieldReader {
     }
 
     /// Plain decimals only: `strtod` would also take `inf`, `nan`, exponents and hexadecimal.
-    private static func number(_ text: Field) -> Double? {
+    static func number(_ text: Field) -> Double? {
         var (value, divisor) = (0.0, 1.0)
         var (hasDigit, isFraction) = (false, false)
         let sign = text.first

@@ -4,7 +4,7 @@ import Positioning
 /// Turns NMEA 0183 into reports.
 package struct NMEADecoder: ReceiverDecoder {
     private struct Assemblers {
-        var epochs: EpochAssembler
+        var receivers: StreamSeparator
         var sky: SkyAssembler?
     }
 
@@ -12,7 +12,7 @@ package struct NMEADecoder: ReceiverDecoder {
     private var assemblers: Assemblers
 
     /// A live stream's dates go on with the clock; a recording's do not.
-    package init(isLive: Bool) { assemblers = Assemblers(epochs: EpochAssembler(isLive: isLive)) }
+    package init(isLive: Bool) { assemblers = Assemblers(receivers: StreamSeparator(isLive: isLive)) }
 
     package var counts: StreamCounts { framer.counts }
 
@@ -23,8 +23,7 @@ package struct NMEADecoder: ReceiverDecoder {
     }
 
     private var awaitsSilence: Bool {
-        assemblers.epochs.isOpen || assemblers.epochs.hasEarlyParts || assemblers.sky?.isOpen == true
-            || framer.isHolding
+        assemblers.receivers.awaitsSilence || assemblers.sky?.isOpen == true || framer.isHolding
     }
 
     @discardableResult
@@ -32,37 +31,58 @@ package struct NMEADecoder: ReceiverDecoder {
         -> DecoderOutcome
     {
         let before = framer.counts.sentences
-        framer.consume(bytes) { Self.read($0, isChecked: $1, now: now, with: &assemblers, to: &reports) }
-        return DecoderOutcome(hadSentence: framer.counts.sentences != before, awaitsSilence: awaitsSilence)
+        framer.consume(bytes) { Self.read($0, $1, now: now, with: &assemblers, to: &reports) }
+        return outcome(hadSentence: framer.counts.sentences != before)
     }
 
     @discardableResult
     package mutating func pause(isFinal: Bool, now: Now, to reports: inout [ReceiverReport]) -> DecoderOutcome {
         let before = framer.counts.sentences
-        framer.pause(isFinal: isFinal) { Self.read($0, isChecked: $1, now: now, with: &assemblers, to: &reports) }
-        assemblers.epochs.pause(now: now, to: &reports)
+        framer.pause(isFinal: isFinal) { Self.read($0, $1, now: now, with: &assemblers, to: &reports) }
+        assemblers.receivers.pause(isFinal: isFinal, now: now, to: &reports)
         assemblers.sky?.flush(to: &reports)
-        return DecoderOutcome(hadSentence: framer.counts.sentences != before, awaitsSilence: awaitsSilence)
+        return outcome(hadSentence: framer.counts.sentences != before)
+    }
+
+    private mutating func outcome(hadSentence: Bool) -> DecoderOutcome {
+        var outcome = DecoderOutcome(hadSentence: hadSentence, awaitsSilence: awaitsSilence)
+        swap(&outcome.pathBreaks, &assemblers.receivers.pathBreaks)
+        return outcome
     }
 
     private static func read(
-        _ body: UnsafeBufferPointer<UInt8>, isChecked: Bool, now: Now, with assemblers: inout Assemblers,
-        to reports: inout [ReceiverReport]
+        _ body: UnsafeBufferPointer<UInt8>, _ integrity: SentenceFramer.Integrity, now: Now,
+        with assemblers: inout Assemblers, to reports: inout [ReceiverReport]
     ) {
-        guard let sentence = Sentence(body, isChecked: isChecked) else { return }
+        let isChecked: Bool
+        switch integrity {
+        case .checked: isChecked = true
+        case .unchecked: isChecked = false
+        case .refused(let cause): return refuse(body, because: cause, to: &reports)
+        }
+        guard let sentence = Sentence(body, isChecked: isChecked) else {
+            if !isChecked { refuse(body, because: .unreadable, to: &reports) }
+            return
+        }
         if sentence.kind == .gsa {
             assemblers.sky?.addUsed(sentence)
         } else if sentence.kind != .gsv {
             assemblers.sky?.endUsedList()
         }
         switch sentence.kind {
-        case .rmc, .gga, .gll, .gns: assemblers.epochs.addPosition(sentence, now: now, to: &reports)
-        case .gst: assemblers.epochs.addErrorEstimate(sentence, now: now, to: &reports)
-        case .vtg, .gsa: assemblers.epochs.addUntimed(sentence, now: now, to: &reports)
-        case .zda: assemblers.epochs.calendar.read(zda: sentence, now: now)
+        case .rmc, .gga, .gll, .gns: assemblers.receivers.addPosition(sentence, now: now, to: &reports)
+        case .gst: assemblers.receivers.addErrorEstimate(sentence, now: now, to: &reports)
+        case .vtg, .gsa: assemblers.receivers.addUntimed(sentence, now: now, to: &reports)
+        case .zda: assemblers.receivers.addDate(sentence, now: now)
         case .gsv: assemblers.sky?.addInView(sentence, to: &reports)
         case .hdt, .ths, .hdg, .hdm:
             if let heading = ReceiverHeading(sentence) { reports.append(.heading(heading)) }
         }
+    }
+
+    private static func refuse(
+        _ body: UnsafeBufferPointer<UInt8>, because cause: NoFixCause, to reports: inout [ReceiverReport]
+    ) {
+        if Sentence(body, isChecked: true)?.kind.hasPosition == true { reports.append(.stray(cause)) }
     }
 }

@@ -3,48 +3,60 @@ import Positioning
 
 /// What one RMC, GGA, GLL or GNS says.
 struct PositionReport {
+    enum Status {
+        case valid, void
+        /// The status is empty or unreadable, so the epoch's other sentences decide.
+        case unstated
+    }
+
     private(set) var time: Int?
     private(set) var date: Timestamp?
     private(set) var position: (coordinate: Coordinate, decimals: Int)?
-    private(set) var isVoid = false
+    private(set) var status = Status.unstated
     private(set) var quality: FixQuality?
     private(set) var motion: GroundVelocity?
     private(set) var satellites: Int?
     private(set) var hdop: Double?
     private(set) var altitude: Double?
     private(set) var geoidSeparation: Double?
+    private var hasPositionText = false
+    private var isPlaceholder = false
 
-    init(_ sentence: Sentence) {
+    /// `lastTime` is the time of the stream's last sentence.
+    init(_ sentence: Sentence, after lastTime: Int? = nil) {
         var fields = sentence.fields
         switch sentence.kind {
         case .rmc:
-            time = fields.timeOfDay()
-            let status = fields.letter()
-            position = fields.position()
+            time = fields.timeOfDay(after: lastTime)
+            let status = fields.field()
+            position = fields.position(isGiven: &hasPositionText)
             motion = GroundVelocity(knots: fields.number(), course: fields.direction())
             date = fields.date()
             fields.skip(2)
-            read(status: status, mode: fields.letter())
+            read(status: FieldReader.letter(status, orOneOf: ["ACTIVE", "VOID"]), mode: fields.field())
         case .gll:
-            position = fields.position()
-            time = fields.timeOfDay()
+            position = fields.position(isGiven: &hasPositionText)
+            time = fields.timeOfDay(after: lastTime)
             // The oldest GLL ends before its status.
-            read(status: fields.letter() ?? "A", mode: fields.letter())
+            let status = fields.field()
+            read(
+                status: status.isEmpty ? "A" : FieldReader.letter(status, orOneOf: ["ACTIVE", "VOID"]),
+                mode: fields.field())
         case .gga:
-            time = fields.timeOfDay()
-            position = fields.position()
-            quality = fields.integer().flatMap(FixQuality.init(indicator:))
-            isVoid = quality == nil
+            time = fields.timeOfDay(after: lastTime)
+            position = fields.position(isGiven: &hasPositionText)
+            if let indicator = fields.number() {
+                quality = indicator > 0 ? Int(exactly: indicator).flatMap(FixQuality.init(indicator:)) : nil
+                status = quality == nil ? .void : .valid
+            }
             satellites = fields.integer()
             hdop = fields.estimate()
             altitude = fields.height()
             geoidSeparation = fields.height()
         default:
-            time = fields.timeOfDay()
-            position = fields.position()
-            // GNS has one mode letter for each system. The fix has the best of them.
-            quality = fields.field().lazy.compactMap { FixQuality(mode: Unicode.Scalar($0)) }.max()
-            isVoid = quality == nil
+            time = fields.timeOfDay(after: lastTime)
+            position = fields.position(isGiven: &hasPositionText)
+            read(modes: fields.field())
             satellites = fields.integer()
             hdop = fields.estimate()
             altitude = fields.number(in: Plausible.altitudeInMeters)
@@ -52,9 +64,41 @@ struct PositionReport {
         }
     }
 
-    private mutating func read(status: Unicode.Scalar?, mode: Unicode.Scalar?) {
-        isVoid = (status != "A" && status != "D") || mode == "N"
-        quality = mode.flatMap(FixQuality.init(mode:)) ?? (status == "D" ? .differential : nil)
+    var isVoid: Bool { status == .void }
+    var isFix: Bool { status == .valid && position != nil }
+    /// Whether it says that there is no position, or gives one that is none.
+    var deniesFix: Bool { isVoid || (position == nil && (hasPositionText || status == .valid)) }
+
+    /// Why it is no fix.
+    var cause: NoFixCause { isVoid || !hasPositionText ? .searching : isPlaceholder ? .zeroPosition : .unreadable }
+
+    mutating func dropPlaceholder(by filter: inout ZeroPositionFilter) {
+        guard let coordinate = position?.coordinate, !filter.believes(coordinate) else { return }
+        (position, isPlaceholder) = (nil, true)
+    }
+
+    private mutating func read(status letter: Unicode.Scalar?, mode: FieldReader.Field) {
+        if mode.isEmpty { status = .valid } else { read(modes: mode) }
+        // A single letter that is not known is some maker's own kind of fix.
+        if mode.count == 1, status == .unstated { status = .valid }
+        guard let letter else {
+            status = isVoid ? .void : .unstated
+            return
+        }
+        if letter != "A", letter != "D" { status = .void }
+        if letter == "D", quality == nil { quality = .differential }
+    }
+
+    /// There may be one mode letter for each system. The fix has the best of them.
+    private mutating func read(modes: FieldReader.Field) {
+        var best: FixQuality?
+        for byte in modes {
+            let letter = Unicode.Scalar(modes.count == 1 ? byte & ~0x20 : byte)
+            guard letter != "N" else { continue }
+            guard let stated = FixQuality(mode: letter) else { return }
+            best = max(best ?? stated, stated)
+        }
+        if !modes.isEmpty { (quality, status) = (best, best == nil ? .void : .valid) }
     }
 }
 
@@ -85,7 +129,7 @@ struct GroundVelocity {
         fields.skip(unitFields)
         let kilometresPerHour = fields.number()
         fields.skip()
-        guard fields.letter() != "N" else { return nil }
+        guard fields.field().first.map({ $0 & ~0x20 }) != UInt8(ascii: "N") else { return nil }
         self.init(knots: knots ?? kilometresPerHour.map { $0 / 1.852 }, course: course)
     }
 }

@@ -7,6 +7,8 @@ struct Talker: Hashable {
 
     init(_ first: UInt8, _ second: UInt8) { code = UInt16(first) << 8 | UInt16(second) }
 
+    init(of body: [UInt8]) { self.init(body[0], body[1]) }
+
     /// Nil for `GN`, which mixes systems, and for devices.
     var system: Satellite.System? {
         switch (Unicode.Scalar(UInt8(code >> 8)), Unicode.Scalar(UInt8(code & 0xFF))) {
@@ -23,10 +25,15 @@ struct Talker: Hashable {
 
 /// A sentence's address, and a reader at its first field.
 struct Sentence {
-    enum Kind: UInt8 { case rmc, gga, gll, gns, gsa, gsv, gst, vtg, zda, hdt, ths, hdg, hdm }
+    enum Kind: UInt8 {
+        case rmc, gga, gll, gns, gsa, gsv, gst, vtg, zda, hdt, ths, hdg, hdm
+
+        var hasPosition: Bool { rawValue <= Self.gns.rawValue }
+    }
 
     let kind: Kind
     let talker: Talker
+    let isChecked: Bool
     let fields: FieldReader
 
     /// Nil for a type that says nothing of position or heading.
@@ -50,6 +57,7 @@ struct Sentence {
         default: return nil
         }
         talker = Talker(body[0], body[1])
+        self.isChecked = isChecked
         fields = FieldReader(body, from: 6)
         // Without a checksum, only its length shows that a sentence was cut short.
         guard isChecked || fields.remaining >= fewestFields else { return nil }

@@ -6,12 +6,18 @@ import Positioning
 struct SentenceFramer {
     typealias Body = UnsafeBufferPointer<UInt8>
 
+    enum Integrity {
+        case checked, unchecked
+        /// Only its address may be read.
+        case refused(NoFixCause)
+    }
+
     private enum State { case between, body, checksum, checksumDigit }
-    private enum Checksums { case unknown, present, absent }
 
     static let longestSentence = 1024
-    /// After this many sentences without a checksum, and none with one, the stream is taken to have no checksums.
-    private static let proofOfNoChecksums = 4
+    /// After this many sentences without a checksum, and none with one, a talker is taken to have no checksums.
+    static let proofOfNoChecksums = 4
+    private static let mostHeld = 32
 
     private(set) var counts = StreamCounts()
     private var state = State.between
@@ -20,14 +26,15 @@ struct SentenceFramer {
     private var sum: UInt8 = 0
     private var firstDigit: UInt8 = 0
     private var isEncapsulated = false
-    private var checksums = Checksums.unknown
+    private var habits = ChecksumHabits()
+    /// Sentences without a checksum, of talkers whose habit is not known yet.
     private var held: [[UInt8]] = []
 
     /// Whether silence would still yield a sentence.
-    var isHolding: Bool { !held.isEmpty || (state == .body && checksums != .present) }
+    var isHolding: Bool { !held.isEmpty || (state == .body && (!habits.hasChecksums || habits.hasNone)) }
 
-    /// Calls `emit` with the text between `$` and `*`, and whether it had a checksum.
-    mutating func consume(_ bytes: Body, emit: (Body, _ isChecked: Bool) -> Void) {
+    /// Calls `emit` with the text between `$` and `*`, and how far it can be trusted.
+    mutating func consume(_ bytes: Body, emit: (Body, Integrity) -> Void) {
         var index = 0
         while index < bytes.count {
             if state == .body { index = copyText(from: bytes, at: index) }
@@ -38,9 +45,10 @@ struct SentenceFramer {
     }
 
     /// The stream paused or ended. A lone sentence without a checksum counts only once nothing more can come.
-    mutating func pause(isFinal: Bool, emit: (Body, Bool) -> Void) {
+    mutating func pause(isFinal: Bool, emit: (Body, Integrity) -> Void) {
         if isFinal, state == .body { step(0x0A, emit: emit) }
-        if held.count > 1 || isFinal { release(emit) }
+        let needed = isFinal && !habits.hasChecksums ? 1 : 2
+        for talker in held.map(Talker.init(of:)) { release(talker, ifAtLeast: needed, emit) }
     }
 
     private mutating func copyText(from bytes: Body, at start: Int) -> Int {
@@ -60,7 +68,7 @@ struct SentenceFramer {
         return index
     }
 
-    private mutating func step(_ byte: UInt8, emit: (Body, Bool) -> Void) {
+    private mutating func step(_ byte: UInt8, emit: (Body, Integrity) -> Void) {
         let isLineEnd = byte == 0x0D || byte == 0x0A
         let isStart = byte == UInt8(ascii: "$") || byte == UInt8(ascii: "!")
         switch state {
@@ -70,14 +78,14 @@ struct SentenceFramer {
             state = .checksum
             return
         case .body:
-            if isLineEnd || isStart || byte == UInt8(ascii: "\\") { endWithoutChecksum(emit) } else { reject() }
+            if isLineEnd || isStart || byte == UInt8(ascii: "\\") { endWithoutChecksum(emit) } else { reject(emit) }
         case .checksum:
             if let digit = Self.hexDigit(byte) {
                 firstDigit = digit
                 state = .checksumDigit
                 return
             }
-            reject()
+            reject(emit)
         case .checksumDigit:
             if let digit = Self.hexDigit(byte) {
                 end(checksum: firstDigit << 4 | digit, emit)
@@ -85,7 +93,7 @@ struct SentenceFramer {
                 return
             }
             // Some firmware prints the checksum without its leading zero.
-            if isLineEnd { end(checksum: firstDigit, emit) } else { reject() }
+            if isLineEnd { end(checksum: firstDigit, emit) } else { reject(emit) }
         }
         state = isStart ? .body : .between
         (length, sum, isEncapsulated) = (0, 0, byte == UInt8(ascii: "!"))
@@ -99,35 +107,63 @@ struct SentenceFramer {
         return count >= 4 && count < length && body[count] == UInt8(ascii: ",")
     }
 
-    private mutating func end(checksum: UInt8, _ emit: (Body, Bool) -> Void) {
-        guard hasAddress else { return reject() }
-        // AIS comes from another device, so it does not show whether the receiver sends checksums.
-        if !isEncapsulated, checksums != .present, checksum == sum || checksums == .unknown {
-            checksums = .present
-            counts.corruptSentences &+= held.count
-            held = []
+    private mutating func end(checksum: UInt8, _ emit: (Body, Integrity) -> Void) {
+        guard hasAddress else { return reject(emit) }
+        // AIS is not read, so its habit does not matter.
+        if !isEncapsulated {
+            let address = Address(of: body)
+            if checksum == sum || habits.habit(of: address.talker) == nil { habits.noteChecksum(from: address) }
+            if !held.isEmpty { dropHeld { $0 == address.talker } }
         }
-        guard checksum == sum else { return reject() }
+        guard checksum == sum else { return reject(emit) }
         counts.sentences &+= 1
-        if !isEncapsulated { body.withUnsafeBufferPointer { emit(Body(rebasing: $0[..<length]), true) } }
+        emitBody(.checked, emit)
     }
 
-    private mutating func endWithoutChecksum(_ emit: (Body, Bool) -> Void) {
-        guard checksums != .present, hasAddress, !isEncapsulated else { return reject() }
-        held.append(Array(body[..<length]))
-        if checksums == .absent || held.count >= Self.proofOfNoChecksums { release(emit) }
+    private mutating func endWithoutChecksum(_ emit: (Body, Integrity) -> Void) {
+        guard hasAddress, !isEncapsulated else { return reject(emit) }
+        let address = Address(of: body)
+        switch habits.noteNoChecksum(from: address) {
+        case .present:
+            reject(because: .noChecksum, emit)
+        case .absent:
+            counts.sentences &+= 1
+            emitBody(.unchecked, emit)
+        case nil:
+            if held.count == Self.mostHeld { dropHeld { _ in true } }
+            held.append(Array(body[..<length]))
+            release(address.talker, ifAtLeast: Self.proofOfNoChecksums, emit)
+        }
     }
 
-    private mutating func release(_ emit: (Body, Bool) -> Void) {
-        guard !held.isEmpty else { return }
-        checksums = .absent
-        counts.sentences &+= held.count
-        for sentence in held { sentence.withUnsafeBufferPointer { emit($0, false) } }
-        held = []
+    private mutating func release(_ talker: Talker, ifAtLeast needed: Int, _ emit: (Body, Integrity) -> Void) {
+        // In a stream with no checksum at all, the talkers may be one receiver's, whose order must be kept.
+        let matches = { [isAlone = habits.hasChecksums] in !isAlone || Talker(of: $0) == talker }
+        let sentences = held.filter(matches)
+        guard sentences.count >= needed else { return }
+        for sentence in sentences { habits.trustWithoutChecksums(Talker(of: sentence)) }
+        held.removeAll(where: matches)
+        counts.sentences &+= sentences.count
+        for sentence in sentences { sentence.withUnsafeBufferPointer { emit($0, .unchecked) } }
     }
 
-    private mutating func reject() {
-        if hasAddress { counts.corruptSentences &+= 1 } else { counts.discardedBytes &+= length + 1 }
+    private mutating func dropHeld(where matches: (Talker) -> Bool) {
+        let before = held.count
+        held.removeAll { matches(Talker(of: $0)) }
+        counts.corruptSentences &+= before - held.count
+    }
+
+    private mutating func reject(because cause: NoFixCause = .damaged, _ emit: (Body, Integrity) -> Void) {
+        guard hasAddress else {
+            counts.discardedBytes &+= length + 1
+            return
+        }
+        counts.corruptSentences &+= 1
+        emitBody(.refused(cause), emit)
+    }
+
+    private func emitBody(_ integrity: Integrity, _ emit: (Body, Integrity) -> Void) {
+        if !isEncapsulated { body.withUnsafeBufferPointer { emit(Body(rebasing: $0[..<length]), integrity) } }
     }
 
     private static func hexDigit(_ byte: UInt8) -> UInt8? {

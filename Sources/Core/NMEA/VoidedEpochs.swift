@@ -19,7 +19,7 @@ package struct VoidedEpochs {
     package mutating func note(_ line: [UInt8]) {
         guard line.first == UInt8(ascii: "$") else { return }
         line.dropFirst().prefix { $0 != UInt8(ascii: "*") }.withUnsafeBufferPointer { body in
-            guard let sentence = Sentence(body, isChecked: true), [.rmc, .gga, .gll, .gns].contains(sentence.kind)
+            guard let sentence = Sentence(body, isChecked: true), sentence.kind.hasPosition
             else { return }
             let report = PositionReport(sentence)
             guard let time = report.time else { return }

@@ -3,10 +3,10 @@ package struct EpochSequence: Sendable {
     package enum Placement: Sendable { case current, past, new }
 
     /// Messages round one instant to different digits, so times this close are one epoch.
-    private static let toleranceInMilliseconds = 10
+    package static let toleranceInMilliseconds = 10
     /// At 100 Hz that tolerance would join two epochs, so a stream with a period up to this one gets a smaller one.
-    private static let fastPeriodInMilliseconds = 20
-    private static let fastToleranceInMilliseconds = 4
+    package static let fastPeriodInMilliseconds = 20
+    package static let fastToleranceInMilliseconds = 4
 
     /// Milliseconds from the current epoch to each of the four before it. At first they match no time.
     private var past = SIMD4<Int>(repeating: .min / 2)

@@ -1,20 +1,31 @@
 import LocationModel
 import LocationSupport
 
-/// Learns how often a stream of fixes comes, and so when it has a gap or is lost.
+/// Learns how often a receiver's epochs come, with a fix or without, and so when its fixes have a gap or are lost.
 package struct FixCadence: Sendable {
     /// An interval is a gap if it is longer than both of these.
     private static let gapInSeconds = 10.0
     private static let gapInPeriods = 3.0
     /// The fix is lost after the longer of these, which is just after the second fix in a row has failed to come.
     private static let lossInSeconds = 2.25
-    private static let lossInPeriods = 2.25
+    package static let lossInPeriods = 2.25
+    /// An interval as long as this is a gap or a wrong date, however often it comes.
+    private static let longestPeriodInSeconds = 6 * 3600.0
+    /// Sentences that gave no epoch stand for missed epochs if there are more of them than one epoch has, or if one
+    /// came this long after the epoch before and this long before the next.
+    private static let mostSentencesInEpoch = 5
+    private static let afterEpochInSeconds = 0.9
+    private static let beforeEpochInSeconds = 1.5
 
-    /// The period by the fixes' timestamps and by their arrival. The two differ in a replay at another speed.
+    /// The period by the epochs' timestamps and by their arrival. The two differ in a replay at another speed.
     private var stamped = Period()
     private var arriving = Period()
-    private var lastTimestamp: Timestamp?
-    package private(set) var lastArrival: Uptime?
+    private var hasInterval = false
+    private var backlog = Backlog()
+    private var lastEpoch: (timestamp: Timestamp, arrival: Uptime)?
+    private var lastFix: (timestamp: Timestamp, arrival: Uptime)?
+    /// Since the last epoch: the sentences that gave none, and when the first came that cannot have belonged to it.
+    private var strays: (count: Int, first: Uptime?) = (0, nil)
 
     /// The median of the last three intervals, which one gap or one burst cannot move.
     private struct Period {
@@ -22,30 +33,70 @@ package struct FixCadence: Sendable {
 
         var seconds: Double { intervals.sum() - intervals.min() - intervals.max() }
 
-        mutating func note(_ interval: Double) { intervals = SIMD3(min(interval, 1e6), intervals.x, intervals.y) }
+        mutating func note(_ interval: Double) { intervals = SIMD3(interval, intervals.x, intervals.y) }
+
+        /// Takes the first interval. The period is `estimate`, which may be no longer, until there is a second.
+        mutating func start(with interval: Double, estimate: Double) {
+            intervals = SIMD3(interval, 1, estimate)
+        }
     }
 
     package init() {}
 
-    /// Seconds between arrivals.
+    /// Seconds between the arrivals of epochs.
     package var period: Double { arriving.seconds }
+
+    /// Seconds by which the last epoch was older than its arrival, if the source is live.
+    package var lag: Double { backlog.lag }
+
+    /// Seconds after a fix at which it counts as lost.
+    package var patience: Double { max(Self.lossInPeriods * period, Self.lossInSeconds) }
 
     /// Whether this fix continues the path of the last one: no step back in time, and no gap.
     @discardableResult
     package mutating func note(_ timestamp: Timestamp, at arrival: Uptime) -> Bool {
-        defer { (lastTimestamp, lastArrival) = (timestamp, arrival) }
-        guard let lastTimestamp, let lastArrival, timestamp >= lastTimestamp else { return false }
-        let interval = timestamp - lastTimestamp
-        let isGap = interval > Self.gapInSeconds && interval > Self.gapInPeriods * stamped.seconds
-        stamped.note(interval)
-        arriving.note(arrival - lastArrival)
-        return !isGap
+        let longest = max(Self.gapInSeconds, Self.gapInPeriods * stamped.seconds)
+        let continuesPath = lastFix.map { timestamp >= $0.timestamp && timestamp - $0.timestamp <= longest } ?? false
+        noteEpoch(timestamp, at: arrival)
+        lastFix = (timestamp, arrival)
+        return continuesPath
+    }
+
+    /// For an epoch without a fix.
+    package mutating func noteEpoch(_ timestamp: Timestamp, at arrival: Uptime) {
+        defer { (lastEpoch, strays) = ((timestamp, arrival), (0, nil)) }
+        guard let lastEpoch, timestamp >= lastEpoch.timestamp else {
+            backlog = Backlog()
+            return
+        }
+        let (interval, waited) = (timestamp - lastEpoch.timestamp, arrival - lastEpoch.arrival)
+        let isCatchingUp = backlog.note(stamped: interval, waited: waited, at: arrival)
+        let hasMissedEpochs =
+            strays.count > Self.mostSentencesInEpoch
+            || strays.first.map { arrival - $0 > Self.beforeEpochInSeconds } ?? false
+        guard !hasMissedEpochs || interval <= stamped.seconds, interval < Self.longestPeriodInSeconds else { return }
+        if hasInterval {
+            stamped.note(interval)
+            if !isCatchingUp { arriving.note(waited) }
+        } else {
+            // One interval may be a pause, so it counts only as far as both clocks show it.
+            stamped.start(with: interval, estimate: min(interval, waited))
+            arriving.start(with: waited, estimate: min(interval, waited))
+            hasInterval = true
+        }
+    }
+
+    /// For a position sentence that gave no epoch, because it was damaged or had no time.
+    package mutating func noteStray(at arrival: Uptime) {
+        guard let lastEpoch else { return }
+        strays.count += 1
+        if strays.first == nil, arrival - lastEpoch.arrival > Self.afterEpochInSeconds { strays.first = arrival }
     }
 
     /// When the fix counts as lost, unless another comes.
-    package var lostAt: Uptime? { lastArrival.map { $0 + max(Self.lossInPeriods * period, Self.lossInSeconds) } }
+    package var lostAt: Uptime? { lastFix.map { $0.arrival + patience } }
 
     package func isTracking(at now: Uptime) -> Bool { lostAt.map { now < $0 } ?? false }
 
-    package mutating func forgetLastFix() { (lastTimestamp, lastArrival) = (nil, nil) }
+    package mutating func forgetLastFix() { (lastFix, lastEpoch) = (nil, nil) }
 }

@@ -4,7 +4,9 @@ import LocationModel
 package enum ReceiverReport: Sendable, Equatable {
     case fix(Location)
     /// An epoch without a position.
-    case noFix(Timestamp)
+    case noFix(Timestamp, NoFixCause = .searching)
+    /// A position sentence that gives no epoch: it is damaged, has no time, or repeats one.
+    case stray(NoFixCause)
     case heading(ReceiverHeading)
     case satellites([Satellite])
 }

@@ -22,6 +22,7 @@ package struct SourceArbiter {
         case idle = "is not needed"
         case unavailable = "is unavailable"
         case noFix = "has no fix"
+        case poorFix = "only reckons, or has a poor fix"
         case waitingForBetter = "waits for a better source to start"
         case provingSteady = "has not yet kept its fix for long enough"
         case outranked = "comes later in the list"
@@ -73,8 +74,11 @@ package struct SourceArbiter {
         guard let active else {
             return sources[..<rank].contains { isStarting($0, now: now) } ? .waitingForBetter : .active
         }
+        let (grade, activeGrade) = (sources[rank].grade, sources[active].grade)
+        guard grade == activeGrade else { return grade > activeGrade ? .active : .poorFix }
         guard rank < active else { return rank == active ? .active : .outranked }
-        return sources[rank].hasLostFix && now - since < Self.steadyTime ? .provingSteady : .active
+        let steadySince = sources[rank].usable?.since ?? since
+        return sources[rank].hasFailed && now - steadySince < Self.steadyTime ? .provingSteady : .active
     }
 
     /// A source that stays in the list keeps its fix and its standing.
@@ -112,8 +116,10 @@ package struct SourceArbiter {
             outputs.append(.heading(heading))
         case .satellites(let satellites):
             if rank == active ?? sources.firstIndex(where: \.link.isOpen) { outputs.append(.satellites(satellites)) }
-        case .noFix:
-            break
+        case .noFix(let time, let cause):
+            if sources[rank].note(cause, time: time, now: now) { review(rank, now: now.uptime, to: &outputs) }
+        case .stray(let cause):
+            if sources[rank].note(cause, time: nil, now: now) { review(rank, now: now.uptime, to: &outputs) }
         }
     }
 
@@ -123,18 +129,18 @@ package struct SourceArbiter {
     package mutating func note(_ link: Link, of rank: Int) { sources[rank].link = link }
 
     package mutating func linkChanged(of rank: Int, now: Uptime, to outputs: inout [Output]) {
-        if !sources[rank].link.isOpen, sources[rank].latest != nil { sources[rank].noteNoFix(now: now) }
+        sources[rank].linkChanged(now: now)
         review(rank, now: now, to: &outputs)
     }
 
     package mutating func expire(now: Uptime, to outputs: inout [Output]) {
         let overdue = sources.indices.filter { sources[$0].deadline.map { $0 <= now } ?? false }
-        for rank in overdue { sources[rank].noteNoFix(now: now) }
+        for rank in overdue { sources[rank].expire(now: now) }
         for rank in overdue { review(rank, now: now, to: &outputs) }
     }
 
     private func isStarting(_ source: SourceState, now: Uptime) -> Bool {
-        !source.isUnavailable && !source.hasLostFix && source.started.map { now - $0 < Self.headStart } ?? false
+        !source.isUnavailable && !source.hasFailed && source.started.map { now - $0 < Self.headStart } ?? false
     }
 
     private mutating func review(_ rank: Int, now: Uptime, to outputs: inout [Output]) {
@@ -149,7 +155,8 @@ package struct SourceArbiter {
     /// A successor's last fix goes out at once, so that nobody waits a period for its next.
     private mutating func keepOrReplaceActive(now: Uptime, to outputs: inout [Output]) {
         let before = active
-        active = sources.indices.preferring(active) { sources[$0].latest != nil }
+        let best = max(sources.lazy.map(\.grade).max() ?? .poor, .poor)
+        active = sources.indices.preferring(active) { sources[$0].grade == best }
         guard let active, active != before, let fix = sources[active].latest else { return }
         publish(fix, from: active, now: now, to: &outputs)
     }

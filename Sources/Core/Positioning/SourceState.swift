@@ -7,6 +7,9 @@ struct SourceState {
     private static let startTimeout = StreamHealth.silenceTimeout + 0.25
     /// The same after a fix is lost. Silence takes this much longer to be sure of, and is the better reason.
     private static let lossTimeout = 1.0
+    /// A deadline that is met this many seconds late shows that the daemon was held up. The source then gets as long
+    /// again, in which what it has sent meanwhile is read.
+    private static let stallInSeconds = 0.5
 
     let address: SourceAddress
     var link = Link()
@@ -15,14 +18,21 @@ struct SourceState {
     /// The last fix, while the source is tracking.
     private(set) var latest: Fix?
     private(set) var trackingSince: Uptime?
-    private(set) var hasLostFix = false
-    /// When to call `noteNoFix`.
-    private(set) var deadline: Uptime?
+    /// The time of the first usable fix of the present run of them, and when the run ends unless another comes.
+    private(set) var usable: (since: Uptime, until: Uptime)?
+    /// Whether it has lost its fix since its start, or has had only poor ones for a time.
+    private(set) var hasFailed = false
     var lastReportedProblem: String?
     private let name: String
     private let isReplay: Bool
     private var cadence = FixCadence()
+    private var diagnosis = NoFixDiagnosis()
     private var isFixOverdue = false
+    /// When the fix is lost or, without one, overdue.
+    private var fixDeadline: Uptime?
+    private var wasOpen = false
+    /// Whether the daemon was held up, and the source has not caught up since.
+    private var hasStalled = false
 
     init(_ address: SourceAddress) {
         self.address = address
@@ -32,6 +42,14 @@ struct SourceState {
 
     var isUnavailable: Bool { !link.isOpen && link.problem != nil }
 
+    var grade: FixGrade { latest == nil ? .void : usable == nil ? .poor : .usable }
+
+    /// When to call `expire`.
+    var deadline: Uptime? {
+        guard let fixDeadline else { return started == nil ? nil : diagnosis.expiry(patience: cadence.patience) }
+        return min(fixDeadline, usable?.until ?? fixDeadline)
+    }
+
     /// Why there is no fix; nil while there is one, and while it is too early to say.
     var problem: String? {
         guard started != nil, latest == nil else { return nil }
@@ -40,8 +58,7 @@ struct SourceState {
         guard link.isOpen else { return "\(name) has not answered yet; check the address and the network" }
         guard link.counts?.sentences != 0 else { return nil }
         if case .replay(let path, _, _) = address.kind { return "\(path) has no fix at this point of the recording" }
-        return
-            "\(name) sends data but has no fix; give the antenna a clear view of the sky. A cold start can take minutes"
+        return "\(name) \(diagnosis.cause.explanation)"
     }
 
     var status: SourceStatus {
@@ -63,12 +80,13 @@ struct SourceState {
 
     mutating func start(now: Uptime) {
         guard started == nil else { return }
-        (started, isFixOverdue, hasLostFix, deadline) = (now, false, false, now + Self.startTimeout)
+        (started, hasFailed, hasStalled) = (now, false, false)
+        awaitFirstFix(now: now)
     }
 
     mutating func stop() {
         breakPath()
-        (started, latest, trackingSince, deadline) = (nil, nil, nil, nil)
+        (started, latest, trackingSince, usable, fixDeadline) = (nil, nil, nil, nil, nil)
     }
 
     mutating func breakPath() { cadence.forgetLastFix() }
@@ -76,20 +94,78 @@ struct SourceState {
     mutating func makeFix(of reported: consuming Location, now: Now) -> Fix {
         var location = reported
         location.source = name
-        if !isReplay { location.timestamp = location.timestamp.correctingWeekRollover(systemTime: now.wall) }
+        location.timestamp = corrected(location.timestamp, now: now)
         let continuesPath = cadence.note(location.timestamp, at: now.uptime)
+        noteLag(now: now.uptime)
+        let lostAt = now.uptime + cadence.patience
+        if FixGrade(location) == .usable {
+            usable = (usable?.since ?? now.uptime, lostAt)
+        } else if usable == nil {
+            hasFailed = true
+        }
         let fix = Fix(
             location: location, arrival: now.uptime, continuesPath: continuesPath, period: cadence.period,
-            isLive: !isReplay)
+            isLive: !isReplay,
+            lag: isReplay || cadence.lag == 0 ? nil : Fix.Lag(seconds: cadence.lag, isCertain: hasStalled))
         if latest == nil { (trackingSince, lastReportedProblem) = (now.uptime, nil) }
-        (latest, deadline) = (fix, cadence.lostAt)
+        (latest, fixDeadline, diagnosis) = (fix, lostAt, NoFixDiagnosis())
         return fix
     }
 
-    mutating func noteNoFix(now: Uptime) {
+    /// For an epoch without a fix, or with no `time`, a stray sentence. Returns whether `problem` may have changed.
+    mutating func note(_ cause: NoFixCause, time: Timestamp?, now: Now) -> Bool {
+        if let time {
+            cadence.noteEpoch(corrected(time, now: now), at: now.uptime)
+            noteLag(now: now.uptime)
+        } else if cause != .frozen {
+            cadence.noteStray(at: now.uptime)
+        }
+        let before = diagnosis.cause
+        diagnosis.note(cause, at: now.uptime)
+        return isFixOverdue && latest == nil && diagnosis.cause != before
+    }
+
+    /// A link that closes takes the fix with it, and one that opens gets the time for a first fix.
+    mutating func linkChanged(now: Uptime) {
+        defer { wasOpen = link.isOpen }
+        if !link.isOpen, latest != nil { noteNoFix(now: now) }
+        if link.isOpen, !wasOpen, started != nil, latest == nil { awaitFirstFix(now: now) }
+    }
+
+    mutating func expire(now: Uptime) {
+        guard let due = fixDeadline else {
+            diagnosis = NoFixDiagnosis()
+            return
+        }
+        if !hasStalled, isHeldUp(now: now) {
+            hasStalled = true
+            fixDeadline = max(due, now + Self.stallInSeconds)
+            usable?.until = now + Self.stallInSeconds
+        } else if due <= now {
+            noteNoFix(now: now)
+        } else {
+            (usable, hasFailed) = (nil, true)
+        }
+    }
+
+    private func corrected(_ time: Timestamp, now: Now) -> Timestamp {
+        isReplay ? time : time.correctingWeekRollover(systemTime: now.wall)
+    }
+
+    private func isHeldUp(now: Uptime) -> Bool {
+        latest != nil && fixDeadline.map { now - $0 > Self.stallInSeconds } ?? false
+    }
+
+    private mutating func noteLag(now: Uptime) { hasStalled = cadence.lag > 0 && (hasStalled || isHeldUp(now: now)) }
+
+    private mutating func awaitFirstFix(now: Uptime) {
+        (isFixOverdue, fixDeadline, diagnosis) = (false, now + Self.startTimeout, NoFixDiagnosis())
+    }
+
+    private mutating func noteNoFix(now: Uptime) {
         isFixOverdue = latest == nil
-        deadline = isFixOverdue ? nil : now + Self.lossTimeout
-        hasLostFix = hasLostFix || latest != nil
-        (latest, trackingSince) = (nil, nil)
+        fixDeadline = isFixOverdue ? nil : now + Self.lossTimeout
+        hasFailed = hasFailed || latest != nil
+        (latest, trackingSince, usable, hasStalled) = (nil, nil, nil, false)
     }
 }

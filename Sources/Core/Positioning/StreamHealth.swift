@@ -11,7 +11,11 @@ package struct StreamCounts: Sendable, Equatable {
 
 /// Tells whether a stream carries sentences, only other bytes, or nothing.
 package struct StreamHealth {
-    package enum Verdict: Sendable { case fine, silent, notNMEA }
+    package enum Verdict: Sendable, Equatable {
+        case fine, silent, notNMEA
+        /// Position sentences come, but none can be trusted.
+        case refused(NoFixCause)
+    }
 
     /// Seconds without a sentence after which a stream has a problem.
     package static let silenceTimeout = 3.0
@@ -21,6 +25,7 @@ package struct StreamHealth {
     package private(set) var lastByte: Uptime
     package private(set) var lastSentence: Uptime?
     package private(set) var bytesSinceSentence = 0
+    private var lastRefusal: (cause: NoFixCause, time: Uptime)?
     private let opened: Uptime
 
     package init(opened: Uptime) {
@@ -34,11 +39,14 @@ package struct StreamHealth {
         if hadSentence { lastSentence = now }
     }
 
+    package mutating func noteRefusal(_ cause: NoFixCause, at now: Uptime) { lastRefusal = (cause, now) }
+
     /// Until then the verdict cannot turn bad.
     package var fineUntil: Uptime { (lastSentence ?? opened) + Self.silenceTimeout }
 
     package func verdict(at now: Uptime) -> Verdict {
         guard now >= fineUntil else { return .fine }
+        if let (cause, time) = lastRefusal, now - time < Self.silenceTimeout { return .refused(cause) }
         // A stream that has sent only noise stays `notNMEA` after the noise stops.
         let isNoisy =
             bytesSinceSentence > Self.strayBytes && (lastSentence == nil || now - lastByte < Self.silenceTimeout)

@@ -18,7 +18,7 @@ final class NetworkDriver: Driver {
     private let mode: Dialer.Mode
     private let dialer: Dialer
     private lazy var connection = ReceiverConnection<NMEADecoder>(
-        owner: owner, on: loop, reopen: { [unowned self] in start() }, check: { [unowned self] in check($0.health) })
+        owner: owner, on: loop, reopen: { [unowned self] in start() }, check: { [unowned self] in readAndCheck($0) })
 
     init(_ target: HostAndPort, mode: Dialer.Mode, owner: any DriverOwner, on loop: EventLoop) {
         self.target = target
@@ -70,6 +70,12 @@ final class NetworkDriver: Driver {
         }
     }
 
+    /// If the daemon was held up, a peer that seems dead may have a backlog waiting.
+    private func readAndCheck(_ stream: ReceiverStream<NMEADecoder>) {
+        if Uptime.now - stream.health.lastByte >= Self.deadAfterInSeconds { read() }
+        if connection.stream != nil { check(stream.health) }
+    }
+
     private func check(_ health: StreamHealth) {
         let now = Uptime.now
         guard mode == .listenUDP || now - health.lastByte < Self.deadAfterInSeconds else {
@@ -83,6 +89,7 @@ final class NetworkDriver: Driver {
         switch health.verdict(at: now) {
         case .fine: health.lastSentence == nil ? connection.problem : nil
         case .silent: silent
+        case .refused(let cause): "\(target) \(cause.explanation)"
         case .notNMEA: "\(target) sends bytes but no NMEA; if it is gpsd, or a receiver in a binary mode, use gpsd://"
         }
     }

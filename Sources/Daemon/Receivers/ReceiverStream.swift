@@ -56,6 +56,9 @@ final class ReceiverStream<Decoder: ReceiverDecoder> {
         let now = Now.current
         let outcome = decoder.consume(bytes, now: now, to: &reports)
         health.note(bytes: bytes.count, hadSentence: outcome.hadSentence, at: now.uptime)
+        if !outcome.hadSentence {
+            for case .stray(let cause) in reports { health.noteRefusal(cause, at: now.uptime) }
+        }
         silence.deadline = outcome.awaitsSilence ? now.uptime + DecoderOutcome.silenceInSeconds : nil
         deliver(breakingAt: outcome.pathBreaks, now: now)
         return outcome

@@ -7,6 +7,9 @@ import Positioning
 
 /// An NMEA log or a GPX file, read a little at a time.
 final class Recording {
+    /// A report, and whether it is the first of another receiver.
+    typealias Item = (report: ReceiverReport, breaksPath: Bool)
+
     private enum Format {
         case nmea
         case gpx(GPXPlayer)
@@ -45,8 +48,8 @@ final class Recording {
     var counts: StreamCounts? { if case .nmea = format { decoder.counts } else { nil } }
 
     /// The reports of the next stretch of the file, of which there may be none.
-    func readMore(wantsSatellites: Bool) -> [ReceiverReport] {
-        var reports: [ReceiverReport] = []
+    func readMore(wantsSatellites: Bool) -> [Item] {
+        var reports: [Item] = []
         decoder.readsSatellites = wantsSatellites
         file.read(upTo: Self.readBytes) { result in
             switch result {
@@ -59,22 +62,23 @@ final class Recording {
         return reports
     }
 
-    private func consume(_ bytes: UnsafeBufferPointer<UInt8>?) -> [ReceiverReport] {
+    private func consume(_ bytes: UnsafeBufferPointer<UInt8>?) -> [Item] {
         isFinished = bytes == nil
         switch format {
         case .nmea:
             var reports: [ReceiverReport] = []
-            if let bytes {
-                decoder.consume(bytes, now: .current, to: &reports)
-            } else {
-                decoder.pause(isFinal: true, now: .current, to: &reports)
-            }
-            return reports
+            let outcome =
+                if let bytes {
+                    decoder.consume(bytes, now: .current, to: &reports)
+                } else {
+                    decoder.pause(isFinal: true, now: .current, to: &reports)
+                }
+            return reports.indices.map { (reports[$0], outcome.pathBreaks.contains($0)) }
         case .gpx(let player):
             let step = player.consume(bytes)
             if let fault = step.fault { (isFinished, failure) = (true, Failure("\(path):\(fault)")) }
             if step.needsRewind { isFinished = lseek(file.number, 0, SEEK_SET) != 0 }
-            return step.locations.map(ReceiverReport.fix)
+            return step.locations.map { (.fix($0), false) }
         }
     }
 }

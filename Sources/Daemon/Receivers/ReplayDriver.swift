@@ -23,7 +23,7 @@ final class ReplayDriver: Driver {
     private let speed: Double
     private let loops: Bool
     private var recording: Recording?
-    private var queue: ArraySlice<ReceiverReport> = []
+    private var queue: ArraySlice<Recording.Item> = []
     private var pace: (time: Timestamp, played: Uptime)?
     private var hasPlayed = false
     private var isOver = false
@@ -63,7 +63,7 @@ final class ReplayDriver: Driver {
         guard let recording else { return }
         guard speed > 0 || !owner.context.isCongested else { return timer.start(after: Self.congestionPollInSeconds) }
         for _ in 0..<Self.stepsPerTurn {
-            guard let report = queue.first else {
+            guard let (report, breaksPath) = queue.first else {
                 guard !recording.isFinished else { return finish(recording) }
                 queue = recording.readMore(wantsSatellites: owner.context.wantsSatellites)[...]
                 continue
@@ -79,6 +79,7 @@ final class ReplayDriver: Driver {
             }
             queue.removeFirst()
             hasPlayed = hasPlayed || report.time != nil
+            if breaksPath { owner.breakPath() }
             owner.deliver(report, now: now)
         }
         timer.start(after: 0)
@@ -110,8 +111,8 @@ extension ReceiverReport {
     fileprivate var time: Timestamp? {
         switch self {
         case .fix(let location): location.timestamp
-        case .noFix(let time): time
-        case .heading, .satellites: nil
+        case .noFix(let time, _): time
+        case .stray, .heading, .satellites: nil
         }
     }
 }

@@ -122,6 +122,8 @@ final class SerialDriver: Driver {
             return nil
         case .silent:
             return "\(path) is silent: no data comes; check the receiver's power and that its TX is wired to our RX"
+        case .refused(let cause):
+            return "\(path) \(cause.explanation)"
         case .notNMEA:
             if let statedBaud {
                 return

@@ -26,12 +26,13 @@ final class LocationFeed {
     private lazy var timer = Timer(on: runtime) { [unowned self] in
         answer(requests.expire(now: runtime.uptime, problem: problem))
     }
+    private lazy var backlogEnd = Timer(on: runtime) { [unowned self] in offerLatest() }
 
     init(_ resolution: Resolution, sources: SourceList, on runtime: any Runtime) {
         (self.resolution, self.sources, self.runtime) = (resolution, sources, runtime)
     }
 
-    var isWanted: Bool { !subscriptions.isEmpty || !requests.isEmpty }
+    var isWanted: Bool { !subscriptions.isEmpty || requests.deadline != nil }
 
     func subscribe(_ session: Session, options: SubscriptionOptions) {
         let subscription = subscriptions.add(session, state: LocationFilter(options))
@@ -50,6 +51,7 @@ final class LocationFeed {
             desiredAccuracy: desiredAccuracy, until: runtime.uptime + timeout)
         question.session.unanswered += 1
         answer(found.map { [(question, .success($0))] } ?? [])
+        if let from = latest?.currentFrom, from > runtime.uptime { backlogEnd.deadline = from }
     }
 
     func cancelRequests(of session: Session, with error: @autoclosure () -> LocationError) {
@@ -74,7 +76,7 @@ final class LocationFeed {
                 break
             }
         }
-        if !requests.isEmpty { answer(requests.offer(fix.location)) }
+        offerLatest()
     }
 
     func forgetLastFix() { latest = nil }
@@ -82,6 +84,18 @@ final class LocationFeed {
     func reportProblem() {
         guard !subscriptions.isEmpty, let problem else { return }
         for subscription in subscriptions.all { subscription.report(.locationUnknown, problem) }
+    }
+
+    /// A fix of a backlog answers no request. One that only may be of a backlog waits for whether another follows.
+    private func offerLatest() {
+        guard requests.deadline != nil, let latest else { return }
+        let from = latest.currentFrom
+        if let from, latest.lag == nil || from <= runtime.uptime {
+            backlogEnd.cancel()
+            answer(requests.offer(latest.location))
+        } else {
+            backlogEnd.deadline = from
+        }
     }
 
     /// Why no fix comes. The approximate stream must not tell when fixes come and go.
@@ -94,12 +108,12 @@ final class LocationFeed {
     /// This quarter's approximate sample is the newest that there can be, whatever age a request asks for.
     private func recent(maximumAge: Double) -> Location? {
         let oldest = max(maximumAge, resolution == .approximate ? ApproximateSampler.period : 0)
-        return latest.flatMap { runtime.uptime - $0.arrival <= oldest ? cached($0) : nil }
+        return latest.flatMap { $0.age(at: runtime.uptime) <= oldest ? cached($0) : nil }
     }
 
     private func cached(_ fix: Fix) -> Location {
         var location = fix.location
-        (location.cached, location.age) = (true, runtime.uptime - fix.arrival)
+        (location.cached, location.age) = (true, fix.age(at: runtime.uptime))
         return location
     }
 

@@ -138,11 +138,13 @@ package final class LocationService {
         demand.hasOtherListeners =
             precise.isWanted || approximate.isWanted || !headings.subscriptions.isEmpty || !satellites.isEmpty
             || !visits.subscriptions.isEmpty || !significantChanges.subscriptions.isEmpty
+        let wasRunning = schedule.isRunning
         schedule.update(demand, lingerSeconds: lingerSeconds, now: runtime.uptime)
         lingerEnd.follow(schedule.deadline)
         sources.wantsSatellites = !satellites.isEmpty
         regions.setOnDuty(demand.watchesRegions)
         sources.setRunning(schedule.isRunning)
+        if wasRunning, !schedule.isRunning { regions.sourcesStopped() }
     }
 
     func summarize() {
@@ -170,7 +172,8 @@ package final class LocationService {
 
 /// What the sources and the compass report.
 extension LocationService {
-    func receive(_ fix: Fix, now: Now) {
+    func receive(_ reported: Fix, now: Now) {
+        let fix = regions.rated(reported)
         precise.publish(fix)
         if let coarse = sampler.sample(fix) { approximate.publish(coarse) }
         compass.receive(fix, now: now)

@@ -59,12 +59,22 @@ final class RegionService {
         reviewBlindness()
     }
 
+    /// The fix with the accuracy that has been measured.
+    func rated(_ fix: Fix) -> Fix { engine.rated(fix) }
+
+    func sourcesStopped() { engine.interrupt() }
+
+    /// An event comes before the `resumed` that it allows.
     func process(_ fix: Fix, now: Now) {
-        if let change = blindness.note(fix) { act(on: change) }
-        blindTimer.deadline = blindness.deadline
         degradations.note(fix, now: now)
-        engine.process(fix, now: now, to: &effects)
+        engine.process(fix, to: &effects)
         act()
+        for slot in engine.starvedRegions {
+            degradations.degrade(slot: slot, because: "the fix is too poor for it, and may lie far past its boundary")
+        }
+        if let change = blindness.note(fix, eventDue: engine.eventDue) { act(on: change) }
+        blindTimer.deadline = blindness.deadline
+        if engine.eventDue != nil { reviewBlindness() }
     }
 
     func reviewBlindness() {
