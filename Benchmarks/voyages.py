@@ -27,14 +27,15 @@ class Errors:
     # Multiplies the drifting error. The receiver's HDOP does not admit to it.
     scale: float
     reflections_per_hour: float
-    mean_reflection: float
-    longest_reflection: int
-    # The share of reflections that build up over 3 s, not at once.
+    # The share of reflections that build up and fade, not come and go at once.
     gradual: float
 
 
-ORDINARY = Errors(scale=1, reflections_per_hour=2, mean_reflection=5, longest_reflection=30, gradual=0)
-HARSH = Errors(scale=1.5, reflections_per_hour=6, mean_reflection=15, longest_reflection=120, gradual=0.5)
+ORDINARY = Errors(scale=1, reflections_per_hour=2, gradual=0)
+HARSH = Errors(scale=1.5, reflections_per_hour=6, gradual=0.5)
+# Seconds. A real receiver with a weak signal was off for this long at a time, and took up to 30 s to get there.
+LONGEST_REFLECTION = 260
+LONGEST_RISE = 30
 
 
 @dataclass(frozen=True)
@@ -108,9 +109,11 @@ def receive(path: Array, errors: Errors, random: Random) -> Reception:
     error = 2 * drift(random, count, 300) + drift(random, count, 20) + 0.3 * white(random, count)
     error *= hdop * errors.scale
     for start in moments(errors.reflections_per_hour):
-        length = min(1 + int(random.exponential(errors.mean_reflection)), errors.longest_reflection, count - start)
-        rise = np.minimum(np.arange(1, length + 1) / (3 if random.uniform() < errors.gradual else 1), 1)
-        error[start : start + length] += rise * 10 * 6 ** random.uniform() * np.exp(7j * random.uniform())
+        length = min(int(LONGEST_REFLECTION ** random.uniform()), count - start)
+        rise = np.arange(1, length + 1) / (random.uniform(3, LONGEST_RISE) if random.uniform() < errors.gradual else 1)
+        error[start : start + length] += (
+            np.minimum(np.minimum(rise, rise[::-1]), 1) * 10 * 6 ** random.uniform() * np.exp(7j * random.uniform())
+        )
     for start in moments(0.25):
         error[start] += random.uniform(100, 500) * np.exp(7j * random.uniform())
     velocity = np.gradient(path) + 0.1 * errors.scale * white(random, count)

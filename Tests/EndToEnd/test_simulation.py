@@ -27,10 +27,14 @@ def test_no_seed_breaks_a_rule_and_every_kind_of_trouble_is_met():
     assert all(int(count) >= 20 for count in counts.values()), counts
 
 
-@pytest.mark.parametrize("seed", [4781, 7950])
-def test_a_blind_event_that_was_stored_behind_others_is_told_once_after_a_restart(seed):
-    result = simulate(1, seed)
-    assert result.returncode == 0, result.stdout
+def test_no_mixture_of_troubles_silences_an_anchor_watch_or_sounds_it_falsely():
+    result = simulate("--anchor", TABLE["SEEDS"])
+    assert result.returncode == 0, result.stdout + result.stderr
+    counts = dict(line.split(": ") for line in result.stdout.splitlines()[:-1])
+    troubles = [int(count) for what, count in counts.items() if what.startswith("boats with")]
+    assert len(troubles) == 20
+    assert min(troubles) >= 30, counts
+    assert min(int(counts["boats that stayed"]), int(counts["drags told by an exit"])) >= 100, counts
 
 
 @pytest.mark.parametrize("fault", TABLE["FAULTS"], ids=lambda fault: fault.name)

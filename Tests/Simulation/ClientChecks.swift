@@ -46,9 +46,10 @@ extension Client {
         timeline.require(grant.isExact || isCoarse, "privacy: \(name) got an exact location")
     }
 
-    /// A source that is followed, and has not paused, is followed on.
+    /// A source that is followed, and has not paused or been inaccurate, is followed on.
     func checkFix(from receiver: Receiver, after previous: Double?) {
         guard let last = lastLocation, last.source == receiver.name, last.time == previous else { return }
+        guard !receiver.wasLatelyInaccurate else { return }
         timeline.require(false, "standing: \(name) did not get the next fix of \(receiver.name)")
     }
 
@@ -123,6 +124,7 @@ extension Client {
         guard let last = lastLocation, last.source != source else { return }
         timeline.count("changes of source")
         guard world.receivers[last.source]?.run?.last == last.time, timeline.now - last.time < Self.fixPeriod,
+            world.receivers[last.source]?.wasLatelyInaccurate == false,
             let next = world.receivers[source], next.hasFailed, let since = next.trackingSince
         else { return }
         timeline.require(

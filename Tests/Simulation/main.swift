@@ -1,7 +1,8 @@
 import Glibc
 
-let usage = "usage: Simulation COUNT [FIRST-SEED [TRACE-LINES]]"
-let numbers = CommandLine.arguments.dropFirst().map { Int($0) ?? -1 }
+let usage = "usage: Simulation [--anchor] COUNT [FIRST-SEED [TRACE-LINES]]"
+let isAnchor = CommandLine.arguments.dropFirst().first == "--anchor"
+let numbers = CommandLine.arguments.dropFirst(isAnchor ? 2 : 1).map { Int($0) ?? -1 }
 guard (1...3).contains(numbers.count), numbers.allSatisfy({ $0 >= 0 }) else {
     print(usage)
     exit(2)
@@ -9,17 +10,29 @@ guard (1...3).contains(numbers.count), numbers.allSatisfy({ $0 >= 0 }) else {
 let (count, first) = (numbers[0], numbers.dropFirst().first ?? 1)
 let traceLines = numbers.dropFirst(2).first ?? 30
 
-var (steps, counts) = (0, [String: Int]())
-for seed in first..<first + count {
+func runWorld(seed: Int) throws -> Timeline {
     let world = try World(seed: seed)
     try world.run()
-    if let failure = world.timeline.failure {
-        for (time, text) in world.timeline.trace.suffix(traceLines) { print((time * 1000).rounded() / 1000, text) }
-        print("seed \(seed) failed at \((world.timeline.now * 1000).rounded() / 1000) s: \(failure)")
+    return world.timeline
+}
+
+func runAnchorWatch(seed: Int) throws -> Timeline {
+    let watch = AnchorWatch(seed: seed)
+    try watch.run()
+    return watch.timeline
+}
+
+var (steps, counts) = (0, [String: Int]())
+for seed in first..<first + count {
+    let timeline = try isAnchor ? runAnchorWatch(seed: seed) : runWorld(seed: seed)
+    if let failure = timeline.failure {
+        if isAnchor { print(timeline.trace[0].text) }
+        for (time, text) in timeline.trace.suffix(traceLines) { print((time * 1000).rounded() / 1000, text) }
+        print("seed \(seed) failed at \((timeline.now * 1000).rounded() / 1000) s: \(failure)")
         exit(1)
     }
-    steps += world.timeline.steps
-    counts.merge(world.timeline.counts, uniquingKeysWith: +)
+    steps += timeline.steps
+    counts.merge(timeline.counts, uniquingKeysWith: +)
 }
 for (what, number) in counts.sorted(by: { $0.key < $1.key }) { print("\(what): \(number)") }
 print("seeds \(first) to \(first + count - 1) passed, in \(steps) steps")
