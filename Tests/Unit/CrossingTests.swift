@@ -38,6 +38,17 @@ func aReflectionThatLastsGivesNoEvent(size: Double, seconds: Int) throws {
     #expect(drive.kinds == ["enter*"])
 }
 
+/// The first is nearly at the end of its life, or the two come to more than one can.
+@Test(arguments: [(8.0, 290, 45.0), (57, 40, 100)])
+func aReflectionOnTopOfAnotherHasItsOwnLife(first: Double, seconds: Int, both: Double) throws {
+    var drive = try Drive(from: 25, circle(40))
+    drive.stay(600)
+    drive.stay(seconds, error: SIMD2(first, 0))
+    drive.stay(200, error: SIMD2(both, 0))
+    drive.stay(20)
+    #expect(drive.kinds == ["enter*"])
+}
+
 @Test(arguments: [(55.0, 300.0...310), (70, 12...14), (200, 4...5)])
 func aJumpThatStaysIsBelieved(size: Double, delay: ClosedRange<Double>) throws {
     var drive = try Drive(circle(40))

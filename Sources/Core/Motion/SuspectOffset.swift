@@ -21,13 +21,19 @@ struct SuspectOffset {
     /// Metres up to which it can have the long life, and from which it is huge. Its life shrinks steadily between them.
     private static let largeSize = 80.0
     private static let hugeSize = 100.0
+    /// Two reflections add up, so at a standstill this many metres of a last, outward jump do not count towards those.
+    private static let secondReflectionSize = 25.0
     /// Those sizes grow in step with an accuracy that is worse than this many metres.
     private static let sizeAccuracy = 20.0
     /// Metres in one step that are a leap.
     private static let leapSize = 65.0
+    /// A jump that multiplies the offset by this much is another reflection, and so is a leap.
+    private static let newReflectionMultiple = 2.5
     /// An offset that grows by this many m/s for this many seconds is movement that Doppler has missed.
     private static let growthSpeed = 0.3
     private static let longestGrowth = 45.0
+    /// What a second without growth takes off those seconds. Reflections grow in spells, and a drag goes on.
+    private static let growthFading = 0.5
     /// The position before a reflection may itself have been wrong, so it is trusted for at most this many times as
     /// long as it had lasted.
     private static let trustMultiple = 10.0
@@ -43,8 +49,22 @@ struct SuspectOffset {
         /// The share of its life that is over.
         var spent = 0.0
         var growthTime = 0.0
-        /// What `spent` was before a leap. A stray fix that leaps back takes nothing from the reflection beneath it.
-        var spentBeforeLeap: Double?
+        var hasLeapt = false
+        /// Metres of the offset that may be a second reflection's.
+        var secondSize = 0.0
+        /// An older one that this has come on top of. Each has its own life, so neither cuts short or renews the other.
+        private var beneath: (spent: Double, size: Double)?
+
+        mutating func noteJump(of length: Double, from before: Double, to size: Double) {
+            let hadLeapt = hasLeapt
+            if length >= leapSize { hasLeapt = size >= leapSize }
+            secondSize = hasLeapt ? 0 : min(max(size - before, 0), before, secondReflectionSize)
+            if let older = beneath, !hasLeapt, size < newReflectionMultiple * older.size {
+                (spent, beneath) = (older.spent, nil)
+            } else if (hasLeapt && !hadLeapt) || size >= newReflectionMultiple * before {
+                (spent, beneath) = (0, (spent, before))
+            }
+        }
     }
 
     /// East and north.
@@ -71,7 +91,7 @@ struct SuspectOffset {
             (metres, reflection, believed) = (.zero, nil, .zero)
             return
         }
-        let (duration, accuracy) = (movement.duration, movement.second.accuracy)
+        let (duration, accuracy, sizeBefore) = (movement.duration, movement.second.accuracy, metres.length)
         if !isHeld { metres /= 1 + duration / Self.fadingTime }
         metres += sample.trueVelocity.map { movement.offset - $0 * duration } ?? (miss.isJump ? miss.residual : .zero)
         let (size, least) = (metres.length, max(Self.leastReflection, Self.accuracyMultiple * accuracy))
@@ -81,16 +101,16 @@ struct SuspectOffset {
             return
         }
         var held = reflection ?? Reflection()
-        if miss.isJump, miss.residual.length >= Self.leapSize {
-            let before = held.spentBeforeLeap ?? held.spent
-            (held.spent, held.spentBeforeLeap) = size < Self.leapSize ? (before, nil) : (held.spent, before)
-        }
+        if miss.isJump { held.noteJump(of: miss.residual.length, from: sizeBefore, to: size) }
+        if !movement.isStanding { held.secondSize = 0 }
         if isHeld {
-            let isShort = held.spentBeforeLeap != nil || sample.isUnderWay
-            let life = Self.life(size: size / max(accuracy / Self.sizeAccuracy, 1), isShort: isShort)
+            let isShort = held.hasLeapt || sample.isUnderWay
+            let life = Self.life(
+                size: (size - held.secondSize) / max(accuracy / Self.sizeAccuracy, 1), isShort: isShort)
             held.spent += duration / min(life, Self.trustMultiple * trustedTime)
         }
-        if sample.unexplained.dot(metres) > Self.growthSpeed * size { held.growthTime += duration }
+        let isGrowing = sample.unexplained.dot(metres) > Self.growthSpeed * size
+        held.growthTime = max(held.growthTime + (isGrowing ? duration : -Self.growthFading * duration), 0)
         reflection = held
         // The shares of a life do not add up exactly.
         if held.spent > 0.999 || held.growthTime > Self.longestGrowth {
