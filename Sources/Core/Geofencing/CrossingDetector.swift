@@ -90,6 +90,8 @@ struct CrossingDetector {
         (excursion, evidence, doubt) = (nil, CrossingEvidence(), Doubt())
     }
 
+    mutating func forgetDoubt() { doubt = Doubt() }
+
     private mutating func restart(at step: Step) {
         safeUntil = -.infinity
         excursion?.wasDeep = false

@@ -116,7 +116,10 @@ package struct RegionMonitor {
     }
 
     /// Call it when the sources stop, after which the receiver may be anywhere.
-    package mutating func forgetPlace() { (last, lastUsable, lastSound, timeLeft) = (nil, nil, nil, nil) }
+    package mutating func forgetPlace() {
+        (last, lastUsable, lastSound, timeLeft) = (nil, nil, nil, nil)
+        for slot in Array(detectors.keys) { detectors[slot]?.forgetDoubt() }
+    }
 
     /// Makes it as if the regions that hold the receiver had been entered at `time`. Returns their new memories.
     package mutating func restartStays(at time: Timestamp, where matches: (_ slot: Int) -> Bool)
