@@ -48,7 +48,8 @@ final class Reading {
         guard let entry = world.journal[sequence], sequence > position else {
             return timeline.require(false, "order: \(reader) got sequence \(sequence) after \(position)")
         }
-        for missed in world.journal.stored[Int(position)..<Int(sequence) - 1] where isOwed(missed) {
+        for missed in world.journal.stored[Int(position)..<Int(sequence) - 1]
+        where isOwed(missed) || (mayHaveGap && unconfirmed.contains(missed.event.summary)) {
             timeline.require(mayHaveGap, "lost: \(reader) got \(sequence) but not \(missed.event.summary)")
             owed.removeAll { $0.event == missed.event.summary }
             unconfirmed.removeAll { $0 == missed.event.summary }
