@@ -60,7 +60,9 @@ package struct MonitoringEngine {
     }
 
     /// The fix with the accuracy that has been measured. Publish and process this one.
-    package func rated(_ fix: Fix) -> Fix { estimator.rated(fix) }
+    ///
+    /// It changes nothing, but a class that holds the engine would otherwise copy all of it for each call.
+    package mutating func rated(_ fix: Fix) -> Fix { estimator.rated(fix) }
 
     /// Call it when the sources stop.
     package mutating func interrupt() {
