@@ -28,7 +28,7 @@ let core: [Target] = [
         "Core", "Monitoring",
         ["Access", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport", "Motion", "Positioning"]),
     module("Core", "Delivery", ["Geodesy", "LocationModel", "LocationProtocol", "LocationSupport", "Positioning"]),
-    module("Core", "NMEA", ["LocationModel", "LocationSupport", "Positioning"]),
+    module("Core", "NMEA", ["Geodesy", "LocationModel", "LocationSupport", "Positioning"]),
     module("Core", "GeoFiles", ["Geodesy", "LocationModel", "LocationSupport", "Positioning", "CExpat"]),
     module(
         "Core", "RegionImport",

@@ -32,7 +32,7 @@ def test_no_mixture_of_troubles_silences_an_anchor_watch_or_sounds_it_falsely():
     assert result.returncode == 0, result.stdout + result.stderr
     counts = dict(line.split(": ") for line in result.stdout.splitlines()[:-1])
     troubles = [int(count) for what, count in counts.items() if what.startswith("boats with")]
-    assert len(troubles) == 20
+    assert len(troubles) == 23
     assert min(troubles) >= 30, counts
     assert min(int(counts["boats that stayed"]), int(counts["drags told by an exit"])) >= 100, counts
 

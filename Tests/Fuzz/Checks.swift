@@ -35,7 +35,7 @@ func requireSound(_ report: ReceiverReport) {
             [heading.magneticHeading, heading.trueHeading].allSatisfy { (0..<360).contains($0 ?? 0) }, "\(heading)")
     case .satellites(let satellites):
         for satellite in satellites { requireJSON(JSONWriter.line { $0.members(of: satellite) }) }
-    case .noFix, .stray:
+    case .noFix, .stray, .dispute:
         break
     }
 }

@@ -62,7 +62,7 @@ FAULTS = [
         "Core/Delivery/JournalCursor.swift",
         "latePosition = skipsThrough",
         "latePosition = lastAnnounced",
-        "lost",
+        "order",
     ),
     Fault(
         "an old blindness is told as news",

@@ -224,7 +224,7 @@ func spoiledEpochsDoNotKeepGoodOnesFromAnExit(every: Int, spoiled: (quality: Loc
 /// A letter is one second: a near fix, a far one, or a stray that lies far in another direction.
 @Test(arguments: [
     ("nnnnnnnnnnnn", false), ("fnnnnnnnnnnn", false), ("fnnnnsnnnnnn", false), ("fnfnfnfnfnfn", true),
-    ("fnnnnfnnnnnn", true), ("fnnnnfnnnnnnnnnnnnnnnnnnnnnnnnnnnnnnn", false),
+    ("fnnnnfnnnnnn", true), ("fnnnnf", true), ("fnnnnfnnnnnnnnnnnnnnnnnnnnnnnnnnnnnnn", false),
 ])
 func farFixesThatGiveNoEventMakeOneOverdue(fixes: String, isOverdue: Bool) throws {
     var drive = try Drive(circle(40))
@@ -241,4 +241,48 @@ func farFixesThatGiveNoEventMakeOneOverdue(fixes: String, isOverdue: Bool) throw
     #expect(drive.kinds == ["enter*"] && drive.monitor.starved == [0] && drive.monitor.timeLeft == nil)
     drive.stay(10)
     #expect(drive.kinds == ["enter*", "exit"] && drive.monitor.starved.isEmpty)
+}
+
+@Test(arguments: [false, true])
+func aRegionThatIsAddedUnderFixesThatItIgnoresIsArmed(isFirst: Bool) throws {
+    var drive = try Drive()
+    if !isFirst { drive.stay(20, accuracy: 15) }
+    try drive.add(circle(40) { $0.requiredAccuracy = 10 })
+    drive.stay(20, accuracy: 15)
+    #expect(drive.kinds == [] && drive.monitor.state(of: 0) == .unknown)
+    drive.go(to: 400, speed: 10, accuracy: 15)
+    #expect(drive.kinds == [] && drive.monitor.starved == [0])
+    drive.stay(10)
+    #expect(drive.kinds == ["enter*", "exit"])
+}
+
+@Test(arguments: [(0.0, ["enter*", "enter*", "exit"]), (-500.0, ["enter*"])])
+func aRegionThatIsReshapedWhileItIsBeingLeftOwesTheExit(east: Double, expected: [String]) throws {
+    var drive = try Drive(circle(40))
+    drive.stay(20)
+    drive.go(to: 45, speed: 0.5)
+    let (exit, region) = (drive.monitor.unconfirmedExit(of: 0), circle(38, east: east))
+    drive.monitor.remove(0)
+    _ = drive.monitor.add(region, boundary: try Boundary(region.shape), unconfirmedExit: exit)
+    drive.go(to: 200, speed: 0.5)
+    #expect(drive.kinds == expected)
+}
+
+@Test(arguments: [5, 20, 600], [5.0, 10, 30])
+func aSpeedThatIsStuckNearZeroGivesAnExitOrMakesItOverdue(rest: Int, speed: Double) throws {
+    var drive = try Drive(circle(40))
+    for _ in 0..<rest { drive.fix(velocity: SIMD2(0.01, 0)) }
+    while drive.position.x < 170 + 9 * speed {
+        drive.position.x += speed
+        drive.fix(velocity: SIMD2(0.01, 0))
+    }
+    // Soon after a start, the steps are taken for wander.
+    #expect(drive.kinds == ["enter*", "exit"] || (rest < 600 && drive.monitor.timeLeft ?? 1 <= 0))
+}
+
+@Test func anEpochThatLosesItsAccuracyIsAsPoorAsTheOnesBefore() throws {
+    var drive = try Drive()
+    drive.stay(100, accuracy: 31)
+    drive.stay(2, accuracy: nil)
+    #expect(drive.accuracy == 31)
 }

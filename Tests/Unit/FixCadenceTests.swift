@@ -37,9 +37,10 @@ import Testing
         ("F...........F", 12, false), ("F....FF", 1, true), ("V....V....F", 5, false),
         ("FFFVVVVVVVVVFVVVVVVVVVF", 1, true), ("FFFVVVVVVVVVVFVVVVVVVVVVFVVVVVVVVVVF", 1, false),
         ("FFF??????????F??????????F??????????F", 1, false), ("FFF?..F?..F?..F", 1, true),
+        ("FFFFF...........F...........F...........F", 1, false), ("FFFFF....F....F", 5, true),
     ])
     func thePeriodIsThatOfAllEpochs(seconds: String, period: Double, continuesPath: Bool) {
-        var (cadence, continued) = (FixCadence(), false)
+        var (cadence, continued) = (FixCadence(isLive: true), false)
         for (second, letter) in seconds.enumerated() {
             let now = at(Double(second))
             if letter == "F" { continued = cadence.note(now.wall, at: now.uptime) }

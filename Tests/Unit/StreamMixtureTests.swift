@@ -46,7 +46,7 @@ private struct Device: CustomStringConvertible {
 }
 
 /// Feeds one read each second, at once or in real time, and gives what an arbiter publishes of it.
-private func publish(_ reads: [String], isPaced: Bool) throws -> [Fix] {
+func publish(_ reads: [String], isPaced: Bool) throws -> [Fix] {
     var (decoder, arbiter, outputs) = (NMEADecoder(isLive: true), SourceArbiter(), [SourceArbiter.Output]())
     arbiter.configure([try SourceAddress("/a")], now: at(0).uptime, to: &outputs)
     arbiter.setRunning(true, now: at(0).uptime, to: &outputs)

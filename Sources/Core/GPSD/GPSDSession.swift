@@ -6,7 +6,7 @@ import Positioning
 package struct GPSDSession {
     private struct Receiver {
         var epochs = GPSDEpochs()
-        var cadence = FixCadence()
+        var cadence = FixCadence(isLive: true)
         var usableUntil: Uptime?
 
         func grade(at now: Uptime) -> FixGrade {
@@ -20,7 +20,7 @@ package struct GPSDSession {
                 if FixGrade(location) == .usable { usableUntil = cadence.lostAt }
             case .noFix(let time, _): cadence.noteEpoch(time, at: now)
             case .stray(let cause): if cause != .frozen { cadence.noteStray(at: now) }
-            case .heading, .satellites: break
+            case .dispute, .heading, .satellites: break
             }
         }
     }

@@ -12,7 +12,7 @@ struct Arming {
 
     private let hasHadFixes: Bool
     /// Whether the receiver is known to have been there, so that it is owed an entry wherever it is by now.
-    private var isOwed: Bool
+    private(set) var isOwed: Bool
     /// Whether the last fix was inside or near; nil if there has been none.
     private(set) var wasNear: Bool?
     private var nearSince: Double?
@@ -23,6 +23,11 @@ struct Arming {
 
     /// Metres outside a region within which a fix is near it. A poor one is near too many regions for that to count.
     static func reach(of step: Step) -> Double { step.isUsable ? step.fix.accuracy : 0 }
+
+    /// A fix that lacks the region's `requiredAccuracy` gives no entry, but shows that one is owed.
+    mutating func noteIgnored(_ geometry: BoundaryGeometry) {
+        if geometry.step.isSound, geometry.past > -Self.reach(of: geometry.step) { isOwed = true }
+    }
 
     /// A fix counts once the next has not shown it to be a stray. `geometry` is seen from outside.
     mutating func judge(_ geometry: BoundaryGeometry) -> Verdict? {

@@ -17,6 +17,7 @@ package struct BlindnessDetector {
     package private(set) var fixProblem: String?
     private var isWatching = false
     private var seesUntil: Uptime?
+    private var stuckPosition = StuckPositionDetector()
 
     package init(wasBlind: Bool = false) { state = wasBlind ? .wasBlind : .seeing }
 
@@ -37,6 +38,15 @@ package struct BlindnessDetector {
             fixProblem = "the receiver has no fix and is dead reckoning"
         } else if fix.location.assumedAccuracy > Self.worstAccuracy {
             fixProblem = "the fix is too poor to decide on: its accuracy is worse than \(Int(Self.worstAccuracy)) m"
+        } else if fix.isDisputed {
+            seesUntil = seesUntil.map { min($0, eventDue ?? $0) }
+            fixProblem =
+                "two receivers in one stream lie far apart, and either may be right; check your position, and keep "
+                + "the wrong one's sentences out of the stream"
+        } else if stuckPosition.isStuck(fix) {
+            fixProblem =
+                "the position does not change although the receiver says that it is under way; restart the receiver "
+                + "and whatever relays it"
         } else {
             let timeout = fix.arrival + Usability.timeout(period: fix.period)
             seesUntil = min(timeout, eventDue ?? timeout)

@@ -52,6 +52,8 @@ struct CrossingDetector {
     var isInside: Bool { memory.enteredAt != nil }
     var state: Region.State { isInside ? .inside : arming.map { $0.wasNear == false } ?? true ? .outside : .unknown }
     var isAtRest: Bool { arming == nil && !isInside && isCalm }
+    /// Where the path left the region, while that is not yet believed.
+    var unconfirmedExit: Coordinate? { isInside ? excursion?.gate : nil }
     /// Whether the last fix was too poor for this region.
     var isIgnoring: Bool { ignoringSince != nil }
     private var isCalm: Bool { excursion == nil && evidence.isEmpty && doubt.isEmpty }
@@ -64,7 +66,10 @@ struct CrossingDetector {
         }
         if let required = region.requiredAccuracy, step.location.assumedAccuracy > required {
             ignoringSince = ignoringSince ?? step.elapsed
-            if step.odometer >= safeUntil { doubt.note(geometry(isInside: isInside), isIgnored: true) }
+            if arming?.isOwed == false { arming?.noteIgnored(geometry(isInside: false)) }
+            if step.odometer >= safeUntil {
+                doubt.note(geometry(isInside: arming?.isOwed ?? isInside), isIgnored: true)
+            }
             return
         }
         if let verdict = arming?.judge(geometry(isInside: false)) {

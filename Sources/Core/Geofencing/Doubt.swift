@@ -59,6 +59,8 @@ struct Doubt {
             let reach = Self.returnDistance + (step.location.speed ?? 0) * (step.elapsed - last.end)
             next.hasReturned = last.hasReturned || (last.isInterrupted && last.place.distance(to: place) <= reach)
             if next.hasReturned || !last.isCleared { next.start = last.start }
+            // The nearer fixes before the first far one ruled nothing out either.
+            if next.hasReturned, !last.hasReturned { next.start -= step.elapsed - last.end }
         }
         span = next
     }

@@ -42,6 +42,9 @@ package struct RegionMonitor {
         }
     }
 
+    /// Metres. A new shape this near to where the old one was being left is the same watch, and owes that exit.
+    private static let sameEdge = 50.0
+
     private var entries: [Entry?] = []
     private var freeSlots: [Int] = []
     private var index = RegionIndex()
@@ -65,7 +68,10 @@ package struct RegionMonitor {
     package mutating func reserve(_ count: Int) { entries.reserveCapacity(count + count / 8) }
 
     /// Returns the region's slot, which is its name here until it is removed.
-    package mutating func add(_ region: Region, boundary: Boundary, memory: RegionMemory? = nil) -> Int {
+    /// `unconfirmedExit` is that of the shape which it replaces.
+    package mutating func add(
+        _ region: Region, boundary: Boundary, memory: RegionMemory? = nil, unconfirmedExit: Coordinate? = nil
+    ) -> Int {
         let slot = freeSlots.popLast() ?? entries.count
         if slot == entries.count { entries.append(nil) }
         let polygons: PolygonBoundary? = if case .polygons(let polygons) = boundary { polygons } else { nil }
@@ -74,10 +80,9 @@ package struct RegionMonitor {
         if let memory {
             if memory.enteredAt != nil { detectors[slot] = CrossingDetector(memory: memory) }
         } else {
-            func isNear(_ place: Place?) -> Bool {
-                place.map { $0.accuracy <= region.requiredAccuracy ?? .infinity && $0.isNear(boundary) } ?? false
-            }
-            let (isOwed, wasNear) = (isNear(lastSound), isNear(last) || isNear(lastUsable))
+            func isNear(_ place: Place?) -> Bool { place?.isNear(boundary) ?? false }
+            let wasLeaving = unconfirmedExit.map { boundary.depth(at: $0, limit: Self.sameEdge + 1) > -Self.sameEdge }
+            let (isOwed, wasNear) = (isNear(lastSound) || wasLeaving == true, isNear(last) || isNear(lastUsable))
             if isOwed || wasNear { detectors[slot] = CrossingDetector(arming: Arming(isOwed: isOwed, wasNear: true)) }
         }
         return slot
@@ -94,6 +99,8 @@ package struct RegionMonitor {
     package mutating func update(_ slot: Int, to region: Region) { entries[slot]?.region = region }
 
     package subscript(slot: Int) -> Region? { entries[slot]?.region }
+
+    package func unconfirmedExit(of slot: Int) -> Coordinate? { detectors[slot]?.unconfirmedExit }
 
     package func boundary(of slot: Int) -> Boundary? { entries[slot]?.boundary }
 

@@ -85,8 +85,7 @@ package struct RegionCatalog {
             if let old, monitor[old]?.shape == region.shape {
                 update(old, to: region)
             } else {
-                if let old { unwatch(old) }
-                let added = watch(region, boundary: boundary, for: .session(client.session))
+                let added = watch(region, boundary: boundary, for: .session(client.session), replacing: old)
                 transient[client.session, default: SortedSlotMap()].put(added, as: identifier)
             }
             return nil
@@ -226,12 +225,11 @@ package struct RegionCatalog {
     }
 
     private mutating func insert(_ record: StoredRegion, boundary: Boundary) {
-        if let slot = stored[record.owner]?[record.region.identifier] {
-            if case .stored(record.row, _) = keepers[slot] { return update(slot, to: record.region) }
-            unwatch(slot)
-        }
+        let old = stored[record.owner]?[record.region.identifier]
+        if let old, case .stored(record.row, _) = keepers[old] { return update(old, to: record.region) }
         let added = watch(
-            record.region, boundary: boundary, for: .stored(row: record.row, record.owner), memory: record.memory)
+            record.region, boundary: boundary, for: .stored(row: record.row, record.owner), memory: record.memory,
+            replacing: old)
         stored[record.owner, default: SortedSlotMap()].put(added, as: record.region.identifier)
     }
 
@@ -243,10 +241,14 @@ package struct RegionCatalog {
         return true
     }
 
-    private mutating func watch(_ region: Region, boundary: Boundary, for keeper: Keeper, memory: RegionMemory? = nil)
+    private mutating func watch(
+        _ region: Region, boundary: Boundary, for keeper: Keeper, memory: RegionMemory? = nil, replacing old: Int?
+    )
         -> Int
     {
-        let slot = monitor.add(region, boundary: boundary, memory: memory)
+        let exit = old.flatMap { monitor.unconfirmedExit(of: $0) }
+        if let old { unwatch(old) }
+        let slot = monitor.add(region, boundary: boundary, memory: memory, unconfirmedExit: exit)
         if slot == keepers.count { keepers.append(keeper) } else { keepers[slot] = keeper }
         if region.asksForDegradation { noteChange(of: slot) }
         return slot

@@ -43,8 +43,11 @@ package struct MotionEstimator {
     private static let poorAccuracy = 10.0
     private static let poorAccuracyMultiple = 3.0
     private static let poorAccuracyTime = 3.0
+    /// Seconds for which a poor stated accuracy also holds for the fixes that state none.
+    private static let statedAccuracyTime = 5.0
 
     private var last: Fix?
+    private var lastStated: (accuracy: Double, elapsed: Double)?
     private var lastPlace: Coordinate?
     private var lastBreak: (place: Coordinate, end: Double)?
     /// What has become of the path since `last`.
@@ -62,9 +65,19 @@ package struct MotionEstimator {
 
     /// The fix with the accuracy that has been measured, if that is worse than it states. Give this one to `step`.
     package func rated(_ fix: Fix) -> Fix {
-        guard Self.isStandalone(fix), fix.continuesPath || fix.location.source == last?.location.source,
-            let accuracy = wander.accuracy(stated: fix.statedAccuracy), accuracy != fix.statedAccuracy
-        else { return fix }
+        guard Self.isStandalone(fix), fix.continuesPath || fix.location.source == last?.location.source else {
+            return fix
+        }
+        var stated = fix.statedAccuracy
+        // An epoch that has lost the sentence with its HDOP is no better for that.
+        if stated == nil, let lastStated, elapsed - lastStated.elapsed < Self.statedAccuracyTime,
+            lastStated.accuracy > Usability.unknownAccuracy
+        {
+            stated = lastStated.accuracy
+        }
+        guard let accuracy = wander.accuracy(stated: stated) ?? stated, accuracy != fix.statedAccuracy else {
+            return fix
+        }
         return fix.widened(to: accuracy)
     }
 
@@ -84,6 +97,7 @@ package struct MotionEstimator {
         let seconds = interval?.seconds ?? 0
         elapsed += leg == nil ? min(seconds, Self.longestBridge) : seconds
         odometer += path.distance
+        if let stated = fix.statedAccuracy { lastStated = (stated, elapsed) }
         if leg == nil { lastBreak = (path.start, elapsed) }
         timeUnseen += max(seconds, interval?.waited ?? 0)
         let isWatched = timeUnseen <= Usability.timeout(period: max(fix.period, leg == nil ? 0 : lastDuration))

@@ -18,7 +18,7 @@ struct Interval {
     init(from first: Fix, to second: Fix) {
         waited = second.isLive ? max(second.arrival - first.arrival, 0) : 0
         let stamped = second.location.timestamp - first.location.timestamp
-        let withinDay = second.continuesPath ? stamped : stamped.remainder(dividingBy: 86_400)
+        let withinDay = abs(stamped) < 43_200 ? stamped : stamped.remainder(dividingBy: 86_400)
         onlyChangesDate = withinDay != stamped && withinDay > 0 && max(withinDay, waited) <= Self.dateTolerance
         seconds = onlyChangesDate ? withinDay : stamped > 0 ? stamped : waited
     }

@@ -11,6 +11,8 @@ struct StepPredictor {
         let endsJumps: Bool
     }
 
+    private typealias Jumps = (velocity: SIMD2<Double>, seconds: Double)
+
     /// Metres of `roughness` before any step is seen.
     private static let initialRoughness = 3.0
     /// Steps over which `roughness` is averaged.
@@ -32,11 +34,13 @@ struct StepPredictor {
     private static let repeatDivisor = 4.0
     /// Seconds that jumps must repeat to overrule a speed that has always been zero.
     private static let timeToOverrule = 4.0
+    /// Metres that they must also cover to overrule a measured standstill. A reflection can grow in jumps up to this.
+    private static let distanceToOverrule = 100.0
 
     private var lastVelocity = SIMD2<Double>.zero
     private var meanVelocity = SIMD2<Double>.zero
     /// Nil unless the last step was a jump.
-    private var jumping: (velocity: SIMD2<Double>, seconds: Double)?
+    private var jumping: Jumps?
     /// The running mean of the residuals, in metres. Error mostly drifts, so this is far below the accuracy.
     private var roughness = Self.initialRoughness
 
@@ -59,7 +63,7 @@ struct StepPredictor {
             meanVelocity += (lastVelocity - meanVelocity) / Self.velocitySteps
             return Miss(residual: residual, isJump: false, endsJumps: false)
         }
-        if let jumping, !movement.isStanding || (!hasDoppler && jumping.seconds >= Self.timeToOverrule),
+        if let jumping, !movement.isStanding || Self.overrulesStandstill(jumping, isMeasured: hasDoppler),
             (offset - jumping.velocity * duration).length <= max(tolerance, offset.length / Self.repeatDivisor)
         {
             consider(jumping.velocity)
@@ -68,6 +72,10 @@ struct StepPredictor {
         }
         jumping = (movement.velocity, (jumping?.seconds ?? 0) + duration)
         return Miss(residual: residual, isJump: true, endsJumps: false)
+    }
+
+    private static func overrulesStandstill(_ jumps: Jumps, isMeasured: Bool) -> Bool {
+        jumps.seconds >= timeToOverrule && (!isMeasured || jumps.velocity.length * jumps.seconds >= distanceToOverrule)
     }
 
     private func tolerance(for movement: Movement) -> Double {

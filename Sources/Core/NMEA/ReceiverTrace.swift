@@ -16,6 +16,8 @@ struct ReceiverTrace {
     /// What speaks against a sentence being this receiver's. Only the order of the sums matters.
     private enum Cost {
         static let agreesWithEpoch = -1.0
+        /// Another talker's, which adds nothing, stays with the receiver that it has.
+        static let addsNothing = 3.0
         static let repeatsEpoch = 0.9
         static let contradictsEpoch = 1.2
         static let contradictsAsNewType = 3.5
@@ -79,16 +81,15 @@ struct ReceiverTrace {
     /// For the same receiver after a step of its clock.
     var successor: ReceiverTrace {
         var copy = ReceiverTrace()
-        (copy.period, copy.motion, copy.parts, copy.nextSlot) = (period, motion, parts, nextSlot)
+        (copy.motion, copy.parts, copy.nextSlot) = (motion, parts, nextSlot)
+        // A period that did not even fit the second epoch was wrong.
+        copy.period = epochCount > 1 ? period : nil
         return copy
     }
 
     /// How many of the two main sentences it sends. An instrument that repeats a position seldom sends both.
     var completeness: Int {
-        guard let time else { return 0 }
-        return [lastRMC, lastGGA].count { last in
-            last.map { millisecondsApart($0, time) <= Self.typeLifetimeInMilliseconds } ?? false
-        }
+        (isRecent(lastRMC) ? 1 : 0) + (isRecent(lastGGA) ? 1 : 0)
     }
 
     var periodInMilliseconds: Int { period ?? lastStep ?? Self.assumedPeriodInMilliseconds }
@@ -96,9 +97,14 @@ struct ReceiverTrace {
     func hasSent(_ sentence: Sentence) -> Bool { slot(of: sentence) != nil }
     func hasInEpoch(_ sentence: Sentence) -> Bool { has(sentence, in: partsInEpoch) }
 
-    func uses(_ talker: Talker, inEpoch: Bool = false) -> Bool {
-        parts.indices.contains {
-            UInt16(truncatingIfNeeded: parts[$0]) == talker.code && (!inEpoch || partsInEpoch >> $0 & 1 == 1)
+    func uses(_ talker: Talker, inEpoch: Bool = false) -> Bool { uses(talker, in: inEpoch ? partsInEpoch : .max) }
+
+    /// Call it when another receiver has this kind of sentence, which may have been taken for this one's while they agreed.
+    mutating func yield(_ sentence: Sentence) {
+        guard partsBefore != 0, !has(sentence, in: partsInEpoch | partsBefore) else { return }
+        let isOwnTalker = usesLately(sentence.talker)
+        for slot in parts.indices where UInt16(truncatingIfNeeded: parts[slot]) == sentence.talker.code {
+            if !isOwnTalker || parts[slot] == sentence.mark { parts[slot] = 0 }
         }
     }
 
@@ -181,6 +187,21 @@ struct ReceiverTrace {
         if report.motion?.speed != nil { motion = report.motion }
     }
 
+    private func uses(_ talker: Talker, in bits: UInt8) -> Bool {
+        parts.indices.contains { UInt16(truncatingIfNeeded: parts[$0]) == talker.code && bits >> $0 & 1 == 1 }
+    }
+
+    func usesLately(_ talker: Talker) -> Bool { uses(talker, in: partsInEpoch | partsBefore) }
+
+    private func lacksType(of sentence: Sentence) -> Bool {
+        sentence.kind != .gll && !isRecent(sentence.kind == .rmc ? lastRMC : lastGGA)
+    }
+
+    private func isRecent(_ last: Int?) -> Bool {
+        guard let time, let last else { return false }
+        return millisecondsApart(last, time) <= Self.typeLifetimeInMilliseconds
+    }
+
     private func slot(of sentence: Sentence) -> Int? {
         let mark = sentence.mark
         return parts.indices.first { parts[$0] == mark }
@@ -206,14 +227,23 @@ struct ReceiverTrace {
     private func costOfJoining(_ report: PositionReport, of sentence: Sentence, isOld: Bool, isOpen: Bool) -> Double? {
         let isRepeat = hasInEpoch(sentence)
         if agrees(with: report) {
+            if !usesLately(sentence.talker), !lacksType(of: sentence) { return Cost.addsNothing }
             return isRepeat ? Cost.repeatsEpoch : isOld ? Cost.joinsOldEpoch : Cost.agreesWithEpoch
         }
+        guard !liesFarFromEpoch(report) else { return nil }
         let isUsual = has(sentence, in: partsBefore)
         let lacksPosition = !isVoid && !report.isVoid && (position == nil || report.position == nil)
         guard !isRepeat, isOpen || !report.isFix, uses(sentence.talker, inEpoch: true) || (isUsual && lacksPosition)
         else { return nil }
         guard isUsual else { return Cost.contradictsAsNewType }
         return isOld ? Cost.joinsOldEpoch : Cost.contradictsEpoch
+    }
+
+    /// Such a sentence is another instrument's, whatever its talker, and must not be lost in this one's epoch.
+    private func liesFarFromEpoch(_ report: PositionReport) -> Bool {
+        guard !isVoid, report.isFix, let position, let stated = report.position else { return false }
+        let rounding = Coordinate.metersInLastDigit(of: min(stated.decimals, position.decimals))
+        return stated.coordinate.roughDistance(to: position.coordinate) > Rivalry.apartInMeters + rounding
     }
 
     private func agrees(with report: PositionReport) -> Bool {

@@ -15,10 +15,14 @@ extension Coordinate {
             longitude: longitude + degrees * sin(course.radians) / cos(latitude.radians))
     }
 
-    /// In metres, on a plane, which will do to tell nearby positions apart.
-    func roughDistance(to other: Coordinate) -> Double {
-        let north = other.latitude - latitude
+    /// Metres east and north, on a plane, which will do to tell nearby positions apart.
+    func roughOffset(to other: Coordinate) -> SIMD2<Double> {
         let east = (other.longitude - longitude).signedDegrees * cos(latitude.radians)
-        return (north * north + east * east).squareRoot() * 60 * Self.metersPerMinute
+        return SIMD2(east, other.latitude - latitude) * (60 * Self.metersPerMinute)
+    }
+
+    func roughDistance(to other: Coordinate) -> Double {
+        let offset = roughOffset(to: other)
+        return (offset * offset).sum().squareRoot()
     }
 }

@@ -1,3 +1,4 @@
+import LocationModel
 import LocationSupport
 import Positioning
 
@@ -8,6 +9,8 @@ struct StreamReceiver {
         let number: Int
         let time: Int
         let arrival: Uptime
+
+        func seconds(to later: Moment) -> Double { Double(millisecondsApart(time, later.time)) / 1000 }
     }
 
     /// Clocks that differ by more than this show that one receiver's positions are old.
@@ -33,10 +36,13 @@ struct StreamReceiver {
     let isSuccessor: Bool
     var wasFollowed = false
     var isEcho = false
+    var rivalry = Rivalry()
+    private(set) var travel: Travel?
     private(set) var current: Moment
     private(set) var previousNumber = -1
     /// Its epochs that are not published, in case that it takes over.
     var held: [(report: ReceiverReport, grade: FixGrade, moment: Moment)] = []
+    private var previousTime: Int?
     private var lastFix: Moment?
     private var lastUsable: Moment?
     private var usableSince = 0
@@ -47,7 +53,7 @@ struct StreamReceiver {
     }
 
     mutating func beginEpoch(_ moment: Moment, with sentence: Sentence) {
-        if trace.epochCount > 0 { previousNumber = current.number }
+        if trace.epochCount > 0 { (previousNumber, previousTime) = (current.number, current.time) }
         current = moment
         trace.beginEpoch(at: moment.time, with: sentence, now: moment.arrival)
     }
@@ -58,6 +64,24 @@ struct StreamReceiver {
         guard grade == .usable else { return }
         if lastUsable.map({ seconds(since: $0.time) > patience }) ?? true { usableSince = current.time }
         lastUsable = current
+    }
+
+    /// For one whose sentences were part of the epochs of `followed` until now.
+    mutating func part(from followed: StreamReceiver) {
+        (travel, rivalry) = (followed.travel, Rivalry(partingFrom: followed.travel))
+    }
+
+    /// For each of its usable fixes.
+    mutating func note(_ location: Location) {
+        if travel == nil { travel = Travel(location, at: current) } else { travel?.add(location, at: current) }
+    }
+
+    /// Whether to follow it would hide that `followed` has no fix, or move the vessel to where it is not.
+    func isBarred(beside followed: StreamReceiver) -> Bool {
+        guard first != followed.first, let travel, let other = followed.travel else { return false }
+        // A plotter that has lost its receiver may repeat the last position for ever.
+        let mayRepeat = other.isChanging && travel.hasJustRepeated && runsBeside(followed)
+        return mayRepeat || rivalry.bars(travel)
     }
 
     mutating func hold(_ report: ReceiverReport, grade: FixGrade) {
@@ -89,6 +113,8 @@ struct StreamReceiver {
             millisecondsApart(other.current.time, current.time), millisecondsApart(current.time, time)
         )
         guard before > 0, !other.trace.isAt(current.time), after > 0 || trace.isAt(time) else { return false }
+        // One receiver has one epoch for each instant.
+        if let previousTime, other.trace.isAt(previousTime) { return false }
         let takesTurns = previousNumber < other.current.number && other.trace.isNext(time)
         return !(takesTurns && before % 1000 != 0 && abs(before - after) > EpochSequence.toleranceInMilliseconds)
     }
@@ -149,6 +175,7 @@ struct StreamReceiver {
         guard lastUsable?.number == current.number, seconds(since: usableSince) >= SourceArbiter.steadyTime else {
             return false
         }
+        if wasFollowed, travel?.isChanging == true, followed.travel?.isHeld == true { return true }
         let (own, other) = (trace.completeness, followed.trace.completeness)
         return own == other
             ? wasFollowed && followed.isBehind(self) : own > other && (wasFollowed || !isBehind(followed))

@@ -113,6 +113,9 @@ struct StreamSeparator {
         if let index = index(of: speaker) { receivers[index].beginEpoch(moment, with: sentence) }
         epochNumber += 1
         guard receivers.count > 1 else { return }
+        for other in receivers.indices where receivers[other].first != speaker {
+            receivers[other].trace.yield(sentence)
+        }
         let (oldest, kept) = (epochNumber - Self.lifetimeInEpochs, followed)
         receivers.removeAll { $0.current.number < oldest && $0.first != kept }
     }
@@ -121,8 +124,17 @@ struct StreamSeparator {
     private func bestFit(_ report: PositionReport, of sentence: Sentence, at time: Int, now: Uptime)
         -> (index: Int, fit: ReceiverTrace.Fit)?
     {
+        // A talker that is a whole receiver of its own does not become part of another by agreeing with it.
+        let home =
+            receivers.count == 1
+            ? nil : find { $0.completeness == 2 && $0.usesLately(sentence.talker) && $0.isNext(time) }
         var best: (index: Int, fit: ReceiverTrace.Fit, cost: Double, number: Int)?
         for index in receivers.indices where !isOvertaken(index, for: sentence, at: time) {
+            if let home, home != index, receivers[index].trace.isAt(time),
+                !receivers[index].trace.usesLately(sentence.talker)
+            {
+                continue
+            }
             let number = receivers[index].current.number
             let isOld = epochNumber - number > 2 * receivers.count
             guard
@@ -150,6 +162,7 @@ struct StreamSeparator {
     private mutating func addReceiver(for sentence: Sentence, at time: Int) -> Int {
         let model = receivers[leader]
         let isSuccessor = model.trace.hasSent(sentence) && !model.trace.isAt(time)
+        let forerunner = find { $0.usesLately(sentence.talker) && !$0.isAt(time) }.map { receivers[$0] }
         if receivers.count == Self.mostReceivers {
             let others = receivers.indices.filter { $0 != leader }
             if let stalest = others.min(by: { receivers[$0].current.number < receivers[$1].current.number }) {
@@ -161,6 +174,12 @@ struct StreamSeparator {
                 trace: isSuccessor ? model.trace.successor : ReceiverTrace(),
                 epochs: isSuccessor ? model.epochs.successor : EpochAssembler(calendar: model.epochs.calendar),
                 first: epochNumber, isSuccessor: isSuccessor))
+        if model.trace.hasSent(sentence), model.trace.isAt(time), !model.trace.hasInEpoch(sentence) {
+            receivers[receivers.count - 1].part(from: model)
+        } else if let forerunner, forerunner.first != model.first {
+            // One that has missed some epochs is not trusted anew.
+            receivers[receivers.count - 1].rivalry = forerunner.rivalry.withoutStart
+        }
         return epochNumber
     }
 
@@ -172,6 +191,7 @@ struct StreamSeparator {
         var next = reports.count
         step(&receivers[index].epochs, &reports)
         guard next < reports.count else { return }
+        var verdict = Rivalry.Verdict.none
         while next < reports.count {
             guard let grade = reports[next].grade else {
                 next += 1
@@ -184,6 +204,10 @@ struct StreamSeparator {
                 continue
             }
             receivers[index].note(grade)
+            if grade == .usable, case .fix(let location) = reports[next] {
+                receivers[index].note(location)
+                verdict = compareWithFollowed(index)
+            }
             if receivers[index].first == followed {
                 if receivers.count > 1 { dropHeld(upTo: grade, before: receivers[index].current.number) }
                 next += 1
@@ -191,7 +215,17 @@ struct StreamSeparator {
                 receivers[index].hold(reports.remove(at: next), grade: grade)
             }
         }
-        contest(by: index, hasEnded: false, now: now, to: &reports)
+        if verdict == .disputes { reports.append(.dispute) }
+        guard verdict == .leads else { return contest(by: index, hasEnded: false, now: now, to: &reports) }
+        receivers[leader].rivalry = Rivalry(hasTrailed: true)
+        follow(index, after: nil, now: now, to: &reports)
+    }
+
+    private mutating func compareWithFollowed(_ index: Int) -> Rivalry.Verdict {
+        guard let followed, receivers[index].first != followed, receivers[index].runsBeside(receivers[leader]),
+            let own = receivers[index].travel, let other = receivers[leader].travel
+        else { return .none }
+        return receivers[index].rivalry.compare(own, with: other)
     }
 
     private mutating func dropHeld(upTo grade: FixGrade, before number: Int) {
@@ -219,7 +253,7 @@ struct StreamSeparator {
 
     /// Lets the receiver at `index` take over if it should. `hasEnded` says that the stream is over or silent.
     private mutating func contest(by index: Int, hasEnded: Bool, now: Now, to reports: inout [ReceiverReport]) {
-        guard !receivers[index].held.isEmpty else { return }
+        guard !receivers[index].held.isEmpty, !receivers[index].isBarred(beside: receivers[leader]) else { return }
         let (challenger, incumbent) = (receivers[index], receivers[leader])
         let successors = receivers.filter { $0.isSuccessor && $0.first != followed && !$0.runsBeside(incumbent) }
         let isSuccessor = successors.contains { $0.first == challenger.first }
@@ -237,7 +271,7 @@ struct StreamSeparator {
         let hasBetter = receivers.contains {
             $0.first != challenger.first && $0.first != followed && $0.current.number > challenger.previousNumber
                 && (!isSuccessor || (challenger.runsBeside($0) && $0.runsBeside(challenger)))
-                && $0.isBetter(than: challenger)
+                && !$0.isBarred(beside: incumbent) && $0.isBetter(than: challenger)
         }
         guard !hasBetter else { return }
         follow(index, after: isSuccessor ? successors.map(\.first) : nil, now: now, to: &reports)
@@ -276,8 +310,13 @@ struct StreamSeparator {
             reports += (fresh + held.suffix(1)).map(\.report)
         }
         followed = name
-        for other in receivers.indices { receivers[other].held.removeAll() }
-        if let index = self.index(of: name) { receivers[index].wasFollowed = true }
+        for other in receivers.indices {
+            receivers[other].held.removeAll()
+            receivers[other].rivalry = receivers[other].rivalry.withoutStart
+        }
+        if let index = self.index(of: name) {
+            (receivers[index].wasFollowed, receivers[index].rivalry) = (true, Rivalry())
+        }
     }
 }
 
@@ -287,7 +326,7 @@ extension ReceiverReport {
         switch self {
         case .fix(let location): FixGrade(location)
         case .noFix: .void
-        case .stray, .heading, .satellites: nil
+        case .stray, .dispute, .heading, .satellites: nil
         }
     }
 }

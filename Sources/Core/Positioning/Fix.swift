@@ -16,11 +16,14 @@ package final class Fix: Sendable {
     package let statedAccuracy: Double?
     /// Nil unless it may be part of a backlog.
     package let lag: Lag?
+    /// Whether another receiver in the same stream lies far from it, and may be the right one.
+    package let isDisputed: Bool
 
     package init(
         location: Location, arrival: Uptime, continuesPath: Bool, period: Double = 1, isLive: Bool = true,
-        lag: Lag? = nil
+        lag: Lag? = nil, isDisputed: Bool = false
     ) {
+        self.isDisputed = isDisputed
         self.lag = lag
         self.location = location
         statedAccuracy = location.horizontalAccuracy
@@ -33,7 +36,7 @@ package final class Fix: Sendable {
     private init(_ fix: Fix, accuracy: Double) {
         var widened = fix.location
         widened.horizontalAccuracy = accuracy
-        (location, statedAccuracy, lag) = (widened, fix.statedAccuracy, fix.lag)
+        (location, statedAccuracy, lag, isDisputed) = (widened, fix.statedAccuracy, fix.lag, fix.isDisputed)
         (arrival, continuesPath, period, isLive) = (fix.arrival, fix.continuesPath, fix.period, fix.isLive)
     }
 
@@ -43,7 +46,7 @@ package final class Fix: Sendable {
     package func with(location: Location? = nil, continuesPath: Bool? = nil) -> Fix {
         Fix(
             location: location ?? self.location, arrival: arrival, continuesPath: continuesPath ?? self.continuesPath,
-            period: period, isLive: isLive, lag: lag)
+            period: period, isLive: isLive, lag: lag, isDisputed: isDisputed)
     }
 }
 

@@ -16,7 +16,13 @@ package struct FixCadence: Sendable {
     private static let mostSentencesInEpoch = 5
     private static let afterEpochInSeconds = 0.9
     private static let beforeEpochInSeconds = 1.5
+    /// A live source that has sent this many epochs in a row at shorter intervals than this is held to that pace. Longer
+    /// ones are then dropouts of its link, however evenly they come.
+    private static let epochsOfPace = 4
+    private static let slowPeriodInSeconds = 8.0
 
+    private let isLive: Bool
+    private var quickEpochs = 0
     /// The period by the epochs' timestamps and by their arrival. The two differ in a replay at another speed.
     private var stamped = Period()
     private var arriving = Period()
@@ -41,7 +47,7 @@ package struct FixCadence: Sendable {
         }
     }
 
-    package init() {}
+    package init(isLive: Bool = false) { self.isLive = isLive }
 
     /// Seconds between the arrivals of epochs.
     package var period: Double { arriving.seconds }
@@ -75,6 +81,11 @@ package struct FixCadence: Sendable {
             strays.count > Self.mostSentencesInEpoch
             || strays.first.map { arrival - $0 > Self.beforeEpochInSeconds } ?? false
         guard !hasMissedEpochs || interval <= stamped.seconds, interval < Self.longestPeriodInSeconds else { return }
+        if quickEpochs < Self.epochsOfPace {
+            if interval > 0 { quickEpochs = interval <= Self.slowPeriodInSeconds ? quickEpochs + 1 : 0 }
+        } else if isLive, min(interval, waited) > Self.slowPeriodInSeconds {
+            return
+        }
         if hasInterval {
             stamped.note(interval)
             if !isCatchingUp { arriving.note(waited) }

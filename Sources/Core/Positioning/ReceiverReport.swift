@@ -7,6 +7,8 @@ package enum ReceiverReport: Sendable, Equatable {
     case noFix(Timestamp, NoFixCause = .searching)
     /// A position sentence that gives no epoch: it is damaged, has no time, or repeats one.
     case stray(NoFixCause)
+    /// Another receiver in the stream lies far from the followed one, and either may be right.
+    case dispute
     case heading(ReceiverHeading)
     case satellites([Satellite])
 }

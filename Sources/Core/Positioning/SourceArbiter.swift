@@ -118,6 +118,8 @@ package struct SourceArbiter {
             if rank == active ?? sources.firstIndex(where: \.link.isOpen) { outputs.append(.satellites(satellites)) }
         case .noFix(let time, let cause):
             if sources[rank].note(cause, time: time, now: now) { review(rank, now: now.uptime, to: &outputs) }
+        case .dispute:
+            sources[rank].noteDispute(now: now.uptime)
         case .stray(let cause):
             if sources[rank].note(cause, time: nil, now: now) { review(rank, now: now.uptime, to: &outputs) }
         }

@@ -10,6 +10,8 @@ struct SourceState {
     /// A deadline that is met this many seconds late shows that the daemon was held up. The source then gets as long
     /// again, in which what it has sent meanwhile is read.
     private static let stallInSeconds = 0.5
+    /// A dispute stands for this long, so that it lasts between the fixes of a slower receiver.
+    private static let disputeInSeconds = 6.0
 
     let address: SourceAddress
     var link = Link()
@@ -25,7 +27,8 @@ struct SourceState {
     var lastReportedProblem: String?
     private let name: String
     private let isReplay: Bool
-    private var cadence = FixCadence()
+    private var cadence: FixCadence
+    private var disputedUntil: Uptime?
     private var diagnosis = NoFixDiagnosis()
     private var isFixOverdue = false
     /// When the fix is lost or, without one, overdue.
@@ -38,6 +41,7 @@ struct SourceState {
         self.address = address
         name = address.name
         isReplay = if case .replay = address.kind { true } else { false }
+        cadence = FixCadence(isLive: !isReplay)
     }
 
     var isUnavailable: Bool { !link.isOpen && link.problem != nil }
@@ -106,7 +110,8 @@ struct SourceState {
         let fix = Fix(
             location: location, arrival: now.uptime, continuesPath: continuesPath, period: cadence.period,
             isLive: !isReplay,
-            lag: isReplay || cadence.lag == 0 ? nil : Fix.Lag(seconds: cadence.lag, isCertain: hasStalled))
+            lag: isReplay || cadence.lag == 0 ? nil : Fix.Lag(seconds: cadence.lag, isCertain: hasStalled),
+            isDisputed: disputedUntil.map { now.uptime < $0 } ?? false)
         if latest == nil { (trackingSince, lastReportedProblem) = (now.uptime, nil) }
         (latest, fixDeadline, diagnosis) = (fix, lostAt, NoFixDiagnosis())
         return fix
@@ -124,6 +129,8 @@ struct SourceState {
         diagnosis.note(cause, at: now.uptime)
         return isFixOverdue && latest == nil && diagnosis.cause != before
     }
+
+    mutating func noteDispute(now: Uptime) { disputedUntil = now + max(cadence.patience, Self.disputeInSeconds) }
 
     /// A link that closes takes the fix with it, and one that opens gets the time for a first fix.
     mutating func linkChanged(now: Uptime) {

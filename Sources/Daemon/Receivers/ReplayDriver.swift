@@ -112,7 +112,7 @@ extension ReceiverReport {
         switch self {
         case .fix(let location): location.timestamp
         case .noFix(let time, _): time
-        case .stray, .heading, .satellites: nil
+        case .stray, .dispute, .heading, .satellites: nil
         }
     }
 }

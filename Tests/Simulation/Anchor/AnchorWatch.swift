@@ -26,6 +26,7 @@ final class AnchorWatch: Subscriber {
     private let voyage: Voyage
     private let margin: Double?
     private let confirmTime: Double?
+    private weak var driver: BusDriver?
     private var requests: [String] = []
     private var (isAdded, isInside, hasLeft, isBlind) = (false, false, false, false)
     private var fixesUnarmed = 0
@@ -53,7 +54,10 @@ final class AnchorWatch: Subscriber {
         let machine = Machine(
             runtime: runtime, background: runtime.makeWorkQueue(), compassSensor: AbsentCompass(), daemonUser: 999,
             makeDriver: { [unowned self, unowned runtime] _, owner in
-                BusDriver(Bus(troubles, voyage: voyage, dice: dice), owner: owner, timeline: timeline, on: runtime)
+                let made = BusDriver(
+                    Bus(troubles, voyage: voyage, dice: dice), owner: owner, timeline: timeline, on: runtime)
+                driver = made
+                return made
             }, userName: { "user\($0)" }, showSummary: { _ in })
         let service = LocationService(store: try Store(disk, holding: disk.load(), on: runtime), on: machine)
         let session = service.connect(Principal(user: 0))
@@ -96,10 +100,17 @@ final class AnchorWatch: Subscriber {
     /// Nothing can arm a region if the fixes say that the boat is not in it.
     private var isOwedAnExit: Bool { isInside || hasLeft || !seemedOutside }
 
+    /// An instrument that stays behind cannot be told from the truth until two good fixes have lain far outside.
+    private var isContradicted: Bool {
+        guard !troubles.isDisjoint(with: [.stuckInstrument, .lateInstrument]) else { return true }
+        return driver?.bus.goodFixTimes.suffix(2).count { voyage.past(at: $0) > Self.farDistance + (margin ?? 0) } == 2
+    }
+
     private func checkGuarantee() {
         guard voyage.past(at: timeline.now) > Self.farDistance + (margin ?? 0) else { return }
         // One far fix between frozen ones is as a stray would be.
         guard isOwedAnExit, farFixes > 1 || !troubles.contains(.frozenTwin) else { return }
+        guard isContradicted else { return }
         let since = farSince ?? timeline.now
         farSince = since
         timeline.require(
@@ -142,7 +153,8 @@ final class AnchorWatch: Subscriber {
                 troubles.contains(.frozenTwin)
                 || (troubles.contains(.reflections) && voyage.past(at: timeline.now) < 55)
             timeline.require(!hasLeft || isMisled, "false alarm: an entry after the drag")
-            timeline.require(event.initial == true || hasLeft, "false alarm: the first entry is not initial")
+            timeline.require(
+                event.initial == true || hasLeft || seemedOutside, "false alarm: the first entry is not initial")
             isInside = true
         case .exit:
             timeline.require(isInside, "alternation: an exit with no entry")

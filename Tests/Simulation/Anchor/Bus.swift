@@ -21,6 +21,8 @@ struct Bus {
 
     /// Seconds between epochs.
     let period: Double
+    /// When the boat's own receiver sent a fix that was usable and near the truth.
+    private(set) var goodFixTimes: [Double] = []
     private let troubles: Set<Trouble>
     private let voyage: Voyage
     private let dice: Dice
@@ -31,6 +33,8 @@ struct Bus {
     private let cover: (start: Double, every: Int)
     private let echo: (talker: String, age: Double, every: Int)
     private let second: (talker: String, lag: Double, offset: SIMD2<Double>)
+    /// The last sentences that it sends, and whether they come first in each epoch.
+    private let instrument: (sentences: Int, isFirst: Bool, lag: Double, isRestamped: Bool)
     private var wander = SIMD2<Double>.zero
     private var reflection = (offset: SIMD2<Double>.zero, end: 0.0)
     private var count = 0
@@ -48,6 +52,7 @@ struct Bus {
         second = (
             dice.pick("GN", "GN", "GP"), dice.pick(0.4, 0.6, 1.5), SIMD2(dice.between(-3, 3), dice.between(-3, 3))
         )
+        instrument = (dice.pick(1, 2), dice.chance(0.5), dice.pick(30, 120, 700), dice.chance(0.3))
     }
 
     /// What is sent at `now`, which is one period after the last call.
@@ -55,7 +60,8 @@ struct Bus {
         count += 1
         let kept = exp(-period / Self.wanderTime)
         wander = wander * kept + noise() * (1 - kept * kept).squareRoot()
-        var sentences = self.sentences(of: mainEpoch(at: now, stamped: time), talker: "GP")
+        let main = mainEpoch(at: now, stamped: time)
+        var sentences = self.sentences(of: main, talker: "GP")
         if troubles.contains(.secondReceiver) {
             sentences += self.sentences(
                 of: epoch(at: now - second.lag, stamped: time + -second.lag, hdop: baseHDOP, error: second.offset),
@@ -65,11 +71,28 @@ struct Bus {
             let old = epoch(at: now - echo.age, stamped: time + -echo.age, hdop: baseHDOP, error: .zero)
             sentences += self.sentences(of: old, talker: echo.talker).suffix(1)
         }
+        if let other = instrumentEpoch(at: now, stamped: time) {
+            let lines = self.sentences(of: other, talker: "EC").suffix(instrument.sentences)
+            sentences.insert(contentsOf: lines, at: instrument.isFirst ? 0 : sentences.count)
+        }
+        if troubles.contains(.dropouts), now > cover.start, count % cover.every != 0 { return [] }
+        let error = main.coordinate.distance(to: Voyage.coordinate(of: voyage.place(at: now)))
+        if main.quality == 1, main.hdop < 10, error < 50 { goodFixTimes.append(now) }
         return sentences.flatMap { sentence in
             var line = Array(sentence.utf8)
             if troubles.contains(.damaged), dice.chance(0.15) { line[7 + dice.index(below: line.count - 12)] ^= 1 }
             return line
         }
+    }
+
+    private func instrumentEpoch(at now: Double, stamped time: Timestamp) -> Epoch? {
+        if troubles.contains(.stuckInstrument) {
+            let place = Voyage.coordinate(of: voyage.place(at: min(now, voyage.dragStart - 20)))
+            return Epoch(time: time, coordinate: place, velocity: .zero, hdop: 1)
+        }
+        guard troubles.contains(.lateInstrument) else { return nil }
+        let stamp = instrument.isRestamped ? time : time + -instrument.lag
+        return epoch(at: now - instrument.lag, stamped: stamp, hdop: baseHDOP, error: .zero)
     }
 
     private mutating func mainEpoch(at now: Double, stamped time: Timestamp) -> Epoch {

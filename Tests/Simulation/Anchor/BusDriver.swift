@@ -3,7 +3,7 @@ import Positioning
 
 /// A driver that reads a `Bus` through the real decoder.
 final class BusDriver: Driver {
-    private var bus: Bus
+    private(set) var bus: Bus
     private var decoder = NMEADecoder(isLive: true)
     private unowned let owner: any DriverOwner
     private unowned let runtime: VirtualRuntime

@@ -16,16 +16,20 @@ enum Trouble: String, CaseIterable {
     case cover = "lone fixes under cover"
     case echo = "an echo"
     case secondReceiver = "a second receiver"
+    case stuckInstrument = "an instrument that holds its position"
+    case lateInstrument = "an instrument whose positions are late"
+    case dropouts = "a link that drops out"
     case frozenTwin = "a frozen position between the true ones"
     case damaged = "damaged sentences"
     case wrongDate = "a wrong date"
     case zeros = "fixes at 0,0"
 
     /// Whether it can leave too few good fixes to confirm an exit by, or no way to tell which they are.
-    var mayPreventExit: Bool { self == .cover || self == .frozenTwin }
+    var mayPreventExit: Bool { self == .cover || self == .frozenTwin || self == .dropouts }
 
     /// Whether it takes fixes away, or keeps them from deciding.
     var costsFixes: Bool {
-        [.slow, .poor, .flickering, .strays, .reckoned, .void, .cover, .frozenTwin, .damaged, .zeros].contains(self)
+        [.slow, .poor, .flickering, .strays, .reckoned, .void, .cover, .frozenTwin, .damaged, .zeros, .dropouts]
+            .contains(self)
     }
 }
