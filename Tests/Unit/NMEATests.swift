@@ -235,12 +235,14 @@ func oddFieldsAreReadOrRefused(bodies: String, expected: String) {
     #expect(epochs.last == expected)
 }
 
-@Test(
-    arguments: [
-        (sentence(part("RMC", 0)), .frozen), ("$\(part("RMC", 1))*00\r\n", .damaged),
-        ("$\(part("RMC", 1))\r\n", .noChecksum), (sentence("GPRMC,,V,,,,,,,,,,N"), .searching),
-        ("$\(part("GSV", 1))*00\r\n", nil),
-    ] as [(String, NoFixCause?)])
+/// Outside the attribute, where Swift 6.0 crashes on an interpolated string.
+private let sentencesWithoutEpoch: [(String, NoFixCause?)] = [
+    (sentence(part("RMC", 0)), .frozen), ("$\(part("RMC", 1))*00\r\n", .damaged),
+    ("$\(part("RMC", 1))\r\n", .noChecksum), (sentence("GPRMC,,V,,,,,,,,,,N"), .searching),
+    ("$\(part("GSV", 1))*00\r\n", nil),
+]
+
+@Test(arguments: sentencesWithoutEpoch)
 func aPositionSentenceThatGivesNoEpochSaysWhy(text: String, cause: NoFixCause?) {
     let strays = decode(sentence(part("RMC", 0)) + text).filter { [$0].fixes.isEmpty }
     #expect(strays == (cause.map { [.stray($0)] } ?? []))
