@@ -1,6 +1,7 @@
 """A disk that is full, read-only or slow, and databases that are damaged, foreign, newer or old."""
 
 import contextlib
+import itertools
 import json
 import os
 import resource
@@ -215,7 +216,7 @@ def rewrite(change):
         (execute("DROP TABLE journal_streams"), "damaged"),
         (execute("PRAGMA application_id = 7"), "another program"),
         (execute("PRAGMA application_id = 7; PRAGMA user_version = 9"), "another program"),
-        (execute("PRAGMA user_version = 3"), "newer"),
+        (execute("PRAGMA user_version = 99"), "newer"),
     ],
 )
 def test_a_database_that_cannot_be_used_is_named_and_left_alone(van, database, spoil, cause):
@@ -291,7 +292,7 @@ def test_format_1_on_a_failing_disk_is_watched_and_migrates_later(van, cleanup, 
 
 def test_a_migration_that_fails_halfway_leaves_format_1_whole(van, database):
     expected = put_format_1(database)
-    # The last statement of the migration makes a table of this name.
+    # A statement in the middle of the migration makes a table of this name.
     execute("CREATE TABLE degradations (obstacle)")(database)
     before = query(database, "SELECT * FROM regions")
     assert van.start().client.call("listRegions")["regions"] == expected["regions"]
@@ -300,7 +301,42 @@ def test_a_migration_that_fails_halfway_leaves_format_1_whole(van, database):
     assert (query(database, "PRAGMA user_version"), query(database, "SELECT * FROM regions")) == ([(1,)], before)
     execute("DROP TABLE degradations")(database)
     assert van.start().client.call("listRegions")["regions"] == expected["regions"]
-    assert query(database, "PRAGMA user_version") == [(2,)]
+    assert query(database, "PRAGMA user_version") == [(3,)]
+
+
+def test_a_kill_at_any_write_of_the_migration_leaves_one_format_whole(van, database, folder):
+    library = folder / "kill_at_write.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("kill_at_write.c")], check=True)
+    command, logged = van.daemon.command, []
+    for write in itertools.count(1):
+        shutil.rmtree(database.parent, ignore_errors=True)
+        expected = put_format_1(database)
+        van.daemon.command = ["env", f"LD_PRELOAD={library}", f"KILL_AT_WRITE={write}", *command]
+        try:
+            van.daemon.start().connect()
+            van.daemon.kill()
+            break
+        except (AssertionError, EOFError, OSError):
+            if van.daemon.process:
+                assert van.daemon.process.wait() == -9
+                van.daemon.process = None
+        log = database.with_name("locationd.db-wal")
+        logged.append(log.stat().st_size if log.exists() else 0)
+        van.daemon.command = command
+        assert van.daemon.start().connect().call("listRegions")["regions"] == expected["regions"]
+        assert van.journal() == expected["region"]
+        van.daemon.kill()
+        assert query(database, "PRAGMA user_version") == [(3,)]
+    assert max(logged) > 4096, "no kill fell after the transaction's first page"
+
+
+def test_a_format_2_database_opens_whole(van, database):
+    database.parent.mkdir()
+    shutil.copy(FIXTURES / "format-2.db", database)
+    (region,) = van.start().client.call("listRegions")["regions"]
+    assert (region["state"], region["requiredAccuracy"], region["blindTime"]) == ("inside", 10, 20)
+    assert van.journal()[0]["identifier"] == "mower"
+    assert names(van.drive(Journey().stay(2), "monitoring")) == ["restored mower"]
 
 
 def test_a_blind_that_was_stored_behind_a_waiting_event_is_told_once_after_a_restart(van, journey):

@@ -28,8 +28,8 @@ extension Client {
             timeline.require(
                 isAllowed == (reply.error == nil),
                 isAllowed ? "denial: \(name) was refused \(topic)" : "privacy: \(name) was given \(topic)")
-            guard case .subscribed(_, let sequence, _) = reply else { return }
-            if let sequence { world.newestSequenceHeard = sequence }
+            guard case .subscribed(_, let end) = reply else { return }
+            if let end { world.newestSequenceHeard = end.sequence }
             begin(topic, since: since)
         }
     }

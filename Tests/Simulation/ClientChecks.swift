@@ -15,6 +15,7 @@ extension Client {
             if location.cached != true, let source = location.source { checkSuccession(to: source) }
         case .heading: requireAllowed(.heading)
         case .satellites: requireAllowed(.satellites)
+        case .proximity: requireAllowed(.proximity)
         case .status(let status):
             requireAllowed(.status)
             check(status)

@@ -61,7 +61,7 @@ final class Journal {
             let begins = if case .blind = entry.event { true } else { false }
             world.timeline.require(begins != isBlind, "alternation: \(entry.event.summary) follows another")
             isBlind = begins
-        case .visit, .significantChange, .degraded, .restored:
+        case .visit, .significantChange, .degraded, .restored, .alarm:
             break
         }
     }
@@ -110,6 +110,7 @@ extension JournalEvent {
         case .resumed: "resumed at \(time)"
         case .degraded(let identifier, _, _): "degraded \(identifier) at \(time)"
         case .restored(let identifier, _, _): "restored \(identifier) at \(time)"
+        case .alarm(let alarm): "\(alarm.event) \(alarm.identifier) at \(time)"
         case .significantChange(let location): "change at \(time) to \(location.coordinate.longitude)"
         case .visit(_, _, let departure): "\(departure == nil ? "arrival" : "departure") at \(time)"
         }
@@ -121,6 +122,7 @@ extension JournalEvent {
             switch self {
             case .region(let event): event.location.timestamp
             case .blind(_, let time), .resumed(let time), .degraded(_, _, let time), .restored(_, _, let time): time
+            case .alarm(let alarm): alarm.timestamp
             case .significantChange(let location): location.timestamp
             case .visit(_, let arrival, let departure): departure ?? arrival
             }

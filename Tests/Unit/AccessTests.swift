@@ -59,7 +59,7 @@ private func permission(_ authorization: Authorization, approximate: Bool = fals
             (permission(.notDetermined), [.status]), (permission(.denied), [.status]),
             (permission(.restricted), [.status]), (permission(.authorizedAlways, enabled: false), [.status]),
             (permission(.authorizedAlways, approximate: true), [.status, .location]),
-            (permission(.authorizedWhenInUse), [.status, .location, .heading, .satellites, .region]),
+            (permission(.authorizedWhenInUse), [.status, .location, .heading, .satellites, .region, .proximity]),
             (permission(.authorizedAlways), Topic.allCases),
         ] as [(Permission, [Topic])])
     func theTopicsOfEachPermission(permission: Permission, expected: [Topic]) {

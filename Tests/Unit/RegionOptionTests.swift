@@ -8,13 +8,14 @@ import Testing
     #expect(
         RegionOption.allCases.map(\.key) == [
             "notify-on-entry", "notify-on-exit", "margin", "confirm-time", "dwell-time", "required-accuracy",
-            "blind-time",
+            "blind-time", "alarm", "snooze-time",
         ])
 }
 
 private func options(of region: Region) -> String {
     "\(region.notifyOnEntry) \(region.notifyOnExit) \([region.margin, region.confirmTime, region.dwellTime].map { $0 ?? -1 })"
         + [region.requiredAccuracy, region.blindTime].compactMap { $0.map { " \($0)" } }.joined()
+        + (region.alarm.map { " \($0) \(region.snoozeTime ?? -1)" } ?? "")
 }
 
 /// Nil is a refusal, and -1 an amount that is not set.
@@ -26,6 +27,8 @@ private func options(of region: Region) -> String {
         (#""radius":5,"margin":-0.1"#, nil), (#""radius":5,"dwellTime":1000000001"#, nil),
         (#""radius":5,"notifyOnExit":2"#, nil), (#""radius":5,"requiredAccuracy":0"#, nil),
         (#""radius":5,"requiredAccuracy":0.02,"blindTime":0"#, "true true [-1.0, -1.0, -1.0] 0.02 0.0"),
+        (#""radius":5,"alarm":"inside","snoozeTime":60"#, "true true [-1.0, -1.0, -1.0] inside 60.0"),
+        (#""radius":5,"alarm":true"#, nil), (#""radius":5,"alarm":"unknown""#, nil),
     ] as [(String, String?)])
 func aRequestAndAnImportReadRegionOptionsAlike(members: String, expected: String?) throws {
     let request = #"{"identifier":"a","latitude":1,"longitude":2,\#(members)}"#

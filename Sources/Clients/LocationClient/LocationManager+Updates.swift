@@ -66,6 +66,18 @@ extension LocationManager {
         updates(.visit, SubscriptionOptions(since: since)) { try $0.visit() }
     }
 
+    /// Alarms as they are raised, acknowledged and cleared. Without `since`, those that stand raised come first.
+    public func alarmUpdates(since: Int64? = nil) -> Updates<AlarmEvent> {
+        updates(.alarm, SubscriptionOptions(since: since)) { try $0.alarmEvent() }
+    }
+
+    /// How each fix lies to one region, and a last value when that goes blind.
+    public func proximityUpdates(_ identifier: String) -> Updates<Proximity> {
+        var options = SubscriptionOptions()
+        options.identifier = identifier
+        return updates(.proximity, options) { try $0.decode(Proximity.self) }
+    }
+
     /// The satellites in view.
     public func satelliteUpdates() -> Updates<[Satellite]> {
         updates(.satellites, SubscriptionOptions()) { try $0.satellites() }
@@ -79,8 +91,10 @@ extension LocationManager {
     }
 
     /// Several topics on one connection, in the daemon's order and words. No topics means the usual ones.
-    package func messages(_ topics: [Topic], options: SubscriptionOptions) -> Updates<Message> {
-        let plan = SubscriptionPlan(topics: topics.isEmpty ? [nil] : topics, options: options)
+    package func messages(_ topics: [Topic], options: SubscriptionOptions, from place: JournalPlace? = nil)
+        -> Updates<Message>
+    {
+        let plan = SubscriptionPlan(topics: topics.isEmpty ? [nil] : topics, options: options, from: place)
         return Updates(endpoint: endpoint, plan: plan) { $0 }
     }
 

@@ -60,6 +60,19 @@ public final class LocationManager: Sendable {
         try await send(.getRegionState(identifier: identifier)).decode(RegionStateReply.self).state
     }
 
+    /// The state with the distance to the boundary, and whether the region is blind.
+    public func proximity(_ identifier: String) async throws -> Proximity {
+        try await send(.getRegionState(identifier: identifier)).decode()
+    }
+
+    /// This user's alarms and those of the daemon's configuration.
+    public func alarms() async throws -> AlarmList { try await send(.listAlarms).decode() }
+
+    /// Silences an alarm. It is raised again if its cause outlasts the region's `snoozeTime`.
+    public func acknowledgeAlarm(_ identifier: String) async throws {
+        _ = try await send(.acknowledgeAlarm(identifier: identifier))
+    }
+
     /// This user's regions and those of the daemon's configuration.
     public func regions() async throws -> [MonitoredRegion] {
         var regions: [MonitoredRegion] = []

@@ -15,6 +15,15 @@ public struct MonitoredRegion: Sendable, Equatable {
     public let state: Region.State
     /// True if it stands in the daemon's configuration, and so cannot be removed by a client.
     public let isConfigured: Bool
+    /// Why it cannot be watched just now, so that `state` may be stale.
+    public let blindness: String?
+}
+
+/// The alarms that stand, and who would hear one.
+public struct AlarmList: Sendable, Equatable, Decodable {
+    public let alarms: [Alarm]
+    /// How many subscribers to alarms this user has.
+    public let listeners: Int
 }
 
 struct LocationReply: Decodable {
@@ -34,6 +43,7 @@ struct RegionPage: Decodable {
         private struct Extras: Decodable {
             let state: Region.State
             let configured: Bool?
+            let blindness: String?
         }
 
         let value: MonitoredRegion
@@ -41,7 +51,8 @@ struct RegionPage: Decodable {
         init(from decoder: any Decoder) throws {
             let extras = try Extras(from: decoder)
             value = MonitoredRegion(
-                region: try Region(Fields(from: decoder)), state: extras.state, isConfigured: extras.configured == true)
+                region: try Region(Fields(from: decoder)), state: extras.state, isConfigured: extras.configured == true,
+                blindness: extras.blindness)
         }
     }
 

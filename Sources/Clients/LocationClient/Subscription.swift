@@ -39,11 +39,10 @@ struct Subscription {
             return nil
         }
         let message = try await connection.receive()
-        guard !plan.startsOver(after: message) else {
+        guard try plan.accepts(message) else {
             self.connection = nil
             return nil
         }
-        try plan.note(message)
         guard message.isAnswer else {
             if let notice = Notice(message) { return .notice(notice) }
             return .value(message)
@@ -53,7 +52,9 @@ struct Subscription {
         guard message.id == 0 else { return nil }
         pause = .zero
         outage = nil
-        return .notice(Notice(connection: .connected, "connected to locationd at \(connection.path)"))
+        var notice = Notice(connection: .connected, "connected to locationd at \(connection.path)")
+        notice.place = plan.firstPlace
+        return .notice(notice)
     }
 
     private mutating func lose(to error: any Error) -> Notice? {

@@ -55,6 +55,8 @@ public struct Notice: Sendable, Equatable, CustomStringConvertible {
     public internal(set) var sequence: Int64?
     /// The daemon's own line, or one in its style for a notice that the library made.
     package let line: [UInt8]
+    /// With `connected`: where the first topic goes on in the journal.
+    package internal(set) var place: JournalPlace?
 
     public var description: String { message }
 }

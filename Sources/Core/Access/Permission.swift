@@ -12,7 +12,7 @@ package struct Permission: Sendable, Equatable {
 
     package var isAuthorized: Bool { authorization == .authorizedAlways || authorization == .authorizedWhenInUse }
     package var isPrecise: Bool { isAuthorized && !isApproximate }
-    /// Stored regions, the journal and calibration.
+    /// Stored regions, their alarms, the journal and calibration.
     package var isAlwaysAndPrecise: Bool { isPrecise && authorization == .authorizedAlways }
     package var allowsCalibration: Bool { isAlwaysAndPrecise && isEnabled }
 
@@ -20,8 +20,8 @@ package struct Permission: Sendable, Equatable {
         switch topic {
         case .status: true
         case .location: isEnabled && isAuthorized
-        case .heading, .satellites, .region: isEnabled && isPrecise
-        case .significantChange, .visit: isEnabled && isAlwaysAndPrecise
+        case .heading, .satellites, .region, .proximity: isEnabled && isPrecise
+        case .significantChange, .visit, .alarm: isEnabled && isAlwaysAndPrecise
         }
     }
 
@@ -45,6 +45,8 @@ package struct Permission: Sendable, Equatable {
             return require(isPrecise, "regions", code: .regionMonitoringDenied)
         case .getRegionState:
             return require(isPrecise && isEnabled, "regions", code: .regionMonitoringDenied)
+        case .listAlarms, .acknowledgeAlarm:
+            return require(isAlwaysAndPrecise, "alarms")
         case .calibrateHeading:
             return require(allowsCalibration, "calibration")
         case .listAccess, .setAccess, .setLocationServicesEnabled:

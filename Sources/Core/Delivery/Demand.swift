@@ -6,7 +6,7 @@ package struct Demand: Equatable {
     package var keepsSourcesOn = false
     package var hasWatchedRegions = false
     package var hasRegionSubscribers = false
-    /// A subscriber to any other topic but `status`, or a request that waits for a fix.
+    /// A subscriber to any other topic but `status`, `alarm` and `proximity`, or a request that waits for a fix.
     package var hasOtherListeners = false
 
     package init() {}

@@ -81,9 +81,10 @@ package struct StatusFilter {
 
     package init() {}
 
-    /// The counters always move, and that is no news.
+    /// The counters and the grade of the fix always move, and that is no news.
     package mutating func isNews(_ status: Status) -> Bool {
         var compared = status
+        (compared.horizontalAccuracy, compared.quality) = (nil, nil)
         compared.sources = status.sources?.map { source in
             var source = source
             (source.sentences, source.corruptSentences, source.discardedBytes) = (nil, nil, nil)

@@ -16,6 +16,7 @@ package struct Outbox {
             case .location: self = .perishable(.location)
             case .heading: self = .perishable(.heading)
             case .satellites: self = .perishable(.satellites)
+            case .proximity: self = .perishable(.proximity)
             case .stored, .journal(_, .sequence): self = .journaled
             case .journal, .status, .calibration, .error, .skipped: self = .event
             }

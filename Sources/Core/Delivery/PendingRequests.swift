@@ -78,9 +78,11 @@ extension LocationError {
     package static func inaccurate(_ best: Location, desired: Double) -> LocationError {
         func metres(_ value: Double) -> String { "\((value * 1000).rounded() / 1000) m" }
         let found = best.horizontalAccuracy.map(metres) ?? "unknown, which counts as \(metres(best.assumedAccuracy))"
+        // A source that states no accuracy will not begin to, however good its view of the sky.
+        let other = best.horizontalAccuracy == nil ? "" : ", or give the antenna a better view of the sky"
         return LocationError(
             .accuracyNotReached,
-            "the accuracy is \(found), not the desired \(metres(desired)); wait, or raise \"desiredAccuracy\"",
+            "the accuracy is \(found), not the desired \(metres(desired)); raise \"desiredAccuracy\"\(other)",
             location: best)
     }
 }

@@ -51,6 +51,7 @@ struct CrossingDetector {
 
     var isInside: Bool { memory.enteredAt != nil }
     var state: Region.State { isInside ? .inside : arming.map { $0.wasNear == false } ?? true ? .outside : .unknown }
+    var hasSide: Bool { arming == nil }
     var isAtRest: Bool { arming == nil && !isInside && isCalm }
     /// Where the path left the region, while that is not yet believed.
     var unconfirmedExit: Coordinate? { isInside ? excursion?.gate : nil }

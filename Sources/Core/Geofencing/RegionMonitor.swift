@@ -112,6 +112,29 @@ package struct RegionMonitor {
         return entry.boundary.depth(at: last.coordinate, limit: last.accuracy) <= -last.accuracy ? .outside : .unknown
     }
 
+    /// Unlike `state`, this never rests on a single fix, which may be a stray.
+    package func confirmedState(of slot: Int) -> Region.State {
+        let isConfirmed = detectors[slot]?.hasSide ?? entries[slot].map(hasSide) ?? false
+        return isConfirmed ? state(of: slot) : .unknown
+    }
+
+    /// With no step, it has only the state.
+    package func proximity(of slot: Int, at step: Step?) -> Proximity? {
+        guard let entry = entries[slot] else { return nil }
+        var proximity = Proximity(identifier: entry.region.identifier, state: state(of: slot))
+        guard let step else { return proximity }
+        let (here, boundary) = (step.location.coordinate, entry.boundary)
+        proximity.timestamp = step.location.timestamp
+        proximity.depth = boundary.depth(at: here, limit: Region.largestRadius)
+        proximity.margin =
+            BoundaryGeometry(step: step, region: entry.region, boundary: boundary, isInside: proximity.state == .inside)
+            .margin
+        if let way = entry.region.circle.map({ Geodesic(from: here, to: $0.center) }) {
+            (proximity.distance, proximity.bearing) = (way.distance, way.bearing)
+        }
+        return proximity
+    }
+
     /// The memories of the regions that hold the receiver.
     package var stays: [(slot: Int, memory: RegionMemory)] {
         detectors.filter(\.value.isInside).map { ($0, $1.memory) }

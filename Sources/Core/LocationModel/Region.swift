@@ -9,10 +9,16 @@ public struct Region: Sendable, Equatable {
         public static let unknown = Self(rawValue: "unknown")
     }
 
+    /// The state that raises an alarm.
+    public enum AlarmSide: String, Sendable, CaseIterable { case outside, inside }
+
     package enum Shape: Sendable, Equatable {
         case circle(center: Coordinate, radius: Double)
         case polygons([Polygon])
     }
+
+    /// In metres. It is the distance from pole to pole, so a larger circle would hold the whole Earth.
+    package static let largestRadius = 20_000_000.0
 
     /// 1 to 256 bytes.
     public var identifier: String
@@ -29,6 +35,10 @@ public struct Region: Sendable, Equatable {
     public var requiredAccuracy: Double?
     /// Seconds without a fix that is good enough for this region before `degraded`. If nil it is 30.
     public var blindTime: Double?
+    /// Seconds after an acknowledgement until an alarm whose cause lasts is raised again. If nil it is 300.
+    public var snoozeTime: Double?
+    /// Raises an alarm in that state, and after `blindTime` without a fix. The region must be persistent.
+    public var alarm: AlarmSide?
     /// If false the region ends with the connection that added it.
     public var persistent = true
 

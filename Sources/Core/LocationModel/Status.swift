@@ -9,6 +9,11 @@ public struct Status: Sendable, Equatable, Codable {
     public var authorization: Authorization
     /// True if this user gets only a coarse location.
     public var approximate: Bool?
+    /// Why regions cannot be watched; nil if they can, or if nobody watches any.
+    public var blindness: String?
+    /// Of the last fix, while a source is tracking.
+    public var horizontalAccuracy: Double?
+    public var quality: Location.Quality?
 
     package init(
         sources: [SourceStatus]?, headingAvailable: Bool, locationServicesEnabled: Bool, authorization: Authorization

@@ -7,6 +7,7 @@ package enum Event: Sendable, Equatable {
     case heading(Heading)
     case satellites([Satellite])
     case status(Status)
+    case proximity(Proximity)
     case calibration(CalibrationProgress)
     case journal(JournalEvent, Stamp)
     /// An event read back from the journal, which keeps it as a line with no stamp.
@@ -20,6 +21,7 @@ package enum Event: Sendable, Equatable {
         case .location(let location): JSONWriter.line(type: "location") { $0.members(of: location) }
         case .heading(let heading): JSONWriter.line(type: "heading") { $0.members(of: heading) }
         case .status(let status): JSONWriter.line(type: "status") { $0.members(of: status) }
+        case .proximity(let proximity): JSONWriter.line(type: "proximity") { $0.members(of: proximity) }
         case .calibration(let progress): JSONWriter.line(type: "calibration") { $0.members(of: progress) }
         case .journal(let event, let stamp): event.line(stamp)
         case .stored(let line, let sequence): JSONWriter.line(extending: line) { $0.members(of: .sequence(sequence)) }

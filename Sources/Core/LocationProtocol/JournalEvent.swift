@@ -10,12 +10,14 @@ package enum JournalEvent: Sendable, Equatable {
     case restored(identifier: String, reason: String?, at: Timestamp)
     case significantChange(Location)
     case visit(place: Coordinate, arrival: Timestamp, departure: Timestamp?)
+    case alarm(AlarmEvent)
 
     package var topic: Topic {
         switch self {
         case .region, .blind, .resumed, .degraded, .restored: .region
         case .significantChange: .significantChange
         case .visit: .visit
+        case .alarm: .alarm
         }
     }
 
@@ -23,6 +25,7 @@ package enum JournalEvent: Sendable, Equatable {
     package var identifier: String? {
         switch self {
         case .region(let crossing): crossing.identifier
+        case .alarm(let alarm): alarm.identifier
         case .degraded(let identifier, _, _), .restored(let identifier, _, _): identifier
         case .blind, .resumed, .significantChange, .visit: nil
         }
@@ -74,6 +77,9 @@ extension JSONWriter {
         case .region(let crossing):
             member("type", "region")
             members(of: crossing)
+        case .alarm(let alarm):
+            member("type", "alarm")
+            members(of: alarm)
         case .blind(let reason, let since):
             members(ofMonitoring: "blind", identifier: nil, reason: reason, at: since)
         case .resumed(let time):

@@ -58,6 +58,9 @@ extension JSONWriter {
         member("locationServicesEnabled", status.locationServicesEnabled)
         member("authorization", status.authorization.rawValue)
         member("approximate", status.approximate)
+        member("blindness", status.blindness)
+        member("horizontalAccuracy", status.horizontalAccuracy, decimals: 3)
+        member("quality", status.quality?.rawValue)
     }
 
     private mutating func members(of source: SourceStatus) {
@@ -80,6 +83,39 @@ extension JSONWriter {
         member("location") { $0.members(of: event.location) }
     }
 
+    package mutating func members(of event: AlarmEvent) {
+        member("event", event.event.rawValue)
+        member("identifier", event.identifier)
+        member("cause", event.cause.rawValue)
+        member("reason", event.reason)
+        member("timestamp", event.timestamp)
+    }
+
+    package mutating func members(of alarm: Alarm) {
+        member("identifier", alarm.identifier)
+        member("cause", alarm.cause.rawValue)
+        member("state", alarm.state.rawValue)
+        member("reason", alarm.reason)
+        member("timestamp", alarm.timestamp)
+    }
+
+    package mutating func members(of proximity: Proximity) {
+        member("identifier", proximity.identifier)
+        measures(of: proximity)
+    }
+
+    /// All but the identifier.
+    package mutating func measures(of proximity: Proximity) {
+        member("state", proximity.state.rawValue)
+        member("depth", proximity.depth, decimals: 3)
+        member("margin", proximity.margin, decimals: 3)
+        member("blind", proximity.blind)
+        member("reason", proximity.reason)
+        member("distance", proximity.distance, decimals: 3)
+        member("bearing", direction: proximity.bearing, decimals: 3)
+        member("timestamp", proximity.timestamp)
+    }
+
     package mutating func members(of error: LocationError) {
         member("code", error.code.rawValue)
         member("message", error.message)
@@ -97,6 +133,12 @@ extension JSONWriter {
         case .polygons(let polygons):
             member("geometry") { $0.members(of: polygons) }
         }
+        options(of: region)
+        member("persistent", region.persistent)
+    }
+
+    /// Every `RegionOption`.
+    package mutating func options(of region: Region) {
         member("notifyOnEntry", region.notifyOnEntry)
         member("notifyOnExit", region.notifyOnExit)
         member("margin", region.margin)
@@ -104,7 +146,8 @@ extension JSONWriter {
         member("dwellTime", region.dwellTime)
         member("requiredAccuracy", region.requiredAccuracy)
         member("blindTime", region.blindTime)
-        member("persistent", region.persistent)
+        member("alarm", region.alarm?.rawValue)
+        member("snoozeTime", region.snoozeTime)
     }
 
     /// A GeoJSON geometry.

@@ -6,9 +6,6 @@ extension Region {
             "persistent"
         ]
 
-    /// In metres. It is the distance from pole to pole, so a larger circle would hold the whole Earth.
-    package static let largestRadius = 20_000_000.0
-
     /// Reads the fields of `addRegion`, which are also those of an entry of `listRegions`.
     package init(_ fields: Fields) throws(LocationError) {
         self.init(identifier: try fields.identifier(), shape: try fields.shape())
@@ -17,9 +14,12 @@ extension Region {
                 option, flag: { () throws(LocationError) in try fields.flag(option.rawValue) },
                 amount: { unit throws(LocationError) in
                     try fields.value(option.rawValue, option.expectedAmount(of: unit), where: option.amounts.contains)
-                })
+                }, side: fields.alarmSide)
         }
         persistent = try fields.flag("persistent") ?? true
+        guard persistent || alarm == nil else {
+            throw .invalid("an \"alarm\" must outlast its connection; leave out \"persistent\":false")
+        }
     }
 }
 
@@ -42,6 +42,11 @@ extension Fields {
             )
         }
         return names.map(Set.init)
+    }
+
+    fileprivate func alarmSide() throws(LocationError) -> Region.AlarmSide? {
+        let word: String? = try value("alarm", RegionOption.expectedSide) { Region.AlarmSide(rawValue: $0) != nil }
+        return word.flatMap(Region.AlarmSide.init)
     }
 
     fileprivate func shape() throws(LocationError) -> Region.Shape {

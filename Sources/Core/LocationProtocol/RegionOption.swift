@@ -2,7 +2,10 @@ import LocationModel
 
 /// The options that a region can have in a request, in the configuration and in an imported file.
 package enum RegionOption: String, CaseIterable, Sendable {
-    case notifyOnEntry, notifyOnExit, margin, confirmTime, dwellTime, requiredAccuracy, blindTime
+    case notifyOnEntry, notifyOnExit, margin, confirmTime, dwellTime, requiredAccuracy, blindTime, alarm, snoozeTime
+
+    /// What to ask for in place of a value that is no `Region.AlarmSide`.
+    package static let expectedSide = "outside or inside"
 
     /// The range of an option that is metres or seconds. No fix could meet an accuracy of 0.
     package var amounts: ClosedRange<Double> { (self == .requiredAccuracy ? .leastNonzeroMagnitude : 0)...1e9 }
@@ -17,9 +20,10 @@ package enum RegionOption: String, CaseIterable, Sendable {
 }
 
 extension Region {
-    /// Sets an option from whichever of the two readers suits its type. Nil from a reader gives the default.
+    /// Sets an option from whichever of the readers suits its type. Nil from a reader gives the default.
     package mutating func read<Fault>(
-        _ option: RegionOption, flag: () throws(Fault) -> Bool?, amount: (_ unit: String) throws(Fault) -> Double?
+        _ option: RegionOption, flag: () throws(Fault) -> Bool?, amount: (_ unit: String) throws(Fault) -> Double?,
+        side: () throws(Fault) -> AlarmSide?
     ) throws(Fault) {
         switch option {
         case .notifyOnEntry: notifyOnEntry = try flag() ?? true
@@ -29,6 +33,8 @@ extension Region {
         case .dwellTime: dwellTime = try amount("seconds")
         case .requiredAccuracy: requiredAccuracy = try amount("metres")
         case .blindTime: blindTime = try amount("seconds")
+        case .alarm: alarm = try side()
+        case .snoozeTime: snoozeTime = try amount("seconds")
         }
     }
 }

@@ -3,15 +3,16 @@ import LocationModel
 /// The daemon's answer to a request.
 package enum Reply: Sendable {
     case done
-    /// The journal's newest sequence and its identity are for those who may read it.
-    case subscribed([Topic], sequence: Int64?, journal: String?)
+    /// The journal's end is for those who may read it.
+    case subscribed([Topic], end: JournalPlace?)
     case location(Location)
     case distance(metres: Double, bearing: Double)
     case authorization(Authorization)
     case users([AccessEntry])
     case status(Status)
     case regions([ListedRegion], hasMore: Bool)
-    case regionState(Region.State)
+    case regionState(Proximity)
+    case alarms([Alarm], listeners: Int)
     case error(LocationError)
 
     /// `done`, unless there is an error.
@@ -27,6 +28,8 @@ package struct ListedRegion: Sendable, Equatable {
     package let region: Region
     package var state: Region.State
     package let isConfigured: Bool
+    /// Why it cannot be watched.
+    package var blindness: String?
 
     package init(region: Region, state: Region.State, isConfigured: Bool) {
         (self.region, self.state, self.isConfigured) = (region, state, isConfigured)
@@ -38,11 +41,12 @@ extension JSONWriter {
         switch reply {
         case .done, .error:
             break
-        case .subscribed(let topics, let sequence, let journal):
+        case .subscribed(let topics, let end):
             key("topics")
             array(topics) { $0.string($1.rawValue) }
-            member("sequence", sequence)
-            member("journal", journal)
+            member("sequence", end?.sequence)
+            member("journal", end?.journal)
+            if topics.contains(where: Topic.journaled.contains) { member("runs", end?.runs.description) }
         case .location(let location):
             member("location") { $0.members(of: location) }
         case .distance(let metres, let bearing):
@@ -57,8 +61,12 @@ extension JSONWriter {
             members(of: status)
         case .regions(let page, let hasMore):
             members(of: page, hasMore: hasMore)
-        case .regionState(let state):
-            member("state", state.rawValue)
+        case .regionState(let proximity):
+            members(of: proximity)
+        case .alarms(let alarms, let listeners):
+            key("alarms")
+            array(alarms) { json, alarm in json.object { $0.members(of: alarm) } }
+            member("listeners", listeners)
         }
     }
 
@@ -72,6 +80,7 @@ extension JSONWriter {
                 json.members(of: listed.region)
                 json.member("state", listed.state.rawValue)
                 json.member("configured", listed.isConfigured ? true : nil)
+                json.member("blindness", listed.blindness)
             }
         }
         if written > 0, hasMore || written < page.count { member("next", page[written - 1].region.identifier) }

@@ -10,6 +10,8 @@ package enum Request: Sendable, Equatable {
     case removeRegion(identifier: String)
     case listRegions(after: String?, limit: Int)
     case getRegionState(identifier: String)
+    case listAlarms
+    case acknowledgeAlarm(identifier: String)
     case distance(from: Coordinate?, to: Coordinate)
     case calibrateHeading
     case requestAuthorization(AuthorizationLevel, purpose: String?)
@@ -20,6 +22,7 @@ package enum Request: Sendable, Equatable {
     package enum Operation: String, CaseIterable, Sendable {
         case subscribe, unsubscribe, getLocation, getStatus, addRegion, removeRegion, listRegions, getRegionState
         case distance, calibrateHeading, requestAuthorization, listAccess, setAccess, setLocationServicesEnabled
+        case listAlarms, acknowledgeAlarm
     }
 
     init(_ operation: Operation, _ fields: Fields) throws(LocationError) {
@@ -34,7 +37,9 @@ package enum Request: Sendable, Equatable {
                 }
             }
             try allow(["topic"] + options)
-            self = .subscribe(topic, try SubscriptionOptions(fields))
+            var chosen = try SubscriptionOptions(fields)
+            if topic == .proximity { chosen.identifier = try fields.identifier() }
+            self = .subscribe(topic, chosen)
         case .unsubscribe:
             try allow(["topic"])
             self = .unsubscribe(try fields.topic())
@@ -87,6 +92,12 @@ package enum Request: Sendable, Equatable {
         case .getRegionState:
             try allow(["identifier"])
             self = .getRegionState(identifier: try fields.identifier())
+        case .listAlarms:
+            try allow([])
+            self = .listAlarms
+        case .acknowledgeAlarm:
+            try allow(["identifier"])
+            self = .acknowledgeAlarm(identifier: try fields.identifier())
         case .distance:
             try allow(["from", "to"])
             self = .distance(from: fields.has("from") ? try fields.point("from") : nil, to: try fields.point("to"))
@@ -103,6 +114,8 @@ package struct SubscriptionOptions: Sendable, Equatable {
     package var since: Int64?
     /// The regions to hear of; nil for all.
     package var identifiers: Set<String>?
+    /// The region of `proximity`.
+    package var identifier: String?
     package var interval: Double?
 
     package static let namedAccuracies: KeyValuePairs<String, Double?> = [

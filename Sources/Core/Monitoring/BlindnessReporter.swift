@@ -37,6 +37,9 @@ package struct BlindnessReporter {
     /// When to call `review`.
     package var deadline: Uptime? { detector.deadline }
 
+    /// Why regions cannot be watched. A blindness from an earlier watch counts only once it has proved to last.
+    package var reason: String? { detector.state == .blind ? standing?.blindness.reason : nil }
+
     package mutating func setWatching(_ isWatching: Bool, now: Uptime) { detector.setWatching(isWatching, now: now) }
 
     /// Any good fix ends a blindness, also while nobody watches.

@@ -174,5 +174,5 @@ extension DegradationDetector.Need {
 }
 
 extension Region {
-    var asksForDegradation: Bool { requiredAccuracy != nil || blindTime != nil }
+    var asksForDegradation: Bool { requiredAccuracy != nil || blindTime != nil || alarm != nil }
 }

@@ -17,12 +17,15 @@ package struct MonitoringEngine {
         /// An event of a region that ends with its connection.
         case tell(session: Int, RegionEvent)
         case write(RegionWrite)
+        /// A region with an alarm has changed its state, whether or not it asks to hear of that.
+        case alarmState(RegionKey, Region.State)
         case storeMotion(rest: Rest?, origin: Coordinate?)
         case storeHiddenUsers(Set<UInt32>)
     }
 
     package var catalog: RegionCatalog
     private var estimator: MotionEstimator
+    private var lastStep: Step?
     private var visits: VisitDetector
     private var changes: SignificantChangeDetector
     private var clock = ClockStepDetector()
@@ -68,8 +71,11 @@ package struct MonitoringEngine {
     package mutating func interrupt() {
         estimator.interrupt()
         catalog.monitor.forgetPlace()
-        eventDue = nil
+        (eventDue, lastStep) = (nil, nil)
     }
+
+    /// By the last fix that was measured. Whether the region is blind is for the caller to add.
+    package func proximity(of slot: Int) -> Proximity? { catalog.monitor.proximity(of: slot, at: lastStep) }
 
     /// The slots of the regions whose event is overdue because the fixes lack their `requiredAccuracy`.
     package var starvedRegions: [Int] { catalog.monitor.starved }
@@ -77,6 +83,7 @@ package struct MonitoringEngine {
     package mutating func process(_ fix: Fix, to effects: inout [Effect]) {
         followClock(at: fix, to: &effects)
         guard let step = estimator.step(to: fix) else { return }
+        lastStep = step
         if hiddenUsers.count > unwatchedUsers.count { restartStays(at: fix.location.timestamp, to: &effects) }
         judgeRegions(at: step, to: &effects)
         eventDue = catalog.monitor.timeLeft.map { fix.arrival + $0 }
@@ -100,8 +107,11 @@ package struct MonitoringEngine {
             switch catalog.keepers[change.slot] {
             case .stored(let row, let owner):
                 effects.append(.write(.setMemory(row: row, change.memory)))
-                guard change.isWanted, isWatched(change.slot) else { continue }
-                effects.append(.journal(JournalEntry(.region(change.event), owner: owner)))
+                guard isWatched(change.slot) else { continue }
+                if change.isWanted { effects.append(.journal(JournalEntry(.region(change.event), owner: owner))) }
+                guard catalog.monitor[change.slot]?.alarm != nil else { continue }
+                let key = RegionKey(change.event.identifier, of: .owner(owner))
+                effects.append(.alarmState(key, change.memory.enteredAt == nil ? .outside : .inside))
             case .session(let session):
                 // A region that has ended stays in the monitor until it is swept.
                 guard change.isWanted, catalog.transient[session]?[change.event.identifier] == change.slot else {

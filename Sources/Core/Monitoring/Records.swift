@@ -46,7 +46,9 @@ package struct RegionKey: Sendable, Hashable {
     package init(_ identifier: String, of holder: Holder) { (self.holder, self.identifier) = (holder, identifier) }
 
     /// Nil unless it is a user's stored region.
-    var user: UInt32? { if case .owner(let owner) = holder { owner.user } else { nil } }
+    var user: UInt32? { owner?.user }
+    /// Nil unless it is a stored region.
+    package var owner: Owner? { if case .owner(let owner) = holder { owner } else { nil } }
 }
 
 /// A `degraded` that has had no `restored`. Those of stored regions are stored.
@@ -62,6 +64,14 @@ package struct Degradation: Sendable, Equatable {
     }
 
     package var event: JournalEvent { .degraded(identifier: key.identifier, reason: reason, since: since) }
+}
+
+/// An alarm that has not been cleared. This is stored.
+package struct StoredAlarm: Sendable, Equatable {
+    package let owner: Owner
+    package let alarm: Alarm
+
+    package init(_ alarm: Alarm, of owner: Owner) { (self.owner, self.alarm) = (owner, alarm) }
 }
 
 /// A `blind` that has had no `resumed`. This is stored.

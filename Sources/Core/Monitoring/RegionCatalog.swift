@@ -154,11 +154,12 @@ package struct RegionCatalog {
         return writes
     }
 
-    package func state(of identifier: String, for client: Client) throws(LocationError) -> Region.State {
+    /// The region that this identifier means to the client.
+    package func slot(of identifier: String, for client: Client) throws(LocationError) -> Int {
         guard let slot = maps(seenBy: client).lazy.compactMap({ $0[identifier] }).first else {
             throw Self.notFound(identifier)
         }
-        return monitor.state(of: slot)
+        return slot
     }
 
     /// The first `count` regions after `after`, in order of identifier.
@@ -179,7 +180,7 @@ package struct RegionCatalog {
 
     package var hasChangedKeys: Bool { !changedKeys.isEmpty }
 
-    /// What `DegradationReporter` must look at again.
+    /// What `DegradationReporter` and `AlarmKeeper` must look at again.
     package mutating func takeChangedKeys() -> [RegionKey] {
         defer { changedKeys = [] }
         return changedKeys
@@ -190,13 +191,19 @@ package struct RegionCatalog {
         return RegionKey(region.identifier, of: keeper.holder)
     }
 
-    package func region(_ key: RegionKey) -> Region? {
+    package func region(_ key: RegionKey) -> Region? { slot(of: key).flatMap { monitor[$0] } }
+
+    package func confirmedState(of key: RegionKey) -> Region.State {
+        slot(of: key).map(monitor.confirmedState) ?? .unknown
+    }
+
+    private func slot(of key: RegionKey) -> Int? {
         let slots =
             switch key.holder {
             case .owner(let owner): stored[owner]
             case .session(let session): transient[session]
             }
-        return slots?[key.identifier].flatMap { monitor[$0] }
+        return slots?[key.identifier]
     }
 
     /// In the order in which one identifier hides another.

@@ -113,13 +113,7 @@ package enum GeoJSON {
                 json.member("identifier", region.identifier)
                 json.member("name", region.identifier)
                 json.member("radius", region.circle?.radius)
-                json.member("notifyOnEntry", region.notifyOnEntry)
-                json.member("notifyOnExit", region.notifyOnExit)
-                json.member("margin", region.margin)
-                json.member("confirmTime", region.confirmTime)
-                json.member("dwellTime", region.dwellTime)
-                json.member("requiredAccuracy", region.requiredAccuracy)
-                json.member("blindTime", region.blindTime)
+                json.options(of: region)
             }
             json.member("geometry") { json in
                 guard let center = region.circle?.center else { return json.members(of: region.polygons ?? []) }

@@ -124,7 +124,10 @@ package struct RegionImporter {
             let amount = Double(text).flatMap { option.amounts.contains($0) ? $0 : nil }
             try region.read(
                 option, flag: { () throws(Refusal) in try require(Bool(text.lowercased()), toBe: "true or false") },
-                amount: { unit throws(Refusal) in try require(amount, toBe: option.expectedAmount(of: unit)) })
+                amount: { unit throws(Refusal) in try require(amount, toBe: option.expectedAmount(of: unit)) },
+                side: { () throws(Refusal) in
+                    try require(Region.AlarmSide(rawValue: text.lowercased()), toBe: RegionOption.expectedSide)
+                })
         }
     }
 

@@ -17,6 +17,7 @@ final class DegradationService {
     private var wasCurrent = false
     private lazy var timer = Timer(on: runtime) { [unowned self] in
         act(on: reporter.review(now: runtime.now, sourceProblem: service.sources.problem))
+        service.regions.proximities.publishBlindness()
     }
 
     init(of service: LocationService, feed: JournalFeed, store: Store, on runtime: any Runtime) {
@@ -44,6 +45,9 @@ final class DegradationService {
         act(on: reporter.degrade(key, because: reason, in: catalog, now: runtime.now))
     }
 
+    /// Why the region is degraded; nil if it is not.
+    func reason(for key: RegionKey) -> String? { reporter[key]?.degradation.reason }
+
     func noteStored(_ stored: QueuedEntry, sequence: Int64) {
         reporter.noteStored(stored.entry, ordinal: stored.ordinal, sequence: sequence)
     }
@@ -66,12 +70,17 @@ final class DegradationService {
 
     private var catalog: RegionCatalog { service.regions.catalog }
 
+    private func reason(in event: JournalEvent) -> String? {
+        if case .degraded(_, let reason, _) = event { reason } else { nil }
+    }
+
     private func act(on reports: [DegradationReporter.Report]) {
         for report in reports {
             switch report.key.holder {
             case .owner(let owner):
                 store.record(.append(JournalEntry(report.event, owner: owner)))
                 reporter.noteQueued(report, ordinal: store.lastOrdinal)
+                service.regions.alarms.note(degradation: reason(in: report.event), of: report.key)
             case .session(let number):
                 if let session = service.sessions[number] { feed.tell(report.event, to: session) }
             }

@@ -13,12 +13,18 @@ final class JournalFeed {
         let identifiers: Set<String>?
         var isGreeted = false
         var degradations: DegradationGreeting
+        /// The regions whose alarms it has yet to be greeted with, last first.
+        var alarms: [RegionKey]
+        /// It hears the entries of this run that come after this ordinal.
+        let lastAnnounced: Int
         var readTimer: Timer?
     }
 
     var subscriptions: Subscriptions<State>
     /// Only for the topic `region`.
     weak var degradations: DegradationService?
+    /// Only for the topic `alarm`.
+    weak var alarms: AlarmService?
     private let store: Store
     private let runtime: any Runtime
     private let greeting: (_ since: Int64?) -> BlindnessReporter.Greeting
@@ -40,7 +46,8 @@ final class JournalFeed {
         let state = State(
             cursor: cursor, identifiers: identifiers, isGreeted: earlier?.isGreeted ?? false,
             degradations: earlier?.degradations.lookingAgain()
-                ?? DegradationGreeting(since: cursor.since, lastAnnounced: store.lastAnnounced))
+                ?? DegradationGreeting(since: cursor.since, lastAnnounced: store.lastAnnounced),
+            alarms: since == nil ? alarms?.alarmedRegions(of: session) ?? [] : [], lastAnnounced: store.lastAnnounced)
         let subscription = subscriptions.add(session, state: state)
         subscription.report(.regionMonitoringFailure, store.problem)
         advance(subscription)
@@ -101,6 +108,7 @@ final class JournalFeed {
             guard sendLateEvents(to: subscription) else { return }
             greet(subscription)
             degradations?.greet(subscription)
+            alarms?.greet(subscription)
         }
     }
 

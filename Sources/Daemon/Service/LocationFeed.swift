@@ -22,7 +22,7 @@ final class LocationFeed {
     private unowned let sources: SourceList
     private var subscriptions = Subscriptions<LocationFilter>(.location)
     private var requests = PendingRequests<Question>()
-    private var latest: Fix?
+    private(set) var latest: Fix?
     private lazy var timer = Timer(on: runtime) { [unowned self] in
         answer(requests.expire(now: runtime.uptime, problem: problem))
     }

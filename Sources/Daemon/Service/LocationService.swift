@@ -113,7 +113,12 @@ package final class LocationService {
     func locationFeed(for session: Session) -> LocationFeed { session.permission.isApproximate ? approximate : precise }
 
     func journal(of topic: Topic) -> JournalFeed {
-        topic == .visit ? visits : topic == .significantChange ? significantChanges : regions.feed
+        switch topic {
+        case .visit: visits
+        case .significantChange: significantChanges
+        case .alarm: regions.alarms.feed
+        default: regions.feed
+        }
     }
 
     func status(for permission: Permission) -> Status {
@@ -126,6 +131,10 @@ package final class LocationService {
         status.sources = sources.statuses
         status.headingAvailable = compass.sensor.isPresent() || compass.hasReceiverHeading
         status.compass = compass.status
+        if permission.isEnabled { status.blindness = regions.blindnessReason }
+        if status.sources?.contains(where: { $0.state == .tracking }) == true, let location = precise.latest?.location {
+            (status.horizontalAccuracy, status.quality) = (location.horizontalAccuracy, location.quality)
+        }
         return status
     }
 
@@ -167,7 +176,7 @@ package final class LocationService {
             }
     }
 
-    private var journals: [JournalFeed] { [regions.feed, visits, significantChanges] }
+    private var journals: [JournalFeed] { Topic.journaled.map(journal) }
 }
 
 /// What the sources and the compass report.
@@ -208,11 +217,13 @@ extension LocationService {
 
 extension LocationService: StoreOwner {
     package func announce(_ stored: QueuedEntry, sequence: Int64) {
+        regions.alarms.willAnnounce(through: stored.ordinal)
         journal(of: stored.entry.event.topic).announce(stored, sequence: sequence)
         regions.noteAnnounced(stored.entry.event, sequence: sequence)
     }
 
     package func announce(late: [QueuedEntry]) {
+        regions.alarms.willAnnounce(through: store.lastAnnounced)
         for queued in late { regions.noteAnnounced(queued.entry.event, sequence: nil) }
         for feed in journals { feed.advanceAll() }
     }

@@ -31,7 +31,11 @@ extension LocationService {
 
     func listRegions(after: String?, limit: Int, for session: Session) -> Reply {
         var page = regions.catalog.list(for: session.client, after: after, count: limit + 1)
-        if !session.permission.isEnabled { for index in page.indices { page[index].state = .unknown } }
+        for index in page.indices {
+            if !session.permission.isEnabled { page[index].state = .unknown }
+            let slot = try? regions.catalog.slot(of: page[index].region.identifier, for: session.client)
+            page[index].blindness = slot.flatMap(regions.blindnessReason)
+        }
         return .regions(Array(page.prefix(limit)), hasMore: page.count > limit)
     }
 

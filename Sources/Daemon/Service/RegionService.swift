@@ -15,6 +15,8 @@ final class RegionService {
     }
 
     private(set) lazy var degradations = DegradationService(of: service, feed: feed, store: store, on: runtime)
+    private(set) lazy var alarms = AlarmService(of: service, store: store, on: runtime)
+    private(set) lazy var proximities = ProximityFeed(of: self)
 
     private unowned let service: LocationService
     private let runtime: any Runtime
@@ -46,17 +48,43 @@ final class RegionService {
     func apply(_ policy: AccessPolicy) {
         engine.apply(policy, to: &effects)
         degradations.apply(policy)
+        alarms.apply(policy)
+        alarms.note(blindness: blindnessReason)
         act()
     }
 
     /// Whether anybody relies on regions being watched. It is called after each request and each callback.
     func setOnDuty(_ shouldBe: Bool) {
-        if engine.catalog.hasChangedKeys { degradations.follow(engine.catalog.takeChangedKeys()) }
+        if engine.catalog.hasChangedKeys {
+            let keys = engine.catalog.takeChangedKeys()
+            degradations.follow(keys)
+            alarms.follow(keys)
+            proximities.publishBlindness()
+        }
         guard shouldBe != isOnDuty else { return }
         isOnDuty = shouldBe
         blindness.setWatching(isOnDuty, now: runtime.uptime)
         degradations.setWatching(isOnDuty)
         reviewBlindness()
+        blindnessChanged()
+    }
+
+    /// Why no region can be watched; nil if they can.
+    var blindnessReason: String? {
+        service.access.policy.records.isEnabled ? blindness.reason : "location services are switched off"
+    }
+
+    /// Why this one cannot.
+    func blindnessReason(of slot: Int) -> String? {
+        blindnessReason ?? engine.catalog.key(of: slot).flatMap(degradations.reason)
+    }
+
+    func proximity(of identifier: String, for session: Session) throws(LocationError) -> Proximity {
+        let slot = try engine.catalog.slot(of: identifier, for: session.client)
+        var proximity = engine.proximity(of: slot) ?? Proximity(identifier: identifier, state: .unknown)
+        proximity.reason = blindnessReason(of: slot)
+        proximity.blind = proximity.reason != nil
+        return proximity
     }
 
     /// The fix with the accuracy that has been measured.
@@ -75,6 +103,8 @@ final class RegionService {
         if let change = blindness.note(fix, eventDue: engine.eventDue) { act(on: change) }
         blindTimer.deadline = blindness.deadline
         if engine.eventDue != nil { reviewBlindness() }
+        alarms.note(fix)
+        proximities.publish()
     }
 
     func reviewBlindness() {
@@ -133,6 +163,13 @@ final class RegionService {
             break
         }
         feed.advanceAll()
+        blindnessChanged()
+    }
+
+    private func blindnessChanged() {
+        alarms.note(blindness: blindnessReason)
+        proximities.publishBlindness()
+        service.statuses.publishChanges()
     }
 
     private func act() {
@@ -143,6 +180,8 @@ final class RegionService {
                 store.record(.append(entry))
             case .write(let write):
                 store.record(.region(write))
+            case .alarmState(let key, let state):
+                alarms.note(state, of: key)
             case .tell(let number, let event):
                 if let session = service.sessions[number] { feed.tell(.region(event), to: session) }
             case .storeMotion(let rest, let origin):

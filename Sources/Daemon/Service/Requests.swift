@@ -31,7 +31,8 @@ extension LocationService {
         switch topic {
         case .location: for feed in [precise, approximate] { feed.unsubscribe(session) }
         case .heading: headings.unsubscribe(session)
-        case .region, .significantChange, .visit: journal(of: topic).subscriptions.remove(session)
+        case .region, .significantChange, .visit, .alarm: journal(of: topic).subscriptions.remove(session)
+        case .proximity: regions.proximities.subscriptions.remove(session)
         case .satellites: satellites.remove(session)
         case .status: statuses.subscriptions.remove(session)
         }
@@ -42,11 +43,8 @@ extension LocationService {
         switch request {
         case .subscribe(let topic, let options):
             let topics = topic.map { [$0] } ?? Topic.usual.filter(session.permission.allows)
-            let readsJournal = session.permission.isAlwaysAndPrecise
-            reply(
-                .subscribed(
-                    topics, sequence: readsJournal ? store.newestSequence : nil,
-                    journal: readsJournal ? store.revealJournalIdentity() : nil))
+            if let identifier = options.identifier { _ = try regions.catalog.slot(of: identifier, for: session.client) }
+            reply(.subscribed(topics, end: session.permission.isAlwaysAndPrecise ? store.revealJournalEnd() : nil))
             for each in topics { subscribe(session, to: each, options: options, isExplicit: topic != nil) }
         case .unsubscribe(let topic):
             for each in topic.map({ [$0] }) ?? Topic.allCases { unsubscribe(session, from: each) }
@@ -82,7 +80,11 @@ extension LocationService {
         case .listRegions(let after, let limit):
             reply(listRegions(after: after, limit: limit, for: session))
         case .getRegionState(let identifier):
-            reply(.regionState(try regions.catalog.state(of: identifier, for: session.client)))
+            reply(.regionState(try regions.proximity(of: identifier, for: session)))
+        case .listAlarms:
+            reply(regions.alarms.list(for: session))
+        case .acknowledgeAlarm(let identifier):
+            try regions.alarms.acknowledge(identifier, address, session)
         }
     }
 
@@ -98,7 +100,8 @@ extension LocationService {
         switch topic {
         case .location: locationFeed(for: session).subscribe(session, options: options)
         case .heading: headings.subscribe(session, options: options, isExplicit: isExplicit)
-        case .region, .significantChange, .visit:
+        case .proximity: regions.proximities.subscribe(session, to: options.identifier ?? "")
+        case .region, .significantChange, .visit, .alarm:
             journal(of: topic).subscribe(session, since: options.since, identifiers: options.identifiers)
         case .satellites: satellites.add(session, state: ())
         case .status: statuses.subscribe(session, interval: options.interval)

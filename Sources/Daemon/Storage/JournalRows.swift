@@ -51,7 +51,7 @@ extension SQLiteDatabase {
             "the event",
             in: """
                 SELECT sequence FROM journal
-                WHERE topic NOT IN ('region', 'visit', 'significantChange') OR typeof(owner) != 'integer'
+                WHERE topic NOT IN ('region', 'visit', 'significantChange', 'alarm') OR typeof(owner) != 'integer'
                 """)
         try requireNone(
             "the length of the journal",

@@ -32,6 +32,13 @@ enum Migrations {
             owner INTEGER, identifier TEXT, reason TEXT NOT NULL, since INTEGER NOT NULL, sequence INTEGER NOT NULL,
             PRIMARY KEY (owner, identifier)) WITHOUT ROWID;
         """,
+        """
+        ALTER TABLE regions ADD alarm TEXT;
+        ALTER TABLE regions ADD snooze_time REAL;
+        CREATE TABLE alarms (
+            owner INTEGER, identifier TEXT, cause TEXT NOT NULL, state TEXT NOT NULL, reason TEXT, since INTEGER NOT NULL,
+            PRIMARY KEY (owner, identifier)) WITHOUT ROWID;
+        """,
     ]
 
     static var format: Int64 { Int64(steps.count) }

@@ -45,6 +45,7 @@ package struct StoredState: Sendable {
     var regions: [[(record: StoredRegion, boundary: Boundary)]] = []
     var values: [String: String] = [:]
     var degradations: [Degradation] = []
+    var alarms: [StoredAlarm] = []
     var newestSequence: Int64 = 0
     /// Only for a journal that has events and no stored identity, as in format 1.
     var journalFingerprint: UInt64?

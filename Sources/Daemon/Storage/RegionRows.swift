@@ -7,6 +7,9 @@ import SQLite
 /// The tables of regions. States have their own, since changing a row would write its whole polygon again.
 extension SQLiteDatabase {
     private static let batchLength = 2048
+    private static let addedColumns: [(name: String, format: Int64)] = [
+        ("required_accuracy", 2), ("blind_time", 2), ("alarm", 3), ("snooze_time", 3),
+    ]
 
     func put(_ stored: StoredRegion) throws(Fault) {
         let (region, circle) = (stored.region, stored.region.circle)
@@ -16,17 +19,19 @@ extension SQLiteDatabase {
         try run(
             """
             INSERT INTO regions (id, owner, identifier, latitude, longitude, radius, polygons,
-                notify_on_entry, notify_on_exit, margin, confirm_time, dwell_time, required_accuracy, blind_time)
-            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
+                notify_on_entry, notify_on_exit, margin, confirm_time, dwell_time, required_accuracy, blind_time,
+                alarm, snooze_time)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
             ON CONFLICT (id) DO UPDATE
             SET notify_on_entry = ?8, notify_on_exit = ?9, margin = ?10, confirm_time = ?11, dwell_time = ?12,
-                required_accuracy = ?13, blind_time = ?14
+                required_accuracy = ?13, blind_time = ?14, alarm = ?15, snooze_time = ?16
             """,
             Value(stored.row), Value(stored.owner.number), Value(region.identifier), Value(circle?.center.latitude),
             Value(circle?.center.longitude), Value(circle?.radius),
             region.polygons.map { .blob(Self.pack($0)) } ?? .null,
             Value(region.notifyOnEntry), Value(region.notifyOnExit), Value(region.margin), Value(region.confirmTime),
-            Value(region.dwellTime), Value(region.requiredAccuracy), Value(region.blindTime))
+            Value(region.dwellTime), Value(region.requiredAccuracy), Value(region.blindTime),
+            Value(region.alarm?.rawValue), Value(region.snoozeTime))
     }
 
     func set(_ memory: RegionMemory, row: Int64) throws(Fault) {
@@ -36,13 +41,14 @@ extension SQLiteDatabase {
     }
 
     func regions(inFormat format: Int64) throws(Fault) -> [[(record: StoredRegion, boundary: Boundary)]] {
-        let table = format >= 2 ? "regions" : "(SELECT *, NULL AS required_accuracy, NULL AS blind_time FROM regions)"
+        let missing = Self.addedColumns.filter { $0.format > format }.map { ", NULL AS \($0.name)" }
+        let table = "(SELECT *\(missing.joined()) FROM regions)"
         try checkTypes(in: table)
         var batches: [[(record: StoredRegion, boundary: Boundary)]] = []
         try run(
             """
             SELECT id, owner, identifier, latitude, longitude, radius, polygons, notify_on_entry, notify_on_exit,
-                margin, confirm_time, dwell_time, entered_at, has_dwelt, required_accuracy, blind_time
+                margin, confirm_time, dwell_time, entered_at, has_dwelt, required_accuracy, blind_time, alarm, snooze_time
             FROM \(table) LEFT JOIN states ON region = id
             """
         ) { row throws(Fault) in
@@ -60,6 +66,7 @@ extension SQLiteDatabase {
             (region.notifyOnEntry, region.notifyOnExit) = (row.integer(7) != 0, row.integer(8) != 0)
             (region.margin, region.confirmTime, region.dwellTime) = (row.real(9), row.real(10), row.real(11))
             (region.requiredAccuracy, region.blindTime) = (row.real(14), row.real(15))
+            (region.alarm, region.snoozeTime) = (Region.AlarmSide(rawValue: row.text(16)), row.real(17))
             guard let owner = Owner(stored: row.integer(1)), let boundary = try? Boundary(region.shape) else {
                 throw .damage("the region \(row.text(2).quoted) has no valid owner or polygon")
             }
@@ -79,7 +86,9 @@ extension SQLiteDatabase {
 
     /// SQLite would read text as 0, and so turn an option off with no error.
     private func checkTypes(in table: String) throws(Fault) {
-        let amounts = ["radius", "margin", "confirm_time", "dwell_time", "required_accuracy", "blind_time"].map {
+        let amounts = [
+            "radius", "margin", "confirm_time", "dwell_time", "required_accuracy", "blind_time", "snooze_time",
+        ].map {
             "coalesce(\($0), 0) NOT BETWEEN 0 AND 1e308"
         }
         try requireNone(
@@ -90,6 +99,7 @@ extension SQLiteDatabase {
                     OR typeof(latitude) NOT IN ('real', 'null') OR typeof(longitude) NOT IN ('real', 'null')
                     OR notify_on_entry NOT IN (0, 1) OR notify_on_exit NOT IN (0, 1) OR has_dwelt NOT IN (0, 1)
                     OR typeof(entered_at) NOT IN ('integer', 'null') OR required_accuracy = 0
+                    OR alarm NOT IN ('outside', 'inside')
                     OR \(amounts.joined(separator: " OR "))
                 """)
     }

@@ -46,10 +46,10 @@ package final class Store {
     /// The ordinal of the entry that was recorded last.
     package var lastOrdinal: Int { queue.lastOrdinal }
 
-    /// What tells this journal from one that was started anew. It is stored once somebody knows it.
-    package func revealJournalIdentity() -> String {
+    /// The newest sequence, with what tells this journal from another. That is stored once somebody knows it.
+    package func revealJournalEnd() -> JournalPlace {
         if let write = identity.reveal() { request(write) { _ in } }
-        return identity.text
+        return JournalPlace(sequence: newestSequence, journal: identity.text, runs: identity.runs)
     }
 
     package func lateEntries(after ordinal: Int) -> [QueuedEntry] { queue.lateEntries(after: ordinal) }
@@ -67,6 +67,12 @@ package final class Store {
     package func takeDegradations() -> [Degradation] {
         defer { loaded.degradations = [] }
         return loaded.degradations
+    }
+
+    /// Those that stood at the start. They can be taken once.
+    package func takeAlarms() -> [StoredAlarm] {
+        defer { loaded.alarms = [] }
+        return loaded.alarms
     }
 
     /// Stores something that has happened, in one commit with all else that this callback stores.
@@ -120,7 +126,7 @@ package final class Store {
         worker.run { [persistence, writes = identity.adding(to: queue.beginCommit()), journalLimit] in
             Result { () throws(Failure) in try persistence.commit(writes, journalLimit: journalLimit) }
         } then: { [unowned self] result in
-            if case .success = result { identity.noteCommit() }
+            if case .success(let sequences) = result { identity.noteCommit(hadEvents: !sequences.isEmpty) }
             if case .success = result, problem != nil { runtime.log(.info, "the database can be written again") }
             apply(queue.finishCommit(result, now: runtime.uptime))
         }

@@ -14,6 +14,7 @@ extension SQLiteDatabase {
         let format = try integer("PRAGMA user_version")
         state.regions = try regions(inFormat: format)
         if format >= 2 { state.degradations = try degradations() }
+        if format >= 3 { state.alarms = try alarms() }
         try run("SELECT key, value FROM settings") { row throws(Fault) in
             let (name, text) = (row.text(0), row.text(1))
             guard StoredKeys.isReadable(text, as: name) else { throw .damage("the value \(name.quoted) is unreadable") }
@@ -36,6 +37,7 @@ extension SQLiteDatabase {
                 case .append(let entry):
                     let sequence = try append(entry, keeping: journalLimit)
                     try updateDegradations(for: entry, sequence: sequence)
+                    try updateAlarms(for: entry)
                     sequences.append(sequence)
                 case .setValue(let key, nil): try run("DELETE FROM settings WHERE key = ?", .init(key))
                 case .setValue(let key, let value):

@@ -36,7 +36,8 @@ struct ConfiguredRegions {
             }
             try draft.options.read(
                 option, flag: { () throws(Failure) in try value.flag() },
-                amount: { unit throws(Failure) in try Self.amount(value, of: unit, for: option) })
+                amount: { unit throws(Failure) in try Self.amount(value, of: unit, for: option) },
+                side: { () throws(Failure) in try Self.side(value) })
         }
         drafts[identifier] = draft
     }
@@ -67,6 +68,13 @@ struct ConfiguredRegions {
                     + "with a decimal point and no unit")
         }
         return amount
+    }
+
+    private static func side(_ value: Value) throws(Failure) -> Region.AlarmSide {
+        guard let side = Region.AlarmSide(rawValue: value.written.lowercased()) else {
+            throw Failure("\(value.key) is \(value.written.quoted); write \(RegionOption.expectedSide)")
+        }
+        return side
     }
 
     private static func polygons(_ text: String) throws(Failure) -> [Polygon] {

@@ -20,6 +20,8 @@ final class Connection {
     private let responseTimeout: Duration
     private var incoming = LineBuffer()
     private var outgoing: ArraySlice<UInt8> = []
+    /// When the socket last had nothing to read.
+    private var lastIdle = ContinuousClock.now
 
     var path: String { socket.path }
 
@@ -41,7 +43,7 @@ final class Connection {
                 try await fill()
                 continue
             }
-            let message = try Message(line: line, from: path)
+            let message = try Message(line: line, from: path, after: lastIdle)
             if message.answersProbe { continue }
             if !message.isAnswer, message.topic == nil, let error = message.error { throw TurnedAway(error: error) }
             return message
@@ -68,7 +70,9 @@ final class Connection {
                 outgoing.removeFirst(try socket.write(outgoing))
                 if outgoing.isEmpty { outgoing = [] }
             }
+            let start = ContinuousClock.now
             if try socket.read(into: { incoming.append($0) }) { return true }
+            lastIdle = start
             let left = deadline - SuspendingClock.now
             guard left > .zero else { return false }
             try await socket.wait(toWrite: !outgoing.isEmpty, timeout: left)

@@ -32,13 +32,13 @@ extension Request {
             let corners = (region.polygons ?? []).flatMap(\.rings).joined().flatMap(parts)
             let amounts = [
                 region.circle?.radius, region.margin, region.confirmTime, region.dwellTime, region.requiredAccuracy,
-                region.blindTime,
+                region.blindTime, region.snoozeTime,
             ]
             return amounts + parts(region.circle?.center) + corners
         case .distance(let from, let to):
             return parts(from) + parts(to)
         case .unsubscribe, .getStatus, .removeRegion, .listRegions, .getRegionState, .calibrateHeading,
-            .requestAuthorization, .listAccess, .setAccess, .setLocationServicesEnabled:
+            .requestAuthorization, .listAccess, .setAccess, .setLocationServicesEnabled, .listAlarms, .acknowledgeAlarm:
             return []
         }
     }
@@ -89,6 +89,11 @@ extension Request {
         case .getRegionState(let identifier):
             start(.getRegionState)
             json.member("identifier", identifier)
+        case .listAlarms:
+            start(.listAlarms)
+        case .acknowledgeAlarm(let identifier):
+            start(.acknowledgeAlarm)
+            json.member("identifier", identifier)
         case .distance(let from, let to):
             start(.distance)
             if let from { json.point("from", from) }
@@ -111,7 +116,8 @@ extension JSONWriter {
                 key("identifiers")
                 array(identifiers.sorted()) { $0.string($1) }
             }
-        case .significantChange, .visit: member("since", options.since)
+        case .significantChange, .visit, .alarm: member("since", options.since)
+        case .proximity: member("identifier", options.identifier)
         case .status: member("interval", options.interval)
         case .satellites: break
         }
