@@ -27,6 +27,9 @@ let core: [Target] = [
     module(
         "Core", "Monitoring",
         ["Access", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport", "Motion", "Positioning"]),
+    module(
+        "Core", "History",
+        ["Geodesy", "LocationModel", "LocationProtocol", "LocationSupport", "Monitoring", "Motion", "Positioning"]),
     module("Core", "Delivery", ["Geodesy", "LocationModel", "LocationProtocol", "LocationSupport", "Positioning"]),
     module("Core", "NMEA", ["Geodesy", "LocationModel", "LocationSupport", "Positioning"]),
     module("Core", "GeoFiles", ["Geodesy", "LocationModel", "LocationSupport", "Positioning", "CExpat"]),
@@ -52,7 +55,8 @@ let daemon: [Target] = [
     module(
         "Daemon", "Storage",
         [
-            "Access", "Compass", "EventLoop", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport",
+            "Access", "Compass", "EventLoop", "Geofencing", "History", "LocationModel", "LocationProtocol",
+            "LocationSupport",
             "Monitoring", "Motion", "SQLite", "Scheduling", "CLinux", "CSQLite",
         ]),
     module(
@@ -64,7 +68,7 @@ let daemon: [Target] = [
     module(
         "Daemon", "Service",
         [
-            "Access", "Compass", "Delivery", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol",
+            "Access", "Compass", "Delivery", "Geodesy", "Geofencing", "History", "LocationModel", "LocationProtocol",
             "LocationSupport", "Monitoring", "Positioning", "Receivers", "Scheduling", "Storage",
         ]),
     module(
@@ -85,6 +89,8 @@ let daemon: [Target] = [
 let clients: [Target] = [
     debianLibrary("CWideChar"),
     module("Clients", "LocationClient", ["LocationModel", "LocationProtocol", "LocationSupport"]),
+    debianLibrary("CALSA"),
+    module("Clients", "AlarmSound", ["LocationSupport", "CALSA"]),
     debianLibrary("CMicroHTTPD"),
     .target(
         name: "MapPage",
@@ -96,7 +102,8 @@ let clients: [Target] = [
     program(
         "Clients", "locationctl",
         [
-            "CommandOptions", "GeoFiles", "LocationClient", "LocationProtocol", "LocationSupport", "MapPage",
+            "AlarmSound", "CommandOptions", "GeoFiles", "Geodesy", "History", "LocationClient", "LocationProtocol",
+            "LocationSupport", "MapPage",
             "RegionImport", "CLinux", "CWideChar",
         ]),
 ]
@@ -132,14 +139,14 @@ let tests: [Target] = [
     .testTarget(
         name: "UnitTests",
         dependencies: [
-            "Access", "Compass", "Delivery", "GPSD", "GeoFiles", "Geodesy", "Geofencing", "LocationModel",
+            "Access", "Compass", "Delivery", "GPSD", "GeoFiles", "Geodesy", "Geofencing", "History", "LocationModel",
             "LocationProtocol", "LocationSupport", "Monitoring", "Motion", "NMEA", "Places", "Positioning",
             "RegionImport", "SQLite", "Storage", "CSQLite",
         ], path: "Tests/Unit"),
     .executableTarget(
         name: "Simulation",
         dependencies: [
-            "Access", "Compass", "Delivery", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol",
+            "Access", "Compass", "Delivery", "Geodesy", "Geofencing", "History", "LocationModel", "LocationProtocol",
             "LocationSupport", "Monitoring", "NMEA", "Positioning", "SQLite", "Scheduling", "Service", "Storage",
             "CSQLite",
         ], path: "Tests/Simulation", exclude: ["faults.py"]),

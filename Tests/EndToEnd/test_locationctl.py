@@ -122,7 +122,7 @@ def test_version_is_the_daemons(start_daemon):
     ("arguments", "message"),
     [
         ("", "a command is missing"),
-        ("region", "add, list, remove"),
+        ("region", "add, list, show, remove"),
         ("wher", 'did you mean "where"?'),
         ("where now", 'not "now"'),
         ("where --time 3", "did you mean --timeout?"),
@@ -252,7 +252,8 @@ def test_regions_are_added_listed_and_removed(start_daemon):
     assert (anchor["latitude"], anchor["longitude"], anchor["state"]) == (-33.857, 151.215, "inside")
     expected = {"latitude": -1.5, "longitude": -2.25, "radius": 50.5, "margin": 0, "confirmTime": 3, "dwellTime": 60}
     assert (expected | {"notifyOnEntry": False, "notifyOnExit": False}).items() <= far.items()
-    header, first, second = ctl(daemon, "region", "list").stdout.splitlines()
+    header, first, second, _, fix = ctl(daemon, "region", "list").stdout.splitlines()
+    assert fix.startswith("Fix  ")
     assert header.index("SHAPE") == first.index("400 m around -33.8570000,151.2150000") == second.index("50.5 m")
     assert second.endswith("margin 0 m, confirm 3 s, dwell 60 s, no entry, no exit")
 

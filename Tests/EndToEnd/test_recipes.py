@@ -1,16 +1,18 @@
 """docs/recipes.md, with its commands taken from the page."""
 
 import contextlib
+import http.server
 import json
 import os
 import re
 import signal
 import socket
 import subprocess
+import threading
 
 import pytest
 
-from harness.journey import Journey, Vehicle
+from harness.journey import Journey, Vehicle, circle
 from harness.nmea import epoch
 from harness.programs import PROJECT, program, stop
 from harness.waiting import wait_for
@@ -56,21 +58,40 @@ def script(path, text):
 
 
 def test_the_anchor_alarm(vehicle, receiver, shell, folder):
-    script(folder / "aplay", '#!/bin/sh\necho "$1 $LOCATION_EVENT" >> played\n')
+    (folder / ".asoundrc").write_text(f'pcm.!default {{ type file; slave.pcm null; file "{folder}/heard" }}')
     journey = Journey()
     receiver.play(epoch(*journey.stay(1)) for _ in range(10_000))
     shell(*blocks("An anchor alarm"))
-    wait_for(lambda: vehicle.client.ask("getRegionState", identifier="anchor").get("state") == "inside", "the anchor")
+    wait_for(lambda: vehicle.client.call("listAlarms")["listeners"], "the sounder")
     receiver.pause()
-    # Once the alarm has sounded for the missing plug, it is known to be listening.
-    receiver.unplug()
-    wait_for(lambda: lines(folder / "played"), "the alarm for blindness")
-    receiver.plug()
-    vehicle.daemon.wait_for_source("searching")
-    assert "exit" not in [event["event"] for event in vehicle.drive(journey.go(30, 1) + journey.go(30j, 1))]
+    vehicle.drive(journey.go(30, 1) + journey.go(30j, 1))
+    assert (vehicle.client.call("listAlarms")["alarms"], (folder / "heard").read_bytes()) == ([], b"")
     vehicle.drive(journey.go(90j, 1))
-    wait_for(lambda: len(lines(folder / "played")) > 1, "the alarm for dragging")
-    assert lines(folder / "played")[:2] == ["alarm.wav blind", "alarm.wav exit"]
+    wait_for(lambda: (folder / "heard").stat().st_size, "the alarm for dragging")
+
+
+def test_an_alarm_reaches_ntfy_once_that_can_be_reached(vehicle, shell, folder, cleanup):
+    received = []
+
+    class Ntfy(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+            self.send_response(200 if received else 503)
+            self.end_headers()
+            received.append((self.path, self.headers["Priority"], body))
+
+    server = cleanup.enter_context(http.server.HTTPServer(("127.0.0.1", 0), Ntfy))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    cleanup.callback(server.shutdown)
+    command, notify = blocks("An alarm on your phone")
+    script(folder / "notify", notify)
+    shell(command, NTFY=f"http://127.0.0.1:{server.server_port}/topic")
+    wait_for(lambda: vehicle.client.call("listAlarms")["listeners"], "the trigger")
+    wait_for((folder / ".local/state/locationctl/on/phone.json").exists, "its place")
+    vehicle.add(circle("@anchor $(x)", 40, east=500, alarm="outside"))
+    vehicle.drive(Journey().stay(5))
+    wait_for(lambda: len(received) == 2, "the second attempt")
+    assert received[1] == ("/topic", "urgent", "Alarm: @anchor $(x) is outside. ")
 
 
 def test_arriving_home(vehicle, shell, folder):

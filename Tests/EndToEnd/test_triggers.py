@@ -2,15 +2,19 @@
 
 import json
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
+from harness.commands import Commands
+from harness.journey import Journey, Vehicle, circle
 from harness.nmea import Fix, stream, track
 from harness.programs import PROJECT, program, run, stop
 from harness.waiting import wait_for
@@ -191,11 +195,11 @@ def test_a_bad_trigger_is_refused_at_once(folder, arguments, cause):
     assert cause in result.stderr
 
 
-def test_the_template_unit_is_valid(folder):
-    text = (PROJECT / "systemd/user/locationctl-on@.service").read_text()
-    unit = folder / "locationctl-on@anchor.service"
-    unit.write_text(text.replace("/usr/bin/locationctl", str(program("locationctl"))))
-    result = run("systemd-analyze", "verify", "--recursive-errors=no", unit)
+@pytest.mark.parametrize("template", sorted((PROJECT / "systemd").rglob("*@.service")), ids=lambda path: path.name)
+def test_the_template_units_are_valid(folder, template):
+    unit = folder / template.name.replace("@", "@sailor")
+    unit.write_text(template.read_text().replace("/usr/bin/locationctl", str(program("locationctl"))))
+    result = run("systemd-analyze", "verify", "--man=no", "--recursive-errors=no", unit)
     assert (result.returncode, result.stderr) == (0, "")
 
 
@@ -205,3 +209,130 @@ def test_adding_a_region_here_prints_its_first_state(start_daemon):
         program("locationctl"), "--socket", daemon.socket, "region", "add", "anchor", "--here", "--radius", "40"
     )
     assert result.stdout.endswith("State: inside\n")
+
+
+@pytest.mark.parametrize("replacement", ["new", "backup", "backup that has grown again"])
+def test_a_name_loses_and_repeats_nothing_when_the_database_is_replaced(scene, replacement):
+    def replace_state(change):
+        scene.daemon.stop()
+        change(scene.daemon.state_dir)
+        scene.daemon.start()
+        scene.watch()
+
+    def restore(state):
+        shutil.rmtree(state)
+        if replacement != "new":
+            shutil.copytree(scene.folder / "backup", state)
+
+    trigger = scene.start("--name", "n")
+    events = [scene.go("enter"), scene.go("exit")]
+    replace_state(lambda state: shutil.copytree(state, scene.folder / "backup"))
+    events += [scene.go("enter"), scene.go("exit")]
+    wait_for(lambda: scene.places()["region"] == events[-1]["sequence"], "the place")
+    stop(trigger)
+    replace_state(restore)
+    scene.client.call("addRegion", identifier=NAME, **HOME.coordinate, radius=100, margin=0, confirmTime=0)
+    events += [scene.go(event) for event in (["enter"] if replacement == "backup" else ["enter", "exit"] * 3)]
+    scene.start("--name", "n")
+    assert [call["timestamp"] for call in scene.calls(len(events))] == [event["timestamp"] for event in events]
+
+
+def test_a_bookmark_of_format_1_goes_on_where_it_was(scene):
+    done, due = scene.go("enter"), scene.go("exit")
+    (scene.folder / "locationctl/on").mkdir(parents=True)
+    (scene.folder / "locationctl/on/n.json").write_text(json.dumps({"region": done["sequence"], "visit": 0}))
+    scene.start("--name", "n")
+    (call,) = scene.calls(1)
+    assert call["sequence"] == due["sequence"]
+    assert [call["variables"][f"LOCATION_{name}"] for name in ("SPEED", "COURSE", "ALTITUDE")] == [
+        "0.0",
+        "0.0",
+        "420.5",
+    ]
+    wait_for(lambda: scene.places()["region"] == due["sequence"], "the place")
+    assert scene.places()["visit"] == 0
+
+
+def test_a_status_can_skip_an_event(scene):
+    (scene.folder / "broken").touch()
+    scene.start("--name", "n", "--skip-status", "1")
+    events = [scene.go("enter"), scene.go("exit")]
+    assert [call["sequence"] for call in scene.calls(2)] == [event["sequence"] for event in events]
+
+
+@pytest.mark.parametrize(("flags", "report"), [([], "still runs after 30 s"), (["--timeout", "0.5"], "trying again")])
+def test_a_command_that_hangs_is_reported(scene, cleanup, flags, report):
+    ctl = Commands(scene.daemon.socket, scene.folder, cleanup)
+    ctl.start("on", "--name", "n", *flags, "--", "sh", "-c", "while [ -e said ]; do sleep 1; done")
+    wait_for((scene.folder / ".local/state/locationctl/on/n.json").exists, "the trigger")
+    scene.go("enter")
+    wait_for(lambda: report in "".join(ctl.lines("said")), "the report", timeout=90)
+
+
+def test_what_came_while_it_was_stopped_for_a_minute_is_dropped(scene):
+    scene.go("enter")
+    trigger = scene.start()
+    trigger.send_signal(signal.SIGSTOP)
+    scene.go("exit")
+    # The shelf life of an event is the very thing that is tested.
+    time.sleep(61)
+    trigger.send_signal(signal.SIGCONT)
+    wait_for(lambda: "was dropped" in scene.errors.read_text(), "the warning")
+    assert not (scene.folder / "calls").exists()
+
+
+def test_resumed_follows_each_blindness(scene):
+    scene.go("enter")
+    scene.start("--event", "blind", "--event", "resumed")
+    scene.calls(1, event="blind")
+    scene.go("exit")
+    assert [call["event"] for call in scene.calls(2)][:2] == ["blind", "resumed"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--name", "n"]])
+def test_the_events_of_an_alarm(scene, flags):
+    scene.go("enter")
+    scene.client.call(
+        "addRegion", identifier=NAME, **HOME.coordinate, radius=100, margin=0, confirmTime=0, alarm="outside"
+    )
+    scene.start(*flags, "--event", "raised", "--event", "cleared")
+    scene.go("exit")
+    scene.client.call("acknowledgeAlarm", identifier=NAME)
+    scene.go("enter")
+    told = [(call["variables"]["LOCATION_EVENT"], call["variables"]["LOCATION_CAUSE"]) for call in scene.calls(2)]
+    assert told == [("raised", "outside"), ("cleared", "outside")]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (b"echo hi\n", "#!/bin/sh"),
+        (b"", "#!/bin/sh"),
+        (b"#!/bin/sh\r\necho hi\r\n", "Windows line ends"),
+        (b"\xef\xbb\xbf#!/bin/sh\n", "byte order mark"),
+        (b"#!/bin/nothing\n", '"/bin/nothing" is not there'),
+        (b"#!/usr/bin/env python9\n", '"python9" is not there'),
+        (None, "not a program"),
+    ],
+)
+def test_a_command_that_could_not_start_is_refused(folder, text, cause):
+    path = folder / "command"
+    path.mkdir() if text is None else path.write_bytes(text)
+    path.chmod(0o755)
+    result = run(program("locationctl"), "--socket", folder / "none", "on", "--", path)
+    assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
+
+
+def test_watch_gives_the_past_of_several_topics_in_one_order(make_daemon, receiver, folder, cleanup):
+    van, journey = Vehicle(make_daemon(receiver.path), receiver).start(), Journey()
+    van.add(*[circle(f"{number}", 30, east=100 * number, margin=0, confirmTime=0) for number in range(1, 400)])
+    van.drive(journey.go(40_000, 25))
+    van.client.next("monitoring", event="blind")
+    topics = ["significantChange", "region", "visit"]
+    ctl = Commands(van.daemon.socket, folder, cleanup)
+    ctl.start("--json", "watch", *topics, "--since", "3")
+    wait_for(lambda: "blind" in "".join(ctl.lines("said")[-1:]), "the past")
+    van.send(journey.stay(1))
+    wait_for(lambda: "resumed" in "".join(ctl.lines("said")), "the present")
+    sequences = [json.loads(line).get("sequence") for line in ctl.lines("said")]
+    assert (len(sequences) > 800, sequences) == (True, list(range(4, 4 + len(sequences))))

@@ -69,7 +69,8 @@ final class World {
         let store = try Store(disk, holding: disk.load(), on: runtime)
         runtime.pace = { [dice] _ in dice.chance(0.2) ? dice.between(0.3, 2) : 0.005 }
         let machine = Machine(
-            runtime: runtime, background: runtime.makeWorkQueue(), compassSensor: AbsentCompass(), daemonUser: 999,
+            runtime: runtime, background: runtime.makeWorkQueue(),
+            history: (AbsentHistory(), runtime.makeWorkQueue()), compassSensor: AbsentCompass(), daemonUser: 999,
             makeDriver: { [unowned self, unowned runtime] address, owner in
                 let receiver = Receiver(address.name, owner: owner, in: self, on: runtime)
                 receivers[address.name] = receiver

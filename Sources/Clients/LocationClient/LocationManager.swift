@@ -85,6 +85,22 @@ public final class LocationManager: Sendable {
         return regions
     }
 
+    /// One entry of `regions()`, without reading them all.
+    package func region(_ identifier: String) async throws -> MonitoredRegion {
+        var after: String? = String(String.UnicodeScalarView(identifier.unicodeScalars.dropLast()))
+        while let start = after {
+            let page: RegionPage = try await send(
+                .listRegions(after: start < identifier ? start : nil, limit: Self.regionsPerPage)
+            ).decode()
+            if let found = page.regions.first(where: { $0.value.region.identifier == identifier }) {
+                return found.value
+            }
+            after = page.next.flatMap { $0 < identifier ? $0 : nil }
+        }
+        throw LocationError(
+            .notFound, "this user has no region \(identifier.quoted); `locationctl region list` shows them")
+    }
+
     /// Records why this user wants the location, for root to see in `locationctl access list`, and returns the
     /// authorization as it stands. Nobody is asked: root decides later.
     public func requestAuthorization(_ level: AuthorizationLevel, purpose: String) async throws -> Authorization {
@@ -132,7 +148,7 @@ public final class LocationManager: Sendable {
         }
     }
 
-    private func withConnection<Value>(to endpoint: Endpoint, _ body: (Connection) async throws -> Value) async throws
+    func withConnection<Value>(to endpoint: Endpoint, _ body: (Connection) async throws -> Value) async throws
         -> Value
     {
         try await endpoint.calls.enter()

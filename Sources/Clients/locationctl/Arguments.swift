@@ -2,6 +2,7 @@ import CommandOptions
 import LocationClient
 import LocationProtocol
 import LocationSupport
+import RegionImport
 
 /// The defaults of `--maximum-age` and `--timeout`, in seconds.
 private let usualMaximumAge = 2.0
@@ -11,7 +12,7 @@ let largestAmount = 1e9
 
 extension OptionSpec {
     static let accuracy = OptionSpec(
-        "accuracy", value: "METRES", help: "take only fixes at least this good; a name such as hundredMeters also does")
+        "accuracy", value: "LENGTH", help: "take only fixes at least this good; a name such as hundredMeters also does")
     static let maximumAge = OptionSpec(
         "maximum-age", value: "SECONDS", help: "take a fix up to this old (default \(usualMaximumAge.plain))")
     static let timeout = OptionSpec(
@@ -22,7 +23,7 @@ extension OptionSpec {
 
     static let locationFilters = [
         accuracy,
-        OptionSpec("distance-filter", value: "METRES", help: "skip fixes nearer than this to the last one taken"),
+        OptionSpec("distance-filter", value: "LENGTH", help: "skip fixes nearer than this to the last one taken"),
         OptionSpec("minimum-interval", value: "SECONDS", help: "skip fixes that follow it sooner than this"),
     ]
     static let wait = OptionSpec("wait", help: "wait for a daemon that is not running yet")
@@ -50,6 +51,17 @@ extension ParsedOptions {
         return number
     }
 
+    /// In metres, which is also what a bare number means.
+    func length(_ name: String, in range: ClosedRange<Double> = 0...largestAmount) throws(UsageError) -> Double? {
+        guard let text = value(name) else { return nil }
+        guard let metres = Double(length: text), range.contains(metres) else {
+            throw UsageError(
+                message: "--\(name) must be a number of metres from \(range.lowerBound.plain) to "
+                    + "\(range.upperBound.plain), or a length in ft, km or nm, such as 0.5nm; not \(text.quoted)")
+        }
+        return metres
+    }
+
     func wholeNumber(_ name: String, from least: Int64) throws(UsageError) -> Int64? {
         guard let text = value(name) else { return nil }
         guard let number = Int64(text), number >= least else {
@@ -62,7 +74,7 @@ extension ParsedOptions {
         guard let text = value("accuracy") else { return .best }
         let named = SubscriptionOptions.namedAccuracies
         if let entry = named.first(where: { $0.key == text }) { return Accuracy(meters: entry.value) }
-        guard let meters = Double(decimal: text), meters > 0 else {
+        guard let meters = Double(length: text), meters > 0 else {
             let names = named.map(\.key).joined(separator: ", ")
             throw UsageError(message: "--accuracy must be metres above 0, or one of \(names), not \(text.quoted)")
         }
@@ -101,6 +113,13 @@ func coordinates(in operands: some Sequence<String>) throws(UsageError) -> [Coor
 }
 
 extension Double {
+    /// A comma could be the decimal point or group the thousands, so it is refused.
+    fileprivate init?(length text: String) {
+        guard !text.contains(","), let metres = WrittenLength.metres(text), metres.isFinite else { return nil }
+        // To the micrometre, so that 130 ft is 39.624 m and no more.
+        self = text.last?.isLetter == true ? (metres * 1e6).rounded() / 1e6 : metres
+    }
+
     /// Unlike `Double(_:)`, this takes no "nan", "inf" or hexadecimal.
     fileprivate init?(decimal text: some StringProtocol) {
         guard text.allSatisfy("0123456789+-.eE".contains), let number = Double(text), number.isFinite else {

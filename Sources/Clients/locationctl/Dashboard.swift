@@ -22,6 +22,10 @@ struct Dashboard {
     private var fix: (location: Location, arrival: Uptime)?
     private var sky: (satellites: [Satellite], arrival: Uptime)?
     private var outage: String?
+    private var blindness: String?
+    private let speeds: SpeedUnit
+
+    init(speeds: SpeedUnit) { self.speeds = speeds }
 
     mutating func note(_ update: Update<Message>, at now: Uptime) throws(ConnectionError) {
         switch update {
@@ -33,6 +37,7 @@ struct Dashboard {
             case "status":
                 let status: Status = try message.decode()
                 (sources, compassNotes) = (status.sources ?? [], status.compass?.notes ?? [])
+                blindness = status.blindness
             case "satellites": sky = (try message.satellites(), now)
             case "location":
                 let location: Location = try message.decode()
@@ -61,7 +66,7 @@ struct Dashboard {
         let isTracking = sources.contains { $0.state == .tracking }
         let location = fix?.location
         let state = location.map { isTracking ? $0.quality?.rawValue ?? "yes" : "lost" } ?? "none"
-        let motion = [location?.speed?.speedText, location?.course?.directionText].compactMap(\.self)
+        let motion = [location?.speed.map(speeds.text), location?.course?.directionText].compactMap(\.self)
         let ofFix: [(String, String?)] = [
             ("Position", location?.coordinate.text),
             ("Age", fix.map { "\((now - $0.arrival).fixed(1)) s" }),
@@ -72,7 +77,9 @@ struct Dashboard {
         let ofSources: [(String, String?)] = sources.flatMap {
             [("Source", "\($0.source) (\($0.stateText))"), ("Reason", $0.reason)]
         }
-        let all = [("Fix", state), ("Daemon", outage)] + (isTracking ? ofFix + ofSources : ofSources + ofFix)
+        let all =
+            [("Fix", state), ("Daemon", outage), ("Blind", outage == nil ? blindness : nil)]
+            + (isTracking ? ofFix + ofSources : ofSources + ofFix)
         return all.compactMap { label, value in value.map { (label, $0) } }
             + (outage == nil ? compassNotes : []).map { ("Compass", $0) }
     }

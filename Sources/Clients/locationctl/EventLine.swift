@@ -6,16 +6,31 @@ private let typeColumns = 10
 /// One event as one line for people: its time, its type, and what it says.
 enum EventLine {
     /// Nil for what a later daemon has added.
-    static func text(of message: Message) throws(ConnectionError) -> String? {
+    static func text(of message: Message, speeds: SpeedUnit) throws(ConnectionError) -> String? {
         switch message.type {
         case "location":
             let location: Location = try message.decode()
-            return line(location.timestamp, "location", details(of: location))
+            return line(location.timestamp, "location", details(of: location, speeds: speeds))
         case "heading":
             let heading: Heading = try message.decode()
             return line(heading.timestamp, "heading", details(of: heading))
         case "region":
             return try message.regionEvent().map { line($0.timestamp, $0.event.rawValue, details(of: $0)) }
+        case "alarm":
+            return try message.alarmEvent().map { alarm in
+                line(
+                    alarm.timestamp, "alarm",
+                    [alarm.event.rawValue, alarm.text, alarm.sequence.map { "sequence \($0)" }])
+            }
+        case "proximity":
+            let near: Proximity = try message.decode()
+            return line(
+                near.timestamp, "proximity",
+                [
+                    near.identifier, near.state.rawValue, near.depthText,
+                    near.distance.map { "centre \($0.metersText) at \(near.bearing?.directionText ?? "")" },
+                    near.reason.map { "BLIND: \($0)" },
+                ])
         case "significantChange":
             let change: SignificantChange = try message.decode()
             return line(
@@ -42,7 +57,7 @@ enum EventLine {
     }
 
     static func text(of notice: Notice) -> String {
-        line(notice.timestamp, notice.kind.rawValue, [notice.identifier, notice.message])
+        line(notice.timestamp, notice.kind.rawValue, [notice.identifier, notice.message.withFlags])
     }
 
     private static func line(_ time: Timestamp?, _ type: String, _ details: [String?]) -> String {
@@ -51,10 +66,10 @@ enum EventLine {
                 separator: "  ")
     }
 
-    private static func details(of location: Location) -> [String?] {
+    private static func details(of location: Location, speeds: SpeedUnit) -> [String?] {
         [
             location.coordinate.text, location.horizontalAccuracy.map { "±\($0.metersText)" },
-            location.altitude.map { "altitude \($0.metersText)" }, location.speed?.speedText,
+            location.altitude.map { "altitude \($0.metersText)" }, location.speed.map(speeds.text),
             location.course.map { "course \($0.directionText)" }, location.age.map { "(\($0.fixed(1)) s old)" },
         ]
     }

@@ -24,9 +24,12 @@ enum Output {
 
     static func warn(_ message: String) { fputs("locationctl: \(message.printable)\n", stderr) }
 
+    /// For an alarm that has no other way to sound.
+    static func ringBell() { if isatty(STDERR_FILENO) != 0 { fputs("\u{7}", stderr) } }
+
     /// Tells the person and, if one listens, the program.
     static func report(_ error: any Error, asJSON: Bool) -> ExitStatus {
-        warn("\(error)")
+        warn((error as? LocationError)?.message.withFlags ?? "\(error)")
         guard asJSON else { return ExitStatus(error) }
         printJSON { json in
             json.member("type", "error")

@@ -15,7 +15,8 @@ extension Double {
 
     /// With centimetres where an RTK receiver has them to show.
     var metersText: String { fixed(abs(self) < 1 ? 2 : 1) + " m" }
-    var speedText: String { fixed(1) + " m/s" }
+    /// Of a length that somebody chose.
+    var lengthText: String { plain + " m" }
     var directionText: String { ((self * 10).rounded() / 10).compassDegrees.fixed(1) + "°" }
 }
 
@@ -24,9 +25,26 @@ extension Coordinate {
     var text: String { "\(latitude.fixed(7)),\(longitude.fixed(7))" }
 }
 
+extension Proximity {
+    var depthText: String? { depth.map { "\(abs($0).metersText) \($0 < 0 ? "outside" : "inside")" } }
+}
+
+extension String {
+    /// A message of the daemon's, with its fields and requests named as the command line has them.
+    var withFlags: String {
+        let phrases = [
+            (#"raise "desiredAccuracy""#, "raise --accuracy"), (#"raise "timeout""#, "raise --timeout"),
+            (#""identifier" must be a string of"#, "a region's name must have"), (#""identifier" ""#, #"the name ""#),
+            (#""user" "#, "the user "), (#" ("persistent":false would do)"#, ""), ("listRegions or ", ""),
+            ("listAlarms or ", ""), (#""from" lies after "to""#, "--from lies after --to"),
+        ]
+        return phrases.reduce(self) { $0.replacing($1.0, with: $1.1) }
+    }
+}
+
 extension Region {
     var shapeText: String {
-        if let circle { return "\(circle.radius.plain) m around \(circle.center.text)" }
+        if let circle { return "\(circle.radius.lengthText) around \(circle.center.text)" }
         let polygons = polygons ?? []
         let corners = polygons.flatMap(\.rings).map { $0.count - 1 }.reduce(0, +)
         return "\(polygons.count == 1 ? "polygon" : "\(polygons.count) polygons") with \(corners) corners"

@@ -3,8 +3,11 @@ import Glibc
 
 /// In the order of the help.
 let commands: [Command] = [
-    .where, .watch, .map, .on, .record, .status, .distance, .geocode, .directions, .calibrate, .regionAdd, .regionList,
-    .regionRemove, .regionImport, .regionExport, .accessList, .accessAllow, .accessDeny, .accessReset, .enable,
+    .where, .watch, .map, .on, .record, .status, .distance, .geocode, .directions, .calibrate, .anchorDrop, .anchorSet,
+    .anchorStatus, .anchorRaise, .alarmList, .alarmAcknowledge, .alarmTest, .alarmSound, .regionAdd, .regionList,
+    .regionShow,
+    .regionRemove, .regionImport, .regionExport, .historyOn, .historyOff, .historyErase, .historyExport, .historyTrips,
+    .accessList, .accessAllow, .accessDeny, .accessReset, .enable,
     .disable,
 ]
 

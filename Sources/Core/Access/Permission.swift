@@ -47,6 +47,10 @@ package struct Permission: Sendable, Equatable {
             return require(isPrecise && isEnabled, "regions", code: .regionMonitoringDenied)
         case .listAlarms, .acknowledgeAlarm:
             return require(isAlwaysAndPrecise, "alarms")
+        case .getHistory:
+            return require(isAlwaysAndPrecise && isEnabled, "the history")
+        case .setHistory, .eraseHistory:
+            return isAdministrator ? nil : .onlyRootKeepsHistory
         case .calibrateHeading:
             return require(allowsCalibration, "calibration")
         case .listAccess, .setAccess, .setLocationServicesEnabled:

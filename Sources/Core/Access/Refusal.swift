@@ -3,7 +3,7 @@ import LocationModel
 /// Why a user may not have something. It is worded later, since a user's name takes a look-up.
 package enum Refusal: Error, Equatable {
     case lacking(String, code: LocationError.Code, Permission)
-    case notAdministrator
+    case notAdministrator, onlyRootKeepsHistory
     /// Root tried to decide on a user who is not open to that.
     case alwaysAuthorized, restrictedByConfiguration
 
@@ -14,6 +14,8 @@ package enum Refusal: Error, Equatable {
             Self.error(lacking: what, code: code, permission, user: user)
         case .notAdministrator:
             LocationError(.denied, "only root may see or change permissions; use sudo")
+        case .onlyRootKeepsHistory:
+            LocationError(.denied, "only root may switch the history on or off, or erase it; use sudo")
         case .alwaysAuthorized:
             .invalid("\"user\" \(user) is always authorized; `locationctl disable` stops everybody")
         case .restrictedByConfiguration:

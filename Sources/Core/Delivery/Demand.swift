@@ -3,6 +3,7 @@ import LocationSupport
 /// What is asked of the sources. It is worked out afresh after each request and each callback.
 package struct Demand: Equatable {
     package var isEnabled = true
+    /// By the configuration, or for the history.
     package var keepsSourcesOn = false
     package var hasWatchedRegions = false
     package var hasRegionSubscribers = false

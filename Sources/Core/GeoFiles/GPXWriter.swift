@@ -13,6 +13,7 @@ package struct GPXWriter {
         xmlns:gpxtpx="http://www.garmin.com/xmlschemas/TrackPointExtension/v2">
 
         """
+    private static let segmentBreak = "</trkseg>\n<trkseg>\n"
     package static let closing = "</trkseg>\n</trk>\n</gpx>\n"
     /// Seconds of age up to which a cached fix is recorded.
     private static let oldestCachedFix = 2.0
@@ -40,6 +41,17 @@ package struct GPXWriter {
             + route.fixes(leavingAt: start).map(point).joined() + closing
     }
 
+    /// For the start and the end of a file: where in `tail` its closing tags begin, and what to write there before
+    /// more points. Nil unless the file is one of ours.
+    package static func continuation(head: [UInt8], tail: [UInt8]) -> (offset: Int, text: String)? {
+        let end = tail.lastIndex { $0 != UInt8(ascii: " ") }.map { tail[...$0] } ?? []
+        guard head.firstRange(of: Array(#" creator="locationd "#.utf8)) != nil,
+            end.suffix(closing.utf8.count).elementsEqual(closing.utf8)
+        else { return nil }
+        let points = end.dropLast(closing.utf8.count)
+        return (points.count, points.suffix(9).elementsEqual("<trkseg>\n".utf8) ? "" : segmentBreak)
+    }
+
     /// The next point starts a segment.
     package mutating func interrupt() { isInterrupted = true }
 
@@ -50,7 +62,7 @@ package struct GPXWriter {
         let keepsPace = cadence.note(location.timestamp, at: Uptime(seconds: 0))
         let startsSegment = last.map { isInterrupted || isBreak(from: $0, to: location, keepsPace: keepsPace) } ?? false
         (last, isInterrupted) = (location, false)
-        return (startsSegment ? "</trkseg>\n<trkseg>\n" : "") + Self.point(location)
+        return (startsSegment ? Self.segmentBreak : "") + Self.point(location)
     }
 
     private func isBreak(from last: Location, to next: Location, keepsPace: Bool) -> Bool {

@@ -13,6 +13,7 @@ public struct LocationError: Error, Sendable, Equatable, Codable, CustomStringCo
         public static let headingFailure = Self(rawValue: "headingFailure")
         public static let regionMonitoringDenied = Self(rawValue: "regionMonitoringDenied")
         public static let regionMonitoringFailure = Self(rawValue: "regionMonitoringFailure")
+        public static let historyFailure = Self(rawValue: "historyFailure")
         public static let network = Self(rawValue: "network")
     }
 

@@ -14,6 +14,8 @@ public struct Status: Sendable, Equatable, Codable {
     /// Of the last fix, while a source is tracking.
     public var horizontalAccuracy: Double?
     public var quality: Location.Quality?
+    /// Nil if nothing is recorded and nothing is stored.
+    public var history: HistoryStatus?
 
     package init(
         sources: [SourceStatus]?, headingAvailable: Bool, locationServicesEnabled: Bool, authorization: Authorization
@@ -22,6 +24,18 @@ public struct Status: Sendable, Equatable, Codable {
         self.headingAvailable = headingAvailable
         self.locationServicesEnabled = locationServicesEnabled
         self.authorization = authorization
+    }
+}
+
+public struct HistoryStatus: Sendable, Equatable, Codable {
+    /// If false, positions are recorded only while a region has an alarm.
+    public var enabled: Bool
+    public var keepDays: Double
+    /// Why it cannot be stored, and the cure.
+    public var problem: String?
+
+    package init(enabled: Bool, keepDays: Double, problem: String?) {
+        (self.enabled, self.keepDays, self.problem) = (enabled, keepDays, problem)
     }
 }
 

@@ -14,6 +14,9 @@ package enum Limits {
     package static let waitingEvents = 1000
     package static let regionsPerPage = 10_000
     package static let regionPageBytes = 512 << 10
+    /// A longer page would hold up a fix while it is written.
+    package static let locationsPerPage = 2000
+    package static let historyDays = 36_500.0
     package static let purposeBytes = 512
 
     /// For users who are not authorized.

@@ -61,6 +61,13 @@ extension JSONWriter {
         member("blindness", status.blindness)
         member("horizontalAccuracy", status.horizontalAccuracy, decimals: 3)
         member("quality", status.quality?.rawValue)
+        if let history = status.history { member("history") { $0.members(of: history) } }
+    }
+
+    package mutating func members(of history: HistoryStatus) {
+        member("enabled", history.enabled)
+        member("keepDays", history.keepDays)
+        member("problem", history.problem)
     }
 
     private mutating func members(of source: SourceStatus) {

@@ -13,6 +13,7 @@ package enum Reply: Sendable {
     case regions([ListedRegion], hasMore: Bool)
     case regionState(Proximity)
     case alarms([Alarm], listeners: Int)
+    case history(HistoryPage)
     case error(LocationError)
 
     /// `done`, unless there is an error.
@@ -63,6 +64,10 @@ extension JSONWriter {
             members(of: page, hasMore: hasMore)
         case .regionState(let proximity):
             members(of: proximity)
+        case .history(let page):
+            key("locations")
+            array(page.locations) { json, location in json.object { $0.members(of: location) } }
+            member("next", page.next?.description)
         case .alarms(let alarms, let listeners):
             key("alarms")
             array(alarms) { json, alarm in json.object { $0.members(of: alarm) } }

@@ -12,6 +12,10 @@ package enum Request: Sendable, Equatable {
     case getRegionState(identifier: String)
     case listAlarms
     case acknowledgeAlarm(identifier: String)
+    case getHistory(HistoryQuery)
+    /// Nil keeps the days as they are.
+    case setHistory(isEnabled: Bool, keepDays: Double?)
+    case eraseHistory(TimeSpan)
     case distance(from: Coordinate?, to: Coordinate)
     case calibrateHeading
     case requestAuthorization(AuthorizationLevel, purpose: String?)
@@ -22,7 +26,7 @@ package enum Request: Sendable, Equatable {
     package enum Operation: String, CaseIterable, Sendable {
         case subscribe, unsubscribe, getLocation, getStatus, addRegion, removeRegion, listRegions, getRegionState
         case distance, calibrateHeading, requestAuthorization, listAccess, setAccess, setLocationServicesEnabled
-        case listAlarms, acknowledgeAlarm
+        case listAlarms, acknowledgeAlarm, getHistory, setHistory, eraseHistory
     }
 
     init(_ operation: Operation, _ fields: Fields) throws(LocationError) {
@@ -98,6 +102,20 @@ package enum Request: Sendable, Equatable {
         case .acknowledgeAlarm:
             try allow(["identifier"])
             self = .acknowledgeAlarm(identifier: try fields.identifier())
+        case .getHistory:
+            try allow(HistoryQuery.fieldNames)
+            self = .getHistory(try HistoryQuery(fields))
+        case .setHistory:
+            try allow(["enabled", "keepDays"])
+            self = .setHistory(
+                isEnabled: try fields.required("enabled", "true or false"),
+                keepDays: try fields.value("keepDays", "a number of days above 0 and up to \(Int(Limits.historyDays))")
+                {
+                    $0 > 0 && $0 <= Limits.historyDays
+                })
+        case .eraseHistory:
+            try allow(["from", "to"])
+            self = .eraseHistory(try TimeSpan(fields))
         case .distance:
             try allow(["from", "to"])
             self = .distance(from: fields.has("from") ? try fields.point("from") : nil, to: try fields.point("to"))

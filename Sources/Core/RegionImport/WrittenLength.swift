@@ -1,7 +1,7 @@
 import LocationSupport
 
 /// A length as people write it: `250`, `1,5 km`, `1 000 m`.
-enum WrittenLength {
+package enum WrittenLength {
     private static let units: [(names: [String], metres: Double)] = [
         (["m", "meter", "meters", "metre", "metres"], 1),
         (["km", "kilometer", "kilometers", "kilometre", "kilometres"], 1000),
@@ -11,7 +11,7 @@ enum WrittenLength {
 
     /// `unit` applies where the text names none. `hasDecimalComma` is how the file's other numbers are written,
     /// which decides what `1,000` and `1.000` mean.
-    static func metres(_ text: String, unit: String? = nil, hasDecimalComma: Bool = false) -> Double? {
+    package static func metres(_ text: String, unit: String? = nil, hasDecimalComma: Bool = false) -> Double? {
         let own = String(text.lowercased().reversed().prefix(while: \.isLetter).reversed())
         guard let scale = units.first(where: { $0.names.contains(own.isEmpty ? unit ?? "m" : own) })?.metres else {
             return nil

@@ -37,6 +37,7 @@ final class AlarmService {
                 keeper.follow(key, in: regions.catalog, degradation: regions.degradations.reason(for: key), now: now)
             }
         }
+        service.history.follow(keys, isWatchingAny: keeper.isWatchingAny)
     }
 
     func note(_ state: Region.State, of key: RegionKey) { update { $0.note(state, of: key, now: $1) } }

@@ -32,6 +32,8 @@ package final class LocationService {
     private(set) lazy var approximate = LocationFeed(.approximate, sources: sources, on: runtime)
     private(set) lazy var headings = HeadingFeed(compass: compass, on: runtime)
     private(set) lazy var statuses = StatusFeed(of: self, on: runtime)
+    private(set) lazy var history = HistoryService(
+        of: self, in: machine.history.file, worker: machine.history.worker, on: runtime)
     private let visits: JournalFeed
     private let significantChanges: JournalFeed
 
@@ -80,7 +82,13 @@ package final class LocationService {
         isShuttingDown = true
         updateDemand()
         access.storeRequests()
-        store.close(then: completion)
+        var open = 2
+        func closed() {
+            open -= 1
+            if open == 0 { completion() }
+        }
+        store.close(then: closed)
+        history.close(then: closed)
     }
 
     package func permission(of principal: Principal) -> Permission { access.policy.permission(of: principal) }
@@ -131,6 +139,7 @@ package final class LocationService {
         status.sources = sources.statuses
         status.headingAvailable = compass.sensor.isPresent() || compass.hasReceiverHeading
         status.compass = compass.status
+        status.history = history.status
         if permission.isEnabled { status.blindness = regions.blindnessReason }
         if status.sources?.contains(where: { $0.state == .tracking }) == true, let location = precise.latest?.location {
             (status.horizontalAccuracy, status.quality) = (location.horizontalAccuracy, location.quality)
@@ -141,7 +150,7 @@ package final class LocationService {
     func updateDemand() {
         var demand = Demand()
         demand.isEnabled = access.policy.records.isEnabled && !isShuttingDown
-        demand.keepsSourcesOn = keepsSourcesOn
+        demand.keepsSourcesOn = keepsSourcesOn || history.isEnabled
         demand.hasWatchedRegions = regions.hasWatchedRegions
         demand.hasRegionSubscribers = !regions.feed.subscriptions.isEmpty
         demand.hasOtherListeners =
@@ -159,7 +168,10 @@ package final class LocationService {
     func summarize() {
         var states: String { sources.statuses.map { "\($0.source) is \($0.state)" }.joined(separator: ", ") }
         let isEnabled = access.policy.records.isEnabled
-        let line = isEnabled ? store.problem ?? sources.problem ?? states : "location services are switched off"
+        let line =
+            isEnabled
+            ? store.problem ?? sources.problem ?? history.status?.problem ?? states
+            : "location services are switched off"
         guard line != summary else { return }
         summary = line
         machine.showSummary(line)
@@ -187,6 +199,7 @@ extension LocationService {
         if let coarse = sampler.sample(fix) { approximate.publish(coarse) }
         compass.receive(fix, now: now)
         regions.process(fix, now: now)
+        history.note(fix, now: now)
     }
 
     func receive(_ inView: [Satellite]) {

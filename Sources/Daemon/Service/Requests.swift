@@ -81,6 +81,12 @@ extension LocationService {
             reply(listRegions(after: after, limit: limit, for: session))
         case .getRegionState(let identifier):
             reply(.regionState(try regions.proximity(of: identifier, for: session)))
+        case .getHistory(let query):
+            try history.get(query, address, session)
+        case .setHistory(let isEnabled, let keepDays):
+            history.set(isEnabled: isEnabled, keepDays: keepDays, address, session)
+        case .eraseHistory(let span):
+            history.erase(span, address, session)
         case .listAlarms:
             reply(regions.alarms.list(for: session))
         case .acknowledgeAlarm(let identifier):

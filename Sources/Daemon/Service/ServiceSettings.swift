@@ -27,6 +27,7 @@ package struct Machine {
     let runtime: any Runtime
     /// For preparing polygons.
     let background: any WorkQueue
+    let history: (file: any HistoryPersistence, worker: any WorkQueue)
     let compassSensor: any CompassSensor
     let daemonUser: UInt32
     let makeDriver: DriverFactory
@@ -36,12 +37,14 @@ package struct Machine {
     let showSummary: (String) -> Void
 
     package init(
-        runtime: any Runtime, background: any WorkQueue, compassSensor: any CompassSensor, daemonUser: UInt32,
+        runtime: any Runtime, background: any WorkQueue,
+        history: (file: any HistoryPersistence, worker: any WorkQueue), compassSensor: any CompassSensor,
+        daemonUser: UInt32,
         makeDriver: @escaping DriverFactory, userName: @escaping @Sendable (UInt32) -> String?,
         showSummary: @escaping (String) -> Void
     ) {
         (self.runtime, self.background, self.compassSensor) = (runtime, background, compassSensor)
         (self.daemonUser, self.makeDriver, self.userName) = (daemonUser, makeDriver, userName)
-        self.showSummary = showSummary
+        (self.showSummary, self.history) = (showSummary, history)
     }
 }

@@ -9,7 +9,9 @@ import SQLite
 
 /// The file in the state folder. It blocks, so after `load` only the store's work queue uses it.
 package final class DatabaseFile: Persistence, @unchecked Sendable {
-    private static let diskCure = "free some space, or make the folder writable"
+    static let diskCure = "free some space, or make the folder writable"
+    private static let settings =
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304"
 
     private let folder: String
     private let path: String
@@ -106,7 +108,7 @@ package final class DatabaseFile: Persistence, @unchecked Sendable {
         opened?.sql.setCheckpointsOnClose(false)
         opened = nil
         do {
-            let writer = try OpenDatabase(writing: path)
+            let writer = try OpenDatabase(writing: path, settings: Self.settings, steps: Migrations.steps)
             opened = writer
             return writer.sql
         } catch {

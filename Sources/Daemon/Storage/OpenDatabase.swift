@@ -49,12 +49,10 @@ struct OpenDatabase {
     }
 
     /// Brings the file to today's format.
-    init(writing path: String) throws(SQLiteDatabase.Fault) {
+    init(writing path: String, settings: String, steps: [String]) throws(SQLiteDatabase.Fault) {
         let sql = try SQLiteDatabase(path: path, flags: SQLITE_OPEN_READWRITE)
-        try sql.execute(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304"
-        )
-        try sql.migrate()
+        try sql.execute(settings)
+        try sql.migrate(through: steps)
         self.init(sql, path: path, isWritable: true)
     }
 

@@ -1,6 +1,7 @@
 import Access
 import Compass
 import FoundationEssentials
+import History
 import LocationModel
 import LocationProtocol
 import Monitoring
@@ -40,6 +41,7 @@ package enum StoredKeys {
     package static let blindness = StoredKey<Blindness>("blindness") { $0.isValid }
     static let journal = StoredKey<String>("journal") { !$0.isEmpty }
     static let journalRuns = StoredKey<JournalRuns>("journalRuns")
+    package static let history = StoredKey<HistorySettings>("history") { $0.isValid }
     package static let rest = StoredKey<Rest>("rest") { $0.place.isValid }
     package static let significantChangeOrigin = StoredKey<Coordinate>("significantChangeOrigin") { $0.isValid }
     package static let compassPlace = StoredKey<Coordinate>("compassPlace") { $0.isValid }
@@ -53,7 +55,7 @@ package enum StoredKeys {
         func fits<Value>(_ key: StoredKey<Value>) -> Bool { key.name != name || key.decode(text) != nil }
         return fits(access) && fits(authorizationRequests) && fits(memberGroups) && fits(membersOfUnknownGroup)
             && fits(hiddenUsers) && fits(bauds) && fits(blindness) && fits(rest) && fits(significantChangeOrigin)
-            && fits(compassPlace) && fits(journal) && fits(journalRuns)
+            && fits(compassPlace) && fits(journal) && fits(journalRuns) && fits(history)
             && fits(calibration(of: String(name.trimmingPrefix(calibrationPrefix))))
     }
 

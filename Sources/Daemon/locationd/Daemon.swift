@@ -42,7 +42,9 @@ final class Daemon {
         do throws(Failure) {
             let (database, background) = (DatabaseFile(folder: stateFolder), try Worker(on: loop))
             let machine = Machine(
-                runtime: loop, background: background, compassSensor: magnetometer, daemonUser: geteuid(),
+                runtime: loop, background: background,
+                history: (HistoryFile(folder: stateFolder), try Worker(on: loop)), compassSensor: magnetometer,
+                daemonUser: geteuid(),
                 makeDriver: { [loop] in makeDriver(for: $0, owner: $1, on: loop) },
                 userName: { Accounts.name(ofUser: $0) },
                 showSummary: { sd_notify(0, "STATUS=" + $0.filter { !$0.isNewline }) })

@@ -73,6 +73,10 @@ package final class SQLiteDatabase {
     package func execute(_ script: String) throws(Fault) { try check(sqlite3_exec(handle, script, nil, nil, nil)) }
 
     package func run(_ sql: String, _ values: Value..., each: (Row) throws(Fault) -> Void = { _ in }) throws(Fault) {
+        try run(sql, values: values, each: each)
+    }
+
+    private func run(_ sql: String, values: [Value], each: (Row) throws(Fault) -> Void) throws(Fault) {
         var statement = statements[sql]
         if statement == nil { try check(sqlite3_prepare_v2(handle, sql, -1, &statement, nil)) }
         guard let statement else { return }
@@ -97,9 +101,9 @@ package final class SQLiteDatabase {
         }
     }
 
-    package func integer(_ sql: String) throws(Fault) -> Int64 {
+    package func integer(_ sql: String, _ values: Value...) throws(Fault) -> Int64 {
         var result: Int64 = 0
-        try run(sql) { result = $0.integer(0) }
+        try run(sql, values: values) { result = $0.integer(0) }
         return result
     }
 

@@ -52,7 +52,8 @@ final class AnchorWatch: Subscriber {
         for trouble in troubles { timeline.count("boats with \(trouble.rawValue)") }
         let (runtime, disk) = (VirtualRuntime(on: timeline), try Disk(on: timeline, dice: dice))
         let machine = Machine(
-            runtime: runtime, background: runtime.makeWorkQueue(), compassSensor: AbsentCompass(), daemonUser: 999,
+            runtime: runtime, background: runtime.makeWorkQueue(),
+            history: (AbsentHistory(), runtime.makeWorkQueue()), compassSensor: AbsentCompass(), daemonUser: 999,
             makeDriver: { [unowned self, unowned runtime] _, owner in
                 let made = BusDriver(
                     Bus(troubles, voyage: voyage, dice: dice), owner: owner, timeline: timeline, on: runtime)

@@ -37,8 +37,11 @@ extension Request {
             return amounts + parts(region.circle?.center) + corners
         case .distance(let from, let to):
             return parts(from) + parts(to)
+        case .setHistory(_, let keepDays):
+            return [keepDays]
         case .unsubscribe, .getStatus, .removeRegion, .listRegions, .getRegionState, .calibrateHeading,
-            .requestAuthorization, .listAccess, .setAccess, .setLocationServicesEnabled, .listAlarms, .acknowledgeAlarm:
+            .requestAuthorization, .listAccess, .setAccess, .setLocationServicesEnabled, .listAlarms, .acknowledgeAlarm,
+            .getHistory, .eraseHistory:
             return []
         }
     }
@@ -89,6 +92,19 @@ extension Request {
         case .getRegionState(let identifier):
             start(.getRegionState)
             json.member("identifier", identifier)
+        case .getHistory(let query):
+            start(.getHistory)
+            json.members(of: query.span)
+            json.member("after", query.after?.description)
+            json.member("limit", query.limit)
+            json.member("identifier", query.identifier)
+        case .setHistory(let isEnabled, let keepDays):
+            start(.setHistory)
+            json.member("enabled", isEnabled)
+            json.member("keepDays", keepDays)
+        case .eraseHistory(let span):
+            start(.eraseHistory)
+            json.members(of: span)
         case .listAlarms:
             start(.listAlarms)
         case .acknowledgeAlarm(let identifier):
@@ -121,6 +137,11 @@ extension JSONWriter {
         case .status: member("interval", options.interval)
         case .satellites: break
         }
+    }
+
+    fileprivate mutating func members(of span: TimeSpan) {
+        member("from", span.from)
+        member("to", span.to)
     }
 
     fileprivate mutating func point(_ name: StaticString, _ point: Coordinate) {

@@ -1,5 +1,4 @@
 import CommandOptions
-import Dispatch
 import FoundationEssentials
 import MapPage
 
@@ -58,10 +57,16 @@ private func shownFile(at path: String) throws -> ShownFile {
 
 /// xdg-open may last as long as the browser does.
 private func openBrowser(at address: String) {
-    DispatchQueue.global().async {
-        guard let failure = runProcess(["xdg-open", address], environment: ProcessInfo.processInfo.environment) else {
-            return
+    Task {
+        func advise(_ failure: String) { Output.warn("xdg-open \(failure); open the address in a browser yourself") }
+        do {
+            let ending = try await ChildProcess(
+                ["xdg-open", address], environment: ProcessInfo.processInfo.environment
+            )
+            .wait()
+            if ending != .status(0) { advise(ending.description) }
+        } catch {
+            advise("\(error)")
         }
-        Output.warn("xdg-open \(failure); open the address in a browser yourself")
     }
 }

@@ -1,9 +1,6 @@
 import CommandOptions
 import LocationClient
 
-/// Seconds after which a silent daemon counts as lost. It is short, so that an alarm on blindness comes soon.
-private let triggerResponseTimeout = 4.0
-
 extension Command {
     static let on = Command(
         name: "on", operands: "-- COMMAND...",
@@ -13,18 +10,21 @@ extension Command {
             OptionSpec("event", value: "EVENT", help: "\(Selection.names); may be repeated (default: the first three)"),
             OptionSpec(
                 "name", value: "NAME", help: "keep a place under NAME: catch up after downtime, and retry failures"),
+            .commandTimeout,
+            OptionSpec(
+                "skip-status", value: "N", help: "give the event up if the command exits with N; may be repeated"),
         ],
         examples: [
             "--region home --event enter -- ./open-garage",
-            "--region anchor --event exit --event blind -- aplay alarm.wav",
+            "--event blind --event resumed -- ./status-light",
             "--name fleet -- mosquitto_pub -q 1 -t van/7 -s",
         ]
     ) { invocation in
         let options = invocation.options
         let selection = try Selection(events: options.values("event"), regions: options.values("region"))
-        let action = try Action(options.operands)
+        let action = try Action(options)
         let bookmark = try options.value("name").map(Bookmark.init)
-        let daemon = LocationManager(socketPath: options.value("socket"), responseTimeout: triggerResponseTimeout)
+        let daemon = LocationManager(socketPath: options.value("socket"), responseTimeout: watchfulResponseTimeout)
         let trigger = Trigger(daemon: daemon, selection: selection, action: action, isNamed: bookmark != nil)
         try await withThrowingTaskGroup(of: Void.self) { group in
             group.addTask { try await trigger.watchConnection(retries: bookmark != nil) }

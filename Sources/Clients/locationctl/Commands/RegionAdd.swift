@@ -1,37 +1,23 @@
 import CommandOptions
 import LocationClient
-import LocationProtocol
-
-/// The least metres that `--radius` takes.
-let smallestRadius = 0.01
-/// The least metres that `--required-accuracy` takes. Fixes state no finer one.
-private let finestAccuracy = 0.001
-/// How long `--here` waits for the region's state, and how often it asks.
-private let firstStateTimeout = Duration.seconds(10)
-private let firstStatePollPeriod = Duration.milliseconds(200)
 
 extension Command {
     static let regionAdd = Command(
         name: "region add", operands: "NAME PLACE", summary: "Watch a circle, replacing any region of that name.",
         options: [
-            OptionSpec("radius", value: "METRES", help: "the circle's radius (required)"),
-            OptionSpec(
-                "margin", value: "METRES", help: "how far past the boundary a fix must lie (default: by its accuracy)"),
-            OptionSpec(
-                "confirm-time", value: "SECONDS", help: "how long it must stay there (default: the daemon's rule)"),
+            OptionSpec("radius", value: "LENGTH", help: "the circle's radius (required), such as 40, 130ft or 0.5nm"),
+            OptionSpec("alarm", value: "SIDE", help: "raise an alarm when outside, or when inside; and when blind"),
             OptionSpec("dwell-time", value: "SECONDS", help: "report a dwell this long after entry"),
-            OptionSpec("required-accuracy", value: "METRES", help: "let worse fixes decide nothing"),
-            OptionSpec(
-                "blind-time", value: "SECONDS", help: "report degraded after this long without a good enough fix"),
+            OptionSpec("no-wait", help: "print the state as it is, even if no fix has decided it yet"),
             OptionSpec("no-entry", help: "do not report entries"),
             OptionSpec("no-exit", help: "do not report exits"),
             OptionSpec("at", value: "PLACE", help: "centre it on this place: a name, an address or coordinates"),
             .placesSocket,
             OptionSpec("here", help: "centre it on the current fix, which the next three options choose"),
-        ] + OptionSpec.fixOptions,
+        ] + OptionSpec.fixOptions + OptionSpec.watchOptions,
         examples: [
             "home 48.1173,11.5167 --radius 100", "town --at 'Perth, Scotland' --radius 3000",
-            "anchor --here --radius 40 --accuracy 10",
+            "van --here --radius 150ft --alarm outside",
         ]
     ) { invocation in
         let options = invocation.options
@@ -40,51 +26,24 @@ extension Command {
         }
         // All is checked before the wait for a fix.
         let given = try givenCenter(options)
-        guard let radius = try options.amount("radius", of: "metres", in: smallestRadius...Region.largestRadius) else {
+        guard let radius = try options.radius() else {
             throw UsageError(message: "the radius is missing; give --radius METRES")
         }
-        let margin = try options.amount("margin", of: "metres")
-        let confirmTime = try options.amount("confirm-time", of: "seconds")
-        let dwellTime = try options.amount("dwell-time", of: "seconds")
-        let requiredAccuracy = try options.amount("required-accuracy", of: "metres", in: finestAccuracy...largestAmount)
-        let blindTime = try options.amount("blind-time", of: "seconds")
+        var region = Region(identifier: name, polygons: [])
+        try options.apply(to: &region)
 
         let center =
-            if let given { try await invocation.locate(given) } else { try await here(invocation, radius: radius) }
-        var region = Region(identifier: name, center: center, radius: radius)
-        region.margin = margin
-        region.confirmTime = confirmTime
-        region.dwellTime = dwellTime
-        region.requiredAccuracy = requiredAccuracy
-        region.blindTime = blindTime
-        region.notifyOnEntry = !options.has("no-entry")
-        region.notifyOnExit = !options.has("no-exit")
+            if let given { try await invocation.locate(given) } else { try await invocation.here(radius: radius) }
+        region.shape = .circle(center: center, radius: radius)
         try await invocation.daemon.addRegion(region)
         if !invocation.wantsJSON { Output.print("Added \(name): \(region.shapeText)") }
-        let state = given == nil ? try await firstState(of: name, from: invocation.daemon) : nil
-        if invocation.wantsJSON {
-            Output.printJSON { json in
-                json.members(of: region)
-                json.member("state", state?.rawValue)
-            }
-        } else if let state {
-            Output.print("State: \(state)")
+        let waits = !options.has("no-wait")
+        let report = try await RegionReport(of: name, from: invocation.daemon, awaitsState: waits)
+        if invocation.wantsJSON { Output.printJSON(report.write) } else { Output.print("State: \(report.stateText)") }
+        if waits, report.state == .unknown, report.blindness == nil {
+            Output.warn("the fixes cannot yet tell inside from outside; widen the region, or see `locationctl status`")
         }
-        if state == .unknown {
-            Output.warn(
-                "the fixes cannot yet tell inside from outside, so no exit can be reported; widen the region, or see `locationctl status`"
-            )
-        }
-    }
-}
-
-/// Waits for the few fixes that decide a new region's state. Until then, leaving it would give no `exit`.
-private func firstState(of identifier: String, from daemon: LocationManager) async throws -> Region.State {
-    let deadline = ContinuousClock.now + firstStateTimeout
-    while true {
-        let state = try await daemon.regionState(identifier)
-        guard state == .unknown, .now < deadline else { return state }
-        try await Task.sleep(for: firstStatePollPeriod)
+        report.alarms?.warnIfUnheard()
     }
 }
 
@@ -116,11 +75,14 @@ private func givenCenter(_ options: ParsedOptions) throws(UsageError) -> Place? 
     return .point(points[0])
 }
 
-private func here(_ invocation: Invocation, radius: Double) async throws -> Coordinate {
-    let location = try await invocation.currentLocation()
-    if let accuracy = location.horizontalAccuracy, accuracy > radius {
-        Output.warn(
-            "this fix is only good to ±\(accuracy.metersText), more than the radius; --accuracy waits for a better one")
+extension Invocation {
+    /// The centre of a circle that is laid around the current fix.
+    func here(radius: Double) async throws -> Coordinate {
+        let location = try await currentLocation()
+        if let accuracy = location.horizontalAccuracy, accuracy > radius {
+            Output.warn(
+                "this fix is only good to ±\(accuracy.metersText), more than the radius; give a larger --radius")
+        }
+        return location.coordinate
     }
-    return location.coordinate
 }

@@ -9,7 +9,7 @@ extension Command {
     static let regionImport = Command(
         name: "region import", operands: "FILE", summary: "Add the regions of a GeoJSON, KML, KMZ, GPX or CSV file.",
         options: [
-            OptionSpec("radius", value: "METRES", help: "the radius of points that have none of their own"),
+            OptionSpec("radius", value: "LENGTH", help: "the radius of points that have none of their own"),
             OptionSpec("dry-run", help: "list the regions, and add none"),
         ],
         examples: ["fields.kmz", "stops.csv --radius 50", "- < regions.geojson"]
@@ -18,7 +18,7 @@ extension Command {
         guard let path = options.operands.first, options.operands.count == 1 else {
             throw UsageError(message: "give one FILE, or - for standard input")
         }
-        let radius = try options.amount("radius", of: "metres", in: smallestRadius...Region.largestRadius)
+        let radius = try options.radius()
         let features = try readFeatures(at: path)
         var progress = Progress("Checked", of: features.count)
         let stem = path == "-" ? "region" : URL(filePath: path).deletingPathExtension().lastPathComponent

@@ -11,25 +11,20 @@ extension Command {
                     json.members(of: entry.region)
                     json.member("state", entry.state.rawValue)
                     json.member("configured", entry.isConfigured ? true : nil)
+                    json.member("blindness", entry.blindness)
                 }
             }
         } else if entries.isEmpty {
             Output.print("This user has no regions. \"locationctl region add\" makes one.")
         } else {
             Output.print(aligned([["NAME", "STATE", "SHAPE", "OPTIONS"]] + entries.map(row)))
+            let reasons = Set(entries.compactMap(\.blindness)).sorted().map { ["Blind", $0] }
+            Output.print([""] + aligned([["Fix", try await invocation.daemon.status().fixText ?? "none"]] + reasons))
         }
     }
 }
 
 private func row(for entry: MonitoredRegion) -> [String] {
-    let region = entry.region
-    let options: [String?] = [
-        region.margin.map { "margin \($0.plain) m" }, region.confirmTime.map { "confirm \($0.plain) s" },
-        region.dwellTime.map { "dwell \($0.plain) s" }, region.requiredAccuracy.map { "accuracy \($0.plain) m" },
-        region.blindTime.map { "blind after \($0.plain) s" }, region.notifyOnEntry ? nil : "no entry",
-        region.notifyOnExit ? nil : "no exit", entry.isConfigured ? "configured" : nil,
-    ]
-    return [
-        region.identifier, entry.state.rawValue, region.shapeText, options.compactMap(\.self).joined(separator: ", "),
-    ]
+    let state = entry.state.rawValue + (entry.blindness == nil ? "" : ", BLIND")
+    return [entry.region.identifier, state, entry.region.shapeText, entry.optionsText]
 }

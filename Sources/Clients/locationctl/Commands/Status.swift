@@ -15,7 +15,7 @@ extension Command {
         name: "status", summary: "Show the sources, and why one gives no fix.",
         options: [
             OptionSpec("watch", help: "keep showing the fix, its age and accuracy, and the satellites"),
-            OptionSpec("no-wake", help: "answer at once, and leave idle sources closed"),
+            OptionSpec("no-wake", help: "answer at once, and leave idle sources closed"), SpeedUnit.option,
         ],
         examples: ["--watch", "--no-wake --json"]
     ) { invocation in
@@ -37,7 +37,12 @@ extension Command {
             ["Authorization", status.authorization.rawValue + (status.approximate == true ? ", approximate" : "")],
             ["Heading", status.headingAvailable ? "available" : "not available"],
         ]
-        Output.print(aligned(general + (status.sources ?? []).flatMap(rows) + (status.compass?.rows ?? [])))
+        let news: [(String, String?)] = [
+            ("Fix", status.fixText), ("Regions", status.blindness.map { "BLIND: \($0)" }),
+            ("History", status.history?.text),
+        ]
+        let known = news.compactMap { label, value in value.map { [label, $0] } }
+        Output.print(aligned(general + known + (status.sources ?? []).flatMap(rows) + (status.compass?.rows ?? [])))
     }
 }
 
@@ -78,7 +83,7 @@ private func watchStatus(_ invocation: Invocation) async throws {
     let isLive = Screen.isAvailable && !invocation.wantsJSON
     var options = SubscriptionOptions()
     options.interval = isLive ? screenInterval : plainInterval
-    var dashboard = Dashboard()
+    var dashboard = Dashboard(speeds: try SpeedUnit(invocation.options))
     var screen: Screen?
     defer { screen?.close() }
     var isFirst = true

@@ -7,9 +7,11 @@ extension Command {
         name: "where", summary: "Print the current position.",
         options: OptionSpec.fixOptions + [
             OptionSpec("address", help: "also print the address, or the nearest town"), .language, .placesSocket,
+            SpeedUnit.option,
         ],
         examples: ["--accuracy 10 --timeout 120", "--address", "--json"]
     ) { invocation in
+        let speeds = try SpeedUnit(invocation.options)
         let location = try await invocation.currentLocation()
         var place: Placemark?
         if invocation.options.has("address") {
@@ -33,7 +35,7 @@ extension Command {
                 "Time zone": place?.timeZone,
                 "Accuracy": location.horizontalAccuracy.map { "±\($0.metersText)" },
                 "Altitude": location.altitude.map { $0.metersText + verticalAccuracy },
-                "Speed": location.speed?.speedText,
+                "Speed": location.speed.map(speeds.text),
                 "Course": location.course?.directionText,
                 "Time": location.timestamp.description,
                 "Age": location.age.map { "\($0.fixed(1)) s" },

@@ -1,10 +1,11 @@
+import FoundationEssentials
 import LocationClient
 import LocationProtocol
 
 /// An event as a command gets it.
 struct Occurrence: Decodable {
     private enum CodingKeys: CodingKey {
-        case type, event, identifier, timestamp, sequence, initial, reason, location, latitude, longitude
+        case type, event, identifier, timestamp, sequence, initial, reason, cause, location, latitude, longitude
     }
 
     let type: String
@@ -14,6 +15,7 @@ struct Occurrence: Decodable {
     let initial: Bool?
     private let timestamp: Timestamp?
     private let reason: String?
+    private let cause: String?
     private let location: Location?
     private let latitude: Double?
     private let longitude: Double?
@@ -22,6 +24,18 @@ struct Occurrence: Decodable {
     init(line: [UInt8]) throws {
         self = try decodeJSON(Self.self, from: line)
         self.line = line
+    }
+
+    /// An event in the daemon's style that tells of the daemon itself, and so cannot come from it.
+    init(type: String, event: String, cause: String? = nil, reason: String) throws {
+        try self.init(
+            line: JSONWriter.line { json in
+                json.member("type", type)
+                json.member("event", event)
+                json.member("cause", cause)
+                json.member("reason", reason)
+                json.member("timestamp", Timestamp.now)
+            }.dropLast())
     }
 
     /// The same for an event that was not durable and for its stored copy.
@@ -33,11 +47,17 @@ struct Occurrence: Decodable {
             "SEQUENCE": sequence?.description, "INITIAL": initial?.description, "REASON": reason,
             "LATITUDE": (location?.latitude ?? latitude)?.description,
             "LONGITUDE": (location?.longitude ?? longitude)?.description,
-            "ACCURACY": location?.horizontalAccuracy?.description,
+            "ACCURACY": location?.horizontalAccuracy?.description, "CAUSE": cause,
+            "SPEED": location?.speed?.description, "COURSE": location?.course?.description,
+            "ALTITUDE": location?.altitude?.description,
         ]
         return Dictionary(
             uniqueKeysWithValues: all.compactMap { name, value in value.map { ("LOCATION_" + name, $0) } })
     }
+}
+
+extension Timestamp {
+    static var now: Timestamp { Timestamp(milliseconds: 0) + Date().timeIntervalSince1970 }
 }
 
 /// Recognises an event that comes twice: first without a sequence number, because storing it was slow, and then stored.

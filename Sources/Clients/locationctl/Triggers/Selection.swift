@@ -5,7 +5,20 @@ import LocationSupport
 
 /// Which events `on` acts on.
 struct Selection {
-    private enum Kind: String, CaseIterable { case enter, exit, dwell, significantChange, visit, blind }
+    private enum Kind: String, CaseIterable {
+        case enter, exit, dwell, significantChange, visit, blind, resumed, alarm, raised, acknowledged, cleared
+
+        /// Nil for those that wait in no queue.
+        var topic: Topic? {
+            switch self {
+            case .enter, .exit, .dwell: .region
+            case .significantChange: .significantChange
+            case .visit: .visit
+            case .alarm, .raised, .acknowledged, .cleared: .alarm
+            case .blind, .resumed: nil
+            }
+        }
+    }
 
     static let names = Kind.allCases.map(\.rawValue).joined(separator: ", ")
 
@@ -24,12 +37,13 @@ struct Selection {
     }
 
     var wantsBlindness: Bool { kinds.contains(.blind) }
+    var wantsResumption: Bool { kinds.contains(.resumed) }
 
-    var topics: [Topic] { kinds.filter { $0 != .blind }.map { Topic(rawValue: $0.rawValue) ?? .region }.withoutRepeats }
+    var topics: [Topic] { kinds.compactMap(\.topic).withoutRepeats }
 
     func matches(_ event: Occurrence) -> Bool {
-        guard event.type == "region" else { return kinds.contains { $0.rawValue == event.type } }
-        return kinds.contains { $0.rawValue == event.event } && includes(region: event.identifier)
+        kinds.contains { $0.topic?.rawValue == event.type && [event.type, event.event].contains($0.rawValue) }
+            && event.identifier.map(includes) ?? true
     }
 
     func includes(region: String?) -> Bool { regions.isEmpty || regions.contains(region ?? "") }

@@ -1,4 +1,3 @@
-import FoundationEssentials
 import Glibc
 import LocationClient
 import LocationProtocol
@@ -6,12 +5,10 @@ import LocationSupport
 
 /// Listens to the daemon and runs the action.
 struct Trigger {
-    /// A crossing that has waited this long behind a slow command is no longer live.
+    /// A crossing that has waited this long is no longer live.
     private static let longestWait = Duration.seconds(60)
     /// Events that may wait behind a slow command. The oldest are dropped first.
     private static let mostWaitingEvents = 10_000
-    /// The wait before subscribing again after the daemon has denied access.
-    private static let refusalRetryPause = Duration.seconds(1)
     /// The wait before trying again to reach a daemon that is not there yet.
     private static let connectRetryPause = Duration.milliseconds(250)
 
@@ -33,11 +30,12 @@ struct Trigger {
         let listener = Task {
             var repeats = Repeats()
             do {
-                try await listenLive(to: selection.topics) { update in
+                try await daemon.listenLive(to: selection.topics, outlastsRefusal: selection.wantsBlindness) { update in
                     if update.notice?.kind == .connected { await noteConnected(.live) }
-                    guard let event = try update.value.map({ try Occurrence(line: $0.line) }) else { return }
+                    guard let message = update.value else { return }
+                    let event = try Occurrence(line: message.line)
                     if selection.matches(event), event.initial != true, !repeats.isRepeat(event) {
-                        feed.yield((event, .now))
+                        feed.yield((event, message.earliestArrival))
                     }
                 }
             } catch {
@@ -46,9 +44,11 @@ struct Trigger {
         }
         defer { listener.cancel() }
         for try await (event, arrival) in queue {
-            guard .now - arrival < Self.longestWait else {
+            // An alarm stands until somebody has heard it, so it is never too late.
+            guard .now - arrival < Self.longestWait || event.type == Topic.alarm.rawValue else {
                 Output.warn(
-                    "an event waited too long for the command before it, and was dropped; --name keeps every event")
+                    "an event waited too long, behind a command or while this program was stopped, and was dropped; "
+                        + "--name keeps every event")
                 continue
             }
             try await action.run(for: event, retries: false)
@@ -66,7 +66,7 @@ struct Trigger {
                             where error.code == .denied
                         {
                             guard await shouldRetryAfterRefusal() else { throw error }
-                            try await Task.sleep(for: Self.refusalRetryPause)
+                            try await Task.sleep(for: refusalRetryPause)
                         }
                     }
                 }
@@ -78,34 +78,40 @@ struct Trigger {
 
     /// Reports on the connection and, outside any queue, acts on blindness.
     func watchConnection(retries: Bool) async throws {
-        var alarms = BlindnessAlarms(action: action, retries: retries)
-        var isLost = false
-        func sound(_ line: [UInt8]) throws {
-            guard selection.wantsBlindness else { return }
-            alarms.sound(for: try Occurrence(line: line))
+        var commands = BlindnessCommands(action: action, retries: retries)
+        var (isLost, repeats) = (false, Repeats())
+        func begin(_ event: Occurrence) {
+            if selection.wantsBlindness { commands.begin(with: event) } else { commands.end(region: event.identifier) }
         }
-        var repeats = Repeats()
-        try await listenLive(to: selection.wantsBlindness ? [.region] : [.status]) { update in
+        func resume(_ event: Occurrence) {
+            if selection.wantsResumption {
+                commands.resume(with: event)
+            } else {
+                commands.end(region: event.identifier)
+            }
+        }
+        let topic: Topic = selection.wantsBlindness || selection.wantsResumption ? .region : .status
+        try await daemon.listenLive(to: [topic], outlastsRefusal: selection.wantsBlindness) { update in
             guard let notice = update.notice else { return }
             switch notice.kind {
             case .connected:
                 if isLost {
                     Output.warn(notice.message)
-                    // If the daemon is still blind, its next messages say so and start the alarms again.
-                    alarms.endAll()
+                    // If the daemon is still blind, its next messages say so and start the commands again.
+                    commands.endAll()
+                    resume(try Occurrence(type: "monitoring", event: "resumed", reason: "the daemon is back"))
                 }
                 isLost = false
                 await noteConnected(.connection)
             case .disconnected where !isLost:
                 isLost = true
                 Output.warn(notice.message)
-                try sound(Self.blindness(because: "the daemon is lost: \(notice.message)"))
-            case .blind where try !repeats.isRepeat(Occurrence(line: notice.line)):
-                try sound(notice.line)
-            case .degraded where selection.includes(region: notice.identifier):
-                if try !repeats.isRepeat(Occurrence(line: notice.line)) { try sound(notice.line) }
-            case .resumed, .restored:
-                alarms.end(region: notice.identifier)
+                begin(
+                    try Occurrence(type: "monitoring", event: "blind", reason: "the daemon is lost: \(notice.message)"))
+            case .blind, .degraded, .resumed, .restored:
+                let event = try Occurrence(line: notice.line)
+                guard event.identifier.map(selection.includes) ?? true, !repeats.isRepeat(event) else { return }
+                if [.blind, .degraded].contains(notice.kind) { begin(event) } else { resume(event) }
             default:
                 break
             }
@@ -121,35 +127,14 @@ struct Trigger {
         return selection.wantsBlindness || (status.authorization == .authorizedAlways && isPrecise)
     }
 
-    /// Starts a new subscription after each outage, since the old one would deliver the events that were missed.
-    private func listenLive(to topics: [Topic], handle: (Update<Message>) async throws -> Void) async throws {
-        var hasListened = false
-        while true {
-            try Task.checkCancellation()
-            var isConnected = false
-            do {
-                for try await update in daemon.messages(topics, options: SubscriptionOptions()) {
-                    try await handle(update)
-                    if update.notice?.kind == .connected { (isConnected, hasListened) = (true, true) }
-                    if isConnected, update.notice?.kind == .disconnected { break }
-                }
-            } catch let error as LocationError where error.code == .denied && (hasListened || selection.wantsBlindness)
-            {
-                // A refusal is reported as a lost connection, so that a trigger on blindness fires.
-                try await handle(.notice(Notice(disconnectedBy: error)))
-                try await Task.sleep(for: Self.refusalRetryPause)
-            }
-        }
-    }
-
     private func follow(_ topic: Topic, from bookmark: Bookmark, through gate: SequenceGate) async throws {
         if await bookmark.place(in: topic) == nil {
-            await bookmark.move(to: try await newestSequence(topic), in: topic)
+            await bookmark.move(to: try await journalEnd(topic), in: topic)
         }
-        var options = SubscriptionOptions()
-        options.since = await bookmark.place(in: topic)
+        let start = await bookmark.place(in: topic)
         var repeats = Repeats()
-        for try await update in daemon.messages([topic], options: options) {
+        for try await update in daemon.messages([topic], options: SubscriptionOptions(), from: start) {
+            if let place = update.notice?.place { await note(place, of: topic, in: bookmark) }
             if update.notice?.kind == .connected { await noteConnected(.journal(topic)) }
             if let notice = update.notice, notice.kind == .skipped || notice.kind == .failure {
                 Output.warn(notice.message)
@@ -164,19 +149,24 @@ struct Trigger {
                 await gate.leave()
                 throw error
             }
-            if let sequence = event.sequence { await bookmark.move(to: sequence, in: topic) }
+            if let sequence = event.sequence { await bookmark.advance(to: sequence, in: topic) }
             await gate.leave()
         }
     }
 
+    private func note(_ place: JournalPlace, of topic: Topic, in bookmark: Bookmark) async {
+        if let old = await bookmark.place(in: topic), place.sequence < old.sequence {
+            Output.warn("the daemon's database is new or restored; going on after its event \(place.sequence)")
+        }
+        await bookmark.move(to: place, in: topic)
+    }
+
     /// A new name starts with the next event, however long the daemon takes to appear.
-    private func newestSequence(_ topic: Topic) async throws -> Int64 {
-        struct Reply: Decodable { let sequence: Int64? }
+    private func journalEnd(_ topic: Topic) async throws -> JournalPlace {
         var options = SubscriptionOptions()
         while true {
             do {
-                let reply: Reply = try await daemon.send(.subscribe(topic, options)).decode()
-                if let sequence = reply.sequence { return sequence }
+                if let end = try await daemon.send(.subscribe(topic, options)).journalEnd { return end }
                 // This user may not read the journal. Asking with `since` makes the daemon refuse, and say what to do.
                 options.since = 0
             } catch is ConnectionError {
@@ -200,14 +190,5 @@ struct Trigger {
                 )
             }
         }
-    }
-
-    private static func blindness(because reason: String) -> [UInt8] {
-        JSONWriter.line { json in
-            json.member("type", "monitoring")
-            json.member("event", "blind")
-            json.member("reason", reason)
-            json.member("timestamp", Timestamp(milliseconds: 0) + Date().timeIntervalSince1970)
-        }.dropLast()
     }
 }

@@ -1,7 +1,7 @@
 import LocationClient
 
 /// Runs the command for each cause of blindness: the daemon's as a whole, and each region's that is degraded.
-struct BlindnessAlarms {
+struct BlindnessCommands {
     /// Thousands of regions can be degraded by one fix.
     private static let mostRegionCommands = 8
 
@@ -13,10 +13,22 @@ struct BlindnessAlarms {
 
     init(action: Action, retries: Bool) { (self.action, self.retries) = (action, retries) }
 
-    mutating func sound(for event: Occurrence) {
+    mutating func begin(with event: Occurrence) {
         end(region: event.identifier)
         let limit = event.identifier == nil ? nil : regionTurns
         running[event.identifier] = Task { [action, retries] in
+            try await action.run(for: event, retries: retries, limit: limit)
+        }
+    }
+
+    /// The command for the end of a blindness follows the one for its start, unless another blindness comes first.
+    mutating func resume(with event: Occurrence) {
+        let earlier = running[event.identifier]
+        earlier?.cancel()
+        let limit = event.identifier == nil ? nil : regionTurns
+        running[event.identifier] = Task { [action, retries] in
+            _ = await earlier?.result
+            try Task.checkCancellation()
             try await action.run(for: event, retries: retries, limit: limit)
         }
     }
@@ -26,6 +38,6 @@ struct BlindnessAlarms {
 
     mutating func endAll() {
         for task in running.values { task.cancel() }
-        running = [:]
+        running = running.filter { $0.key == nil }
     }
 }

@@ -1,0 +1,25 @@
+import LocationModel
+import LocationProtocol
+
+extension LocationManager {
+    /// The stored positions between two times, both included, oldest first. Nil is open.
+    public func history(from: Timestamp? = nil, to: Timestamp? = nil) async throws -> [Location] {
+        var all: [Location] = []
+        try await readHistory(TimeSpan(from: from, to: to)) { all += $0 }
+        return all
+    }
+
+    /// The same, a page at a time.
+    package func readHistory(_ span: TimeSpan, each: ([Location]) throws -> Void) async throws {
+        struct Page: Decodable {
+            let locations: [Location]
+            let next: String?
+        }
+        var query = HistoryQuery(span)
+        repeat {
+            let page: Page = try await send(.getHistory(query)).decode()
+            try each(page.locations)
+            query.after = page.next.flatMap(HistoryCursor.init)
+        } while query.after != nil
+    }
+}
