@@ -56,8 +56,7 @@ let daemon: [Target] = [
         "Daemon", "Storage",
         [
             "Access", "Compass", "EventLoop", "Geofencing", "History", "LocationModel", "LocationProtocol",
-            "LocationSupport",
-            "Monitoring", "Motion", "SQLite", "Scheduling", "CLinux", "CSQLite",
+            "LocationSupport", "Monitoring", "Motion", "SQLite", "Scheduling", "CLinux", "CSQLite",
         ]),
     module(
         "Daemon", "Receivers",
@@ -91,20 +90,21 @@ let clients: [Target] = [
     module("Clients", "LocationClient", ["LocationModel", "LocationProtocol", "LocationSupport"]),
     debianLibrary("CALSA"),
     module("Clients", "AlarmSound", ["LocationSupport", "CALSA"]),
+    debianLibrary("CGnuTLS"),
     debianLibrary("CMicroHTTPD"),
+    debianLibrary("CQREncode"),
     .target(
         name: "MapPage",
         dependencies: [
             "CommandOptions", "GeoFiles", "LocationClient", "LocationModel", "LocationProtocol", "LocationSupport",
-            "SQLite", "CMicroHTTPD",
+            "SQLite", "CGnuTLS", "CMicroHTTPD",
         ],
         path: "Sources/Clients/MapPage", exclude: ["Page", "Types"]),
     program(
         "Clients", "locationctl",
         [
             "AlarmSound", "CommandOptions", "GeoFiles", "Geodesy", "History", "LocationClient", "LocationProtocol",
-            "LocationSupport", "MapPage",
-            "RegionImport", "CLinux", "CWideChar",
+            "LocationSupport", "MapPage", "RegionImport", "CLinux", "CQREncode", "CWideChar",
         ]),
 ]
 

@@ -10,28 +10,13 @@ from pathlib import Path
 import pytest
 
 from harness.commands import Commands
-from harness.journey import CENTRE, Journey, Vehicle
-from harness.nmea import epoch, sentence
+from harness.journey import CENTRE, Journey, Yacht
+from harness.nmea import sentence
 from harness.waiting import wait_for
 
 # Notes its start, and whether another copy was running.
 SIREN = ["sh", "-c", 'mkdir lock || echo twice >> faults; echo "$LOCATION_CAUSE" >> sounded; sleep 1.2; rmdir lock']
 ENDLESS = ["sh", "-c", "sleep 600 & echo $! >> sounded; wait"]
-
-
-class Yacht(Vehicle):
-    """Its receiver never falls silent by itself."""
-
-    def lie(self, journey, extra=b""):
-        self.receiver.play(epoch(*journey.stay(1)) + extra for _ in itertools.count())
-
-    def drag(self, journey, to):
-        self.receiver.pause()
-        self.send(journey.go(to, 2))
-        self.lie(journey)
-
-    def alarms(self):
-        return self.client.call("listAlarms")
 
 
 @pytest.fixture

@@ -190,16 +190,18 @@ def test_the_anchor_is_dropped_moved_resized_and_deleted(browser, show, start_da
     show(daemon, view=VIEW)
     browser.click("#anchor", pointer=pointer)
     assert stored(daemon, "anchor").items() >= {**CENTRE.coordinate, "radius": 40}.items()
-    browser.click(".notice button", "Adjust", pointer=pointer)
+    browser.click("#anchor-adjust", pointer=pointer)
     browser.wait_for_text("#editor")
+    browser.run("location.hash = arguments[0]", VIEW)
+    wait_for(lambda: browser.run("return location.hash") == "#17/47.250000/8.500000", "the view")
     assert browser.run("return document.documentElement.scrollWidth <= innerWidth")
 
     pull(browser, browser.middle(".handle.resize"), east=50, pointer=pointer)
     assert stored(daemon, "anchor", lambda r: r["radius"] != 40)["radius"] == approx(40 + 50 * METRES_PER_PIXEL, abs=2)
     browser.wait_for_text("#region-list", "radius 8")
-    pull(browser, browser.middle(".handle.move"), south=60, pointer=pointer)
+    pull(browser, browser.middle(".handle.move"), south=30, pointer=pointer)
     moved = stored(daemon, "anchor", lambda region: region["latitude"] != CENTRE.latitude)
-    assert moved["latitude"] == approx(CENTRE.moved(60 * METRES_PER_PIXEL, 180).latitude, abs=2e-5)
+    assert moved["latitude"] == approx(CENTRE.moved(30 * METRES_PER_PIXEL, 180).latitude, abs=2e-5)
 
     browser.click("#region-delete", pointer=pointer)
     browser.wait_for_text(".notice", "Deleted anchor")
@@ -386,17 +388,6 @@ def test_directions_are_drawn_with_their_steps_and_time(browser, show, start_dae
     browser.click("#mode-walking")
     browser.wait_for_text("#route-note", "No directions: ")
     browser.wait_for_texts(".route", [])
-
-
-def test_a_new_anchor_keeps_only_the_radius_of_the_old(browser, show, start_daemon):
-    daemon = start_daemon(f"fixed:{CENTRE.latitude},{CENTRE.longitude}")
-    old = {**CENTRE.moved(500, 0).coordinate, "radius": 30, "notifyOnExit": False, "confirmTime": 600}
-    daemon.connect().call("addRegion", identifier="anchor", **old)
-    show(daemon)
-    browser.wait_for_text("#region-list", "outside")
-    browser.click("#anchor")
-    anchor = stored(daemon, "anchor", lambda region: region["latitude"] == CENTRE.latitude)
-    assert (anchor["radius"], anchor["notifyOnExit"], anchor.get("confirmTime")) == (30, True, None)
 
 
 def test_a_degraded_region_is_shown_and_keeps_its_options_when_it_is_resized(browser, show, start_daemon):

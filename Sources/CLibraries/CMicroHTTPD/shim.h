@@ -1,4 +1,5 @@
 #include <microhttpd.h>
+#include <ifaddrs.h>
 #include <stdbool.h>
 
 // Swift renames this library's enums, or not, by attributes that differ among versions, so it sees none of them.
@@ -30,14 +31,19 @@ static inline void locationd_http_finish(
     *state = NULL;
 }
 
-// `callbacks` must last as long as the process.
+// With a certificate and its key, as PEM text, it speaks TLS. They and `callbacks` must last as long as the process.
 static inline bool locationd_http_serve(
-    int listener, unsigned connections, unsigned idle_seconds, struct locationd_http_callbacks *callbacks
+    int listener, unsigned connections, unsigned connections_of_one_host, unsigned idle_seconds, char *certificate,
+    char *key, struct locationd_http_callbacks *callbacks
 ) {
+    struct MHD_OptionItem tls[] = {
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, certificate}, {MHD_OPTION_HTTPS_MEM_KEY, 0, key}, {MHD_OPTION_END, 0, NULL}};
     return MHD_start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, NULL, NULL, locationd_http_handle, callbacks,
-        MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, connections, MHD_OPTION_CONNECTION_TIMEOUT,
-        idle_seconds, MHD_OPTION_NOTIFY_COMPLETED, locationd_http_finish, callbacks, MHD_OPTION_END);
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | (certificate ? MHD_USE_TLS : 0), 0, NULL, NULL,
+        locationd_http_handle, callbacks, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, connections,
+        MHD_OPTION_PER_IP_CONNECTION_LIMIT, connections_of_one_host, MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds,
+        MHD_OPTION_NOTIFY_COMPLETED, locationd_http_finish, callbacks, MHD_OPTION_ARRAY, certificate ? tls : tls + 2,
+        MHD_OPTION_END);
 }
 
 static inline const char *locationd_http_query(struct MHD_Connection *connection, const char *name) {

@@ -31,6 +31,27 @@ extension LocationManager {
         }
     }
 
+    /// The lines of the newest stored events of several topics, oldest first.
+    package func lastEvents(_ count: Int, of topics: [Topic]) async throws -> [[UInt8]] {
+        // Other users and topics share the counter, so it may take a longer reach to find enough.
+        let reachGrowth: Int64 = 8
+        guard let topic = topics.first, let end = try await page(of: topic, since: nil).reply.journalEnd else {
+            return []
+        }
+        var reach = Int64(count)
+        while true {
+            var events: [[UInt8]] = []
+            _ = try await readJournal(topics, since: max(0, end.sequence - reach), waits: false) { update in
+                switch update {
+                case .value(let message): if message.sequence != nil { events.append(message.line) }
+                case .notice(let notice): if notice.sequence != nil { events.append(notice.line) }
+                }
+            }
+            if events.count >= count || reach >= end.sequence { return events.suffix(count) }
+            reach *= reachGrowth
+        }
+    }
+
     /// Reads a page of each topic, and gives what they have up to where the first of them ends.
     private func readStretch(of topics: [Topic], from place: inout JournalPlace, each: (Update<Message>) throws -> Void)
         async throws -> Bool
@@ -59,7 +80,7 @@ extension LocationManager {
     }
 
     /// The daemon sends the first page of the past before it takes the next request.
-    private func page(of topic: Topic, since: Int64) async throws -> (reply: Message, page: [Message]) {
+    private func page(of topic: Topic, since: Int64?) async throws -> (reply: Message, page: [Message]) {
         var options = SubscriptionOptions()
         options.since = since
         return try await withConnection(to: endpoint) { connection in

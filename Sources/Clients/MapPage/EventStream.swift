@@ -33,19 +33,22 @@ final class EventStream: Sendable {
 
     private let backlog = Backlog()
     private let feeds: [Task<Void, any Error>]
+    private let isAdmitted: @Sendable () -> Bool
 
-    init(daemon: LocationManager) {
+    /// It ends once its page is no longer admitted.
+    init(daemon: LocationManager, isAdmitted: @escaping @Sendable () -> Bool) {
+        self.isAdmitted = isAdmitted
         // Each has its own subscription, since a user may be allowed one and not another. Nil means the usual topics.
-        let topics: [Topic?] = [nil, .status, .satellites]
+        let topics: [Topic?] = [nil, .status, .satellites, .alarm]
         feeds = topics.map { [backlog] topic in Task { try await Self.feed(topic, from: daemon, to: backlog) } }
     }
 
     deinit { for feed in feeds { feed.cancel() } }
 
-    /// Blocks until there is something to send.
+    /// Blocks until there is something to send. Returns -1 at the end.
     func read(into buffer: UnsafeMutableRawBufferPointer) -> Int {
         var isDue = false
-        while true {
+        while isAdmitted() {
             let piece = backlog.bytes.withLock { bytes in
                 if bytes.isEmpty, isDue { bytes += Self.heartbeat }
                 let piece = Array(bytes.prefix(buffer.count))
@@ -56,6 +59,7 @@ final class EventStream: Sendable {
             if !piece.isEmpty { return piece.count }
             isDue = backlog.arrival.wait(timeout: .now() + Self.heartbeatSeconds) == .timedOut
         }
+        return -1
     }
 
     /// Asks again after a refusal, since permission may be given at any time.

@@ -9,10 +9,14 @@ package struct MapServer: Sendable {
     private let setup: [UInt8]
     private let files: PageFiles
     private let gate: Gate
-    private let port: UInt16
+    /// With the port that was taken.
+    package let site: Site
 
-    /// Serves until the process ends. Port 0 takes a free one.
-    package init(port: UInt16, manager: LocationManager, tiles: [TileSource], attribution: String?, shown: [ShownFile])
+    /// Serves until the process ends. Without `sharing`, its token ends with it.
+    package init(
+        site: Site, certificate: Certificate?, sharing: SharingFolder?, manager: LocationManager, tiles: [TileSource],
+        attribution: String?, shown: [ShownFile]
+    )
         throws(MapFailure)
     {
         self.manager = manager
@@ -25,22 +29,24 @@ package struct MapServer: Sendable {
             json.array(shown) { json, file in json.object { file.describe(to: &$0) } }
         }
         files = try PageFiles()
-        let listener = try HTTPServer.listen(on: port)
-        self.port = listener.port
-        gate = Gate(port: listener.port)
-        try HTTPServer(headers: headers) { [self] in decide($0) }.start(on: listener.descriptor)
+        var site = site
+        let listener = try site.address.listen(flag: sharing == nil ? "--port" : "--listen")
+        self.site = site
+        gate = Gate(site: site, sharing: sharing)
+        try sharing?.store(site)
+        try HTTPServer(headers: headers) { [self] in decide($0) }.start(on: listener, certificate: certificate)
     }
 
-    package var address: String { "http://127.0.0.1:\(port)/?token=\(gate.token)" }
+    package var address: String { site.links(token: gate.token ?? "")[0] }
     /// For a command line, which other users can read.
-    package var singleUseAddress: String { "http://127.0.0.1:\(port)/?token=\(gate.ticket)" }
+    package var singleUseAddress: String { site.links(token: gate.ticket)[0] }
 
     private var headers: [String: String] {
         let images = (["'self'", "data:"] + tiles.compactMap(\.origin)).joined(separator: " ")
         return [
             "Content-Security-Policy":
                 "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src \(images); "
-                + "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+                + "media-src blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
             // OpenStreetMap's servers want a Referer, and must not get the token.
             "Referrer-Policy": "strict-origin",
             "Cross-Origin-Resource-Policy": "same-origin",
@@ -50,7 +56,8 @@ package struct MapServer: Sendable {
     }
 
     private func decide(_ request: HTTPRequest) -> HTTPDecision {
-        if let refusal = gate.refusal(of: request) { return .answer(refusal) }
+        let token: String
+        do { token = try gate.admit(request) } catch { return .answer(HTTPResponse(403, code: "denied", "\(error)")) }
         let relay = Relay(manager: manager)
         let post = ["/locationd": relay.askDaemon, "/places": relay.askPlaces][request.path]
         let method = post == nil ? "GET" : "POST"
@@ -59,14 +66,19 @@ package struct MapServer: Sendable {
             refusal.headers["Allow"] = method
             return .answer(refusal)
         }
-        return post.map { .readBody(then: $0) } ?? .answer(get(request.path))
+        return post.map { .readBody(then: $0) } ?? .answer(get(request.path, token: token))
     }
 
-    private func get(_ path: String) -> HTTPResponse {
-        if path == "/events" { return HTTPResponse(.events(EventStream(daemon: manager)), type: "text/event-stream") }
+    private func get(_ path: String, token: String) -> HTTPResponse {
+        if path == "/events" {
+            let stream = EventStream(daemon: manager) { [gate] in gate.token == token }
+            return HTTPResponse(.events(stream), type: "text/event-stream")
+        }
+        if path == "/journal" { return Relay(manager: manager).recentEvents() }
+        if path == "/ping" { return HTTPResponse(json: Array("{}".utf8)) }
         if path == "/setup" { return HTTPResponse(json: setup) }
         if var response = files.response(for: path) {
-            if path == "/" { response.headers["Set-Cookie"] = gate.cookie }
+            if path == "/" { response.headers["Set-Cookie"] = gate.cookie(for: token) }
             return response
         }
         let parts = path.split(separator: "/")

@@ -5,17 +5,21 @@ import Synchronization
 
 /// Passes the page's requests on to the two sockets.
 struct Relay {
+    /// As many as the page lists.
+    private static let recentEventCount = 200
+
     let manager: LocationManager
 
     func askDaemon(_ body: [UInt8]) -> HTTPResponse {
         wait {
             let request = try RequestLine(body).request.get()
             switch request {
-            case .getLocation, .addRegion, .removeRegion, .listRegions, .getRegionState:
-                return try await manager.send(request)
+            case .getLocation, .addRegion, .removeRegion, .listRegions, .getRegionState, .listAlarms, .acknowledgeAlarm,
+                .getHistory:
+                return try await manager.send(request).line
             default:
                 throw LocationError.invalid(
-                    "the map passes on only getLocation, addRegion, removeRegion, listRegions and getRegionState")
+                    "the map passes on only getLocation, getHistory, and the requests on regions and alarms")
             }
         }
     }
@@ -23,13 +27,21 @@ struct Relay {
     func askPlaces(_ body: [UInt8]) -> HTTPResponse {
         wait {
             var address = ReplyAddress.none
-            return try await manager.askPlaces(PlacesRequest(line: body, address: &address))
+            return try await manager.askPlaces(PlacesRequest(line: body, address: &address)).line
+        }
+    }
+
+    /// The journal's last events of regions and alarms, as a JSON array, oldest first.
+    func recentEvents() -> HTTPResponse {
+        wait {
+            let lines = try await manager.lastEvents(Self.recentEventCount, of: [.region, .alarm])
+            return Array("[".utf8) + lines.joined(separator: ",".utf8) + "]".utf8
         }
     }
 
     /// Blocks the connection's own thread, not one of Swift's.
-    private func wait(for call: @escaping @Sendable () async throws -> Message) -> HTTPResponse {
-        let outcome = Mutex<Result<Message, any Error>>(.failure(CancellationError()))
+    private func wait(for call: @escaping @Sendable () async throws -> [UInt8]) -> HTTPResponse {
+        let outcome = Mutex<Result<[UInt8], any Error>>(.failure(CancellationError()))
         let done = DispatchSemaphore(value: 0)
         Task {
             do {
@@ -42,7 +54,7 @@ struct Relay {
         }
         done.wait()
         switch outcome.withLock({ $0 }) {
-        case .success(let reply): return HTTPResponse(json: reply.line)
+        case .success(let reply): return HTTPResponse(json: reply)
         case .failure(let error as LocationError):
             return HTTPResponse(Self.status(for: error.code), code: error.code.rawValue, error.message)
         case .failure(let error): return HTTPResponse(503, code: "unreachable", "\(error)")

@@ -23,6 +23,8 @@ FLAGS = [
     "--disable-dev-shm-usage",
     "--disable-gpu",
     "--no-proxy-server",
+    "--autoplay-policy=document-user-activation-required",
+    "--mute-audio",
     "--remote-debugging-pipe",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
@@ -32,7 +34,11 @@ class Browser:
     def __init__(self, port: int) -> None:
         self._port = port
         self._session = "/session"
-        options = {"goog:chromeOptions": {"args": FLAGS}, "goog:loggingPrefs": {"browser": "SEVERE"}}
+        options = {
+            "goog:chromeOptions": {"args": FLAGS},
+            "goog:loggingPrefs": {"browser": "SEVERE"},
+            "acceptInsecureCerts": True,
+        }
         self._session += "/" + self.command("", {"capabilities": {"alwaysMatch": options}})["sessionId"]
 
     def command(self, path: str, body: object = None, method: str = "POST") -> Any:

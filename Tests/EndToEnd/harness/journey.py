@@ -1,6 +1,7 @@
 """Journeys for region tests, and a daemon that is taken along on them."""
 
 import contextlib
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from datetime import timedelta
 
 from .client import Client, Message
 from .daemon import Daemon
-from .nmea import Fix, stream
+from .nmea import Fix, epoch, stream
 from .receiver import Receiver
 
 CENTRE = Fix()
@@ -89,6 +90,21 @@ class Vehicle:
     def journal(self, topic: str = "region", since: int = 0) -> list[Message]:
         with contextlib.closing(self.daemon.connect()) as client:
             return client.subscribe(topic, since=since).drain(topic)
+
+
+class Yacht(Vehicle):
+    """Its receiver never falls silent by itself."""
+
+    def lie(self, journey: Journey, extra: bytes = b"") -> None:
+        self.receiver.play(epoch(*journey.stay(1)) + extra for _ in itertools.count())
+
+    def drag(self, journey: Journey, to: complex) -> None:
+        self.receiver.pause()
+        self.send(journey.go(to, 2))
+        self.lie(journey)
+
+    def alarms(self) -> Message:
+        return self.client.call("listAlarms")
 
 
 def settle(client: Client) -> None:

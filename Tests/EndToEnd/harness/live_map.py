@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import sqlite3
+import ssl
 import struct
 import subprocess
 import zlib
@@ -29,11 +30,16 @@ class LiveMap:
         parts = urlsplit(self.address)
         assert parts.port, "it printed no address"
         self.port, self.query = parts.port, parts.query
+        self.tls: ssl.SSLContext | None = None
 
     def request(
         self, path: str, body: object = None, *, token: bool = True, method: str | None = None, **headers: str
     ) -> http.client.HTTPResponse:
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        connection = (
+            http.client.HTTPSConnection("127.0.0.1", self.port, timeout=PATIENCE, context=self.tls)
+            if self.tls
+            else http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        )
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         connection.request(
             method or ("GET" if body is None else "POST"),

@@ -1,37 +1,100 @@
-// "Drop anchor here".
+// The anchor watch: dropping the anchor, how it holds, and raising it.
 
-import { byId, field } from "./dom.js";
-import { select } from "./editor.js";
-import { metres } from "./format.js";
-import { reportFailure, notify } from "./notices.js";
-import { isTaken, remove, save, shapes } from "./regions.js";
+import { loss } from "./alarms.js";
+import { anchor, proximity } from "./anchorState.js";
+import { frame, mode } from "./camera.js";
+import { byId, field, setText } from "./dom.js";
+import { reveal } from "./editor.js";
+import { fix, health, observeFix } from "./fix.js";
+import { ANCHOR, metres } from "./format.js";
+import { cornersOf, toLatLng } from "./geometry.js";
+import { map } from "./map.js";
+import { dismiss, notify, reportFailure } from "./notices.js";
+import { inView } from "./position.js";
+import { recall, remember } from "./preferences.js";
+import { isTaken, observeRegions, remove, save, shapes } from "./regions.js";
 import { ask } from "./server.js";
+import { swing } from "./swing.js";
 
-const NAME = "anchor";
 // In metres.
 const USUAL_RADIUS = 40;
 // In seconds.
 const FIX_TIMEOUT = 3;
-const UNDO_SECONDS = 15;
+const NOTICE_SECONDS = 15;
+const CLOSEST_ZOOM = 20;
+
+const rode = L.polyline([], { className: "rode", interactive: false }).addTo(map);
+const mark = L.circleMarker({ lat: 0, lng: 0 }, { radius: 4, className: "anchor-mark", interactive: false });
+let isShown = false;
+
+function frameAnchor() {
+  const shape = shapes.get(ANCHOR);
+  if (shape) frame([...cornersOf(shape), ...(fix ? [toLatLng(fix)] : [])], CLOSEST_ZOOM);
+}
 
 async function drop() {
   // The daemon's fix, since the one on the page may be stale.
   /** @type {{location: Fix}} */
   const { location } = await ask("locationd", { op: "getLocation", timeout: FIX_TIMEOUT });
   const { latitude, longitude, horizontalAccuracy = 0 } = location;
-  const before = shapes.get(NAME)?.region;
-  if (!before && (await isTaken(NAME))) throw new Error("the regions are still loading; try again");
-  const radius = before?.radius ?? USUAL_RADIUS;
-  // Options of the old region, such as not reporting exits, could silence the alarm.
-  await save({ identifier: NAME, latitude, longitude, radius });
-
-  const undo = () => (before ? save(before) : remove(NAME)).catch(reportFailure("Not undone"));
+  // Moving the circle to a boat that drags would end its alarm.
+  if (await isTaken(ANCHOR)) throw new Error("one is down already; raise that first");
+  const radius = Number(recall("radius")) || USUAL_RADIUS;
+  await save({ identifier: ANCHOR, latitude, longitude, radius, alarm: "outside" });
   const isCoarse = horizontalAccuracy > radius / 2;
   const warning = isCoarse ? ` The fix is only good to ±${metres(horizontalAccuracy)}.` : "";
-  notify("action", `Anchor dropped, with a radius of ${metres(radius)}.${warning}`, {
-    actions: [["Adjust", () => select(NAME)], ["Undo", undo]],
-    seconds: UNDO_SECONDS,
-  });
+  notify("action", `Anchor dropped, with a radius of ${metres(radius)}.${warning}`, { seconds: NOTICE_SECONDS });
+}
+
+/**
+ * @param {Region} region
+ * @returns {[string, string]} A tone, and the words.
+ */
+function verdict(region) {
+  const { isLive, reason } = health();
+  const { state = region.state, margin, reason: blindness = region.blindness } = proximity() ?? {};
+  if (loss() !== undefined) return ["danger", "Not watched: this page is out of touch"];
+  if (state === "outside") return ["danger", "Dragging: the boat is outside the circle"];
+  if (region.alarm !== "outside") return ["danger", "Not armed: this region has no alarm for leaving it"];
+  if (!isLive || blindness) return ["danger", `Not watched: ${isLive ? blindness : reason ?? "waiting for a fix"}`];
+  if (state !== "inside") return ["unknown", "Not armed yet: waiting for fixes"];
+  const limit = region.radius && margin !== undefined ? `: sounds beyond about ${metres(region.radius + margin)}` : "";
+  return ["inside", `Armed${limit}`];
+}
+
+/** @param {boolean} isAsking */
+function askToRaise(isAsking) {
+  byId("anchor-question").hidden = !isAsking;
+  byId("anchor-actions").hidden = isAsking;
+}
+
+function update() {
+  const region = anchor();
+  byId("anchor").hidden = Boolean(region);
+  byId("watch").hidden = !region;
+  if (isShown !== Boolean(region)) {
+    isShown = Boolean(region);
+    askToRaise(false);
+    map.invalidateSize();
+    // A view that the user chose stays.
+    if (mode === "follow") frameAnchor();
+  }
+  const centre = region?.radius ? inView(region) : undefined;
+  rode.setLatLngs(centre && fix ? [[centre, inView(fix)]] : []);
+  if (centre) mark.setLatLng(centre).addTo(map);
+  else mark.remove();
+  if (!region) return;
+
+  const { distance, bearing } = proximity() ?? {};
+  const [tone, words] = verdict(region);
+  byId("watch").dataset.tone = tone;
+  setText("anchor-verdict", words);
+  setText("anchor-distance", distance === undefined ? "–" : metres(distance));
+  setText("anchor-bearing", bearing === undefined ? "–" : `${Math.round(bearing) % 360}°`);
+  setText("anchor-radius", region.radius ? metres(region.radius) : "–");
+  setText("anchor-furthest", swing.furthest === undefined ? "–" : metres(swing.furthest));
+  setText("anchor-note", swing.trouble && health().isLive ? `The swing cannot be shown: ${swing.trouble}` : "");
+  byId("anchor-arm").hidden = region.alarm === "outside";
 }
 
 byId("anchor").onclick = async () => {
@@ -39,3 +102,18 @@ byId("anchor").onclick = async () => {
   await drop().catch(reportFailure("The anchor is not set"));
   field("anchor").disabled = false;
 };
+byId("anchor-arm").onclick = () => {
+  const region = anchor();
+  if (region) save({ ...region, alarm: "outside" }).catch(reportFailure("Not armed"));
+};
+byId("anchor-adjust").onclick = () => reveal(ANCHOR);
+byId("anchor-raise").onclick = () => askToRaise(true);
+byId("anchor-keep").onclick = () => askToRaise(false);
+byId("anchor-end").onclick = () => remove(ANCHOR).then(() => dismiss("action"), reportFailure("Not raised"));
+
+observeRegions(() => {
+  const radius = anchor()?.radius;
+  if (radius) remember("radius", String(radius));
+  update();
+});
+observeFix(update);

@@ -57,7 +57,7 @@ function load(identifier) {
 /** @param {Region} changed */
 async function commit(changed) {
   if (!selected) return;
-  const before = selected.identifier;
+  const [old, before] = [selected, selected.identifier];
   let after = before;
   isBusy = true;
   try {
@@ -68,6 +68,11 @@ async function commit(changed) {
     after = changed.identifier;
     if (isRenamed) await remove(before);
     dismiss("change");
+    // A slip of the finger must not move an alarm for good, or unnoticed.
+    if (old.alarm && !isRenamed) {
+      const undo = () => save(old).catch(reportFailure("Not undone"));
+      notify("action", `Changed ${before}.`, { actions: [["Undo", undo]], seconds: UNDO_SECONDS });
+    }
   } catch (error) {
     reportFailure("Not changed", "change")(error);
   }

@@ -1,11 +1,11 @@
-// The list of region events since the page was opened, newest first.
+// The last events of regions and alarms, newest first: the journal's, and then those that come.
 
-import { byId, row } from "./dom.js";
+import { byId, row, setText } from "./dom.js";
 import { reveal } from "./editor.js";
-import { health, observeFix } from "./fix.js";
-import { dismiss, notify } from "./notices.js";
+import { alarmTitle } from "./format.js";
+import { notify, reasonOf } from "./notices.js";
 import { shapes } from "./regions.js";
-import { on } from "./server.js";
+import { ask, on } from "./server.js";
 import { isOpen } from "./tabs.js";
 
 const MOST_ROWS = 200;
@@ -13,80 +13,82 @@ const NOTICE_SECONDS = 8;
 /** @type {Record<string, string>} */
 const VERBS = { enter: "Entered", exit: "Left", dwell: "Staying in" };
 
-/** @type {string[]} An event that the disk was late to store comes twice. */
-const keys = [];
-/** @type {string | undefined} */
-let blindness;
-let listsBlindness = false;
-/** @type {Map<string, string>} The regions that are degraded, and why. */
-const degraded = new Map();
+/** @type {Map<string, HTMLElement>} Oldest first. An event may come both live and from the journal. */
+let rows = new Map();
 
 /**
- * @param {string} timestamp
- * @param {Parameters<typeof row>[0]} parts
+ * @param {JournalEvent} message
+ * @returns {{title: string, tone: string, subtitle?: string} | undefined}
  */
-function add(timestamp, parts) {
-  if (keys.includes(timestamp + parts.title)) return;
-  keys.unshift(timestamp + parts.title);
-  const list = byId("event-list");
-  list.prepend(row({ ...parts, aside: new Date(timestamp).toLocaleTimeString() }));
-  keys.splice(MOST_ROWS);
+function wordsFor({ type, event, identifier = "", cause = "", reason, initial }) {
+  if (type === "region" && event in VERBS) {
+    const verb = initial ? "Inside" : VERBS[event];
+    return { title: `${verb} ${identifier}`, tone: event === "exit" ? "outside" : "inside" };
+  }
+  /** @type {Record<string, [string, string] | undefined>} */
+  const words = {
+    raised: [`Alarm: ${alarmTitle({ identifier, cause })}`, "danger"],
+    acknowledged: [`Alarm of ${identifier} acknowledged`, "unknown"],
+    cleared: [`Alarm of ${identifier} is over`, "inside"],
+    blind: ["Regions are not watched", "danger"],
+    resumed: ["Regions are watched again", "inside"],
+    degraded: [`${identifier} is not watched`, "danger"],
+    // With a reason, it is that of a region that was removed.
+    restored: reason ? undefined : [`${identifier} is watched again`, "inside"],
+  };
+  const [title, tone = ""] = words[event] ?? [];
+  return title ? { title, tone, subtitle: tone === "danger" ? reason : undefined } : undefined;
+}
+
+/** @param {string} timestamp */
+function timeOf(timestamp) {
+  const time = new Date(timestamp);
+  const isToday = time.toDateString() === new Date().toDateString();
+  const day = isToday ? "" : `${time.toLocaleDateString([], { month: "short", day: "numeric" })}, `;
+  return day + time.toLocaleTimeString();
+}
+
+/** @param {JournalEvent} message */
+function add(message) {
+  const { type, event, identifier = "", timestamp } = message;
+  const [words, key] = [wordsFor(message), JSON.stringify([type, event, identifier, timestamp])];
+  if (!words || rows.has(key)) return undefined;
+  rows.set(key, row({ ...words, aside: timeOf(timestamp), onclick: () => reveal(identifier) }));
+  return words;
+}
+
+function show() {
+  rows = new Map([...rows].slice(-MOST_ROWS));
+  const [list, nodes] = [byId("event-list"), [...rows.values()].reverse()];
+  // Leaving the others alone keeps the focus, and a screen reader quiet.
+  if (nodes[1] === list.children[0] && nodes[0]) list.prepend(nodes[0]);
+  else list.replaceChildren(...nodes);
   list.children[MOST_ROWS]?.remove();
 }
 
-on("region", ({ event, identifier, timestamp, initial }) => {
-  if (!(event in VERBS)) return;
-  const title = `${initial ? "Inside" : VERBS[event]} ${identifier}`;
-  add(timestamp, { title, tone: event === "exit" ? "outside" : "inside", onclick: () => reveal(identifier) });
-  if (!isOpen("events") && !initial) notify("event", title, { seconds: NOTICE_SECONDS });
-});
-
-function showDegraded() {
-  const [first] = degraded;
-  if (!first) return dismiss("degraded");
-  const subject = degraded.size > 1 ? `${first[0]} and ${degraded.size - 1} more are` : `${first[0]} is`;
-  return notify("degraded", `${subject} not watched: ${first[1]}`, { isAlarm: true });
+async function loadJournal() {
+  const before = new Set(rows.keys());
+  /** @type {JournalEvent[]} */
+  const stored = await ask("journal");
+  const meanwhile = [...rows].filter(([key]) => !before.has(key));
+  rows = new Map();
+  stored.forEach(add);
+  rows = new Map([...rows, ...meanwhile]);
+  show();
 }
 
-on("monitoring", ({ event, identifier = "", reason = "", timestamp }) => {
-  if (event !== "degraded" && event !== "restored") return;
-  const isDegraded = event === "degraded";
-  if (isDegraded) degraded.set(identifier, reason);
-  else degraded.delete(identifier);
-  showDegraded();
-  // A `restored` with a reason is that of a region that was removed.
-  if (!isDegraded && reason) return;
-  const title = `${identifier} is ${isDegraded ? "not watched" : "watched again"}`;
-  const tone = isDegraded ? "danger" : "inside";
-  add(timestamp, { title, subtitle: reason, tone, onclick: () => reveal(identifier) });
+on("region", (message) => {
+  const words = add(message);
+  if (!words) return;
+  show();
+  if (!isOpen("events") && !message.initial) notify("event", words.title, { seconds: NOTICE_SECONDS });
 });
+// The greeting of a new subscriber has no sequence, and the journal has what it repeats.
+on("alarm", (message) => (message.sequence || message.durable === false) && add(message) && show());
+on("monitoring", (message) => (message.sequence || shapes.size > 0) && add(message) && show());
 
-on("monitoring", ({ event, reason = "", timestamp }) => {
-  if (event !== "blind" && event !== "resumed") return;
-  const isBlind = event === "blind";
-  blindness = isBlind ? reason : undefined;
-  const title = isBlind ? "Regions are not watched" : "Regions are watched again";
-  const tone = isBlind ? "danger" : "inside";
-  if (isBlind ? shapes.size > 0 : listsBlindness) add(timestamp, { title, subtitle: reason, tone, onclick: () => {} });
-  listsBlindness = isBlind && shapes.size > 0;
-});
-
-// The daemon greets a new subscriber with `blind` and each `degraded` that still stands.
-on("connection", () => {
-  blindness = undefined;
-  degraded.clear();
-  showDegraded();
-});
-
-on("error", ({ code, message }) => {
-  if (code === "regionMonitoringFailure") notify("storage", message, { isAlarm: true, actions: [["OK", () => {}]] });
-});
-
-// A fix can be fresh and still too poor to decide on. Without a fresh one, an alarm is up already.
-observeFix(() => {
-  if (blindness !== undefined && shapes.size > 0 && health().isLive) {
-    notify("blind", `Regions are not watched: ${blindness}`, { isAlarm: true });
-  } else {
-    dismiss("blind");
-  }
+on("connection", async ({ event }) => {
+  if (event !== "connected") return;
+  const trouble = await loadJournal().then(() => "", reasonOf);
+  setText("event-note", trouble && `Earlier events cannot be shown: ${trouble}`);
 });

@@ -37,3 +37,14 @@ export function roundStep(limit) {
   const power = 10 ** Math.floor(Math.log10(limit));
   return power * ([5, 2].find((factor) => factor * power <= limit) ?? 1);
 }
+
+/** The region that the anchor is, here and in `locationctl anchor`. */
+export const ANCHOR = "anchor";
+
+/** @param {{identifier: string, cause: string}} alarm */
+export function alarmTitle({ identifier, cause }) {
+  if (cause === "lost") return "This page has lost the watch";
+  if (cause === "blind") return identifier === ANCHOR ? "The anchor watch is blind" : `${identifier} is not watched`;
+  if (cause === "inside") return `Inside ${identifier}`;
+  return identifier === ANCHOR ? "The anchor is dragging" : `Outside ${identifier}`;
+}

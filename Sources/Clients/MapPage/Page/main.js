@@ -1,6 +1,8 @@
 // Starts the page.
 
+import "./alarmScreen.js";
 import "./anchor.js";
+import "./blindness.js";
 import "./events.js";
 import "./grid.js";
 import "./input.js";

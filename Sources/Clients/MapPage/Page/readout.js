@@ -1,5 +1,7 @@
 // The position in figures, and the alarm when it cannot be believed.
 
+import { alarms } from "./alarms.js";
+import { anchor } from "./anchorState.js";
 import { byId, setText } from "./dom.js";
 import { age, fix, health, observeFix } from "./fix.js";
 import { coordinates, duration, metres } from "./format.js";
@@ -17,12 +19,21 @@ let unit = Math.max(0, SPEED_UNITS.findIndex(([name]) => name === recall("speed"
  */
 const setFigure = (id, value, words) => setText(id, value === undefined ? "–" : words(value));
 
+/** What is wrong although the fix is fresh. */
+function concern() {
+  if (anchor()?.state === "outside") return "Dragging";
+  if (alarms.length > 0) return "Alarm";
+  return anchor()?.blindness && "Not watched";
+}
+
 function update() {
-  const { label, isLive, reason } = health();
+  const { label: fixLabel, isLive, reason } = health();
+  const warning = isLive ? concern() : undefined;
+  const label = warning ?? fixLabel;
   setText("health", label);
-  byId("health").dataset.tone = isLive ? "inside" : reason ? "danger" : "unknown";
+  byId("health").dataset.tone = warning || reason ? "danger" : isLive ? "inside" : "unknown";
   document.body.classList.toggle("stale", !isLive);
-  document.title = isLive ? "locationd" : `${label} – locationd`;
+  document.title = isLive && !warning ? "locationd" : `${label} – locationd`;
   if (reason) notify("health", reason, { isAlarm: true });
   else dismiss("health");
   if (!fix) return;

@@ -1,7 +1,7 @@
 // Paints regions in the colour of their state.
 
 import { addCanvasTiles, colour, TILE } from "./canvasTiles.js";
-import { observeRegions, shapes } from "./regions.js";
+import { observeRegions, shapes, toneOf } from "./regions.js";
 
 // In pixels. A smaller region is a dot, and only a larger one is named.
 const [DOT, NAMED] = [5, 44];
@@ -11,6 +11,7 @@ const LABEL = 80;
 const LARGEST_DASHED = 5000;
 // In characters.
 const LONGEST_NAME = 24;
+const TONES = ["inside", "outside", "unknown", "danger"];
 
 /** @type {Shape | undefined} Painted in place of the stored region of that name. */
 let highlighted;
@@ -23,7 +24,7 @@ let highlighted;
  */
 function paint(context, { left: tileLeft, top, scale }, all, omitted) {
   /** @type {Record<string, string>} */
-  const colours = Object.fromEntries(["inside", "outside", "unknown"].map((state) => [state, colour(state)]));
+  const colours = Object.fromEntries(TONES.map((tone) => [tone, colour(tone)]));
   const halo = colour("surface");
   Object.assign(context, { font: "600 12px Inter, system-ui, sans-serif", textAlign: "center", lineJoin: "round" });
 
@@ -38,12 +39,12 @@ function paint(context, { left: tileLeft, top, scale }, all, omitted) {
     const reach = TILE / 2 + (size < NAMED ? DOT : LABEL);
     if (Math.abs(x - TILE / 2) > reach + width / 2 || Math.abs(y - TILE / 2) > reach + height / 2) return;
     const { state = "unknown", identifier } = shape.region;
-    context.fillStyle = colours[state];
+    context.fillStyle = colours[toneOf(shape.region)];
     if (size < DOT) {
       context.fillRect(x - 1.5, y - 1.5, 3, 3);
       return;
     }
-    context.strokeStyle = colours[state];
+    context.strokeStyle = context.fillStyle;
     context.lineWidth = shape === highlighted ? 3 : size < NAMED ? 1 : 2;
     context.setLineDash(state === "unknown" && size >= NAMED && size < LARGEST_DASHED ? [7, 5] : []);
     for (const rings of shape.parts ?? [[]]) {

@@ -4,16 +4,17 @@ import { byId, row, setText } from "./dom.js";
 import { reveal } from "./editor.js";
 import { count, metres } from "./format.js";
 import { polygonsOf } from "./geometry.js";
-import { observeRegions, shapes, trouble } from "./regions.js";
+import { observeRegions, shapes, toneOf, trouble } from "./regions.js";
 
 const MOST_ROWS = 100;
 
 /** @param {Region} region */
 export function regionRow(region) {
   const corners = region.geometry && polygonsOf(region.geometry).flat().reduce((sum, ring) => sum + ring.length - 1, 0);
-  const subtitle = region.geometry ? `Polygon, ${corners} corners` : `Circle, radius ${metres(region.radius)}`;
-  const { identifier, state } = region;
-  return row({ title: identifier, subtitle, aside: state, tone: state, onclick: () => reveal(identifier) });
+  const outline = region.geometry ? `Polygon, ${corners} corners` : `Circle, radius ${metres(region.radius)}`;
+  const { identifier, state, alarm } = region;
+  const subtitle = alarm ? `${outline}, alarm when ${alarm}` : outline;
+  return row({ title: identifier, subtitle, aside: state, tone: toneOf(region), onclick: () => reveal(identifier) });
 }
 
 function update() {

@@ -8,6 +8,7 @@ import { ask, on, Refusal } from "./server.js";
 const SHORTEST_POLL = 2000;
 const POLL_PER_REGION = 2;
 const LONGEST_POLL = 30000;
+const ANSWER_TIME = 20000;
 
 /** @type {Map<string, Shape>} */
 export const shapes = new Map();
@@ -24,11 +25,17 @@ let isListing = false;
 /** @param {() => void} observer */
 export const observeRegions = (observer) => observers.push(observer);
 
-let frame = 0;
+let announcement = 0;
 function announce() {
-  cancelAnimationFrame(frame);
-  frame = requestAnimationFrame(() => observers.forEach((observer) => observer()));
+  clearTimeout(announcement);
+  announcement = setTimeout(() => observers.forEach((observer) => observer()));
 }
+
+/**
+ * The name of a region's colour.
+ * @param {Region} region
+ */
+export const toneOf = ({ state = "unknown", alarm }) => (state === alarm ? "danger" : state);
 
 /** @param {Region} region */
 function keep(region) {
@@ -55,7 +62,7 @@ async function list() {
   let after;
   do {
     /** @type {{regions: Region[], next?: string}} */
-    const page = await ask("locationd", { op: "listRegions", after });
+    const page = await ask("locationd", { op: "listRegions", after }, ANSWER_TIME);
     for (const region of page.regions) {
       gone.delete(region.identifier);
       if (!touched.has(region.identifier)) keep(region);
@@ -92,10 +99,10 @@ export const isTaken = (identifier) =>
 
 /** @param {Region} region */
 export async function save(region) {
-  await ask("locationd", { ...region, op: "addRegion", state: undefined });
+  await ask("locationd", { ...region, op: "addRegion", state: undefined, blindness: undefined });
   const state = await stateOf(region.identifier);
   touched.add(region.identifier);
-  keep({ ...region, state });
+  keep({ ...region, state, blindness: undefined });
 }
 
 /** @param {string} identifier */

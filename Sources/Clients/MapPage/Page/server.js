@@ -1,9 +1,10 @@
 // The way to `locationctl map`, and through it to the two daemons.
 
-const LOST = "locationctl map does not answer. If it was started again, open the address that it printed.";
+const LOST = "locationctl map does not answer. Check the network, and that it still runs.";
 // In milliseconds. After this the server counts as lost: it sends a heartbeat after 2 s without news.
 const SILENCE = 7000;
 const RECONNECT_PAUSE = 1000;
+const ANSWER_TIME = 4000;
 
 export class Refusal extends Error {
   /** @param {{code: string, message: string}} error */
@@ -16,12 +17,17 @@ export class Refusal extends Error {
 /**
  * @param {string} route
  * @param {object} [request]
+ * @param {number} [timeout] In milliseconds.
  * @returns {Promise<any>}
  */
-export async function ask(route, request) {
-  const reply = await fetch(route, request && { method: "POST", body: JSON.stringify(request) })
+export async function ask(route, request, timeout) {
+  const limit = new AbortController();
+  const timer = timeout && setTimeout(() => limit.abort(), timeout);
+  const post = request && { method: "POST", body: JSON.stringify(request) };
+  const reply = await fetch(route, { ...post, signal: limit.signal })
     .then((response) => response.json())
     .catch(() => ({ type: "error", code: "unreachable", message: LOST }));
+  clearTimeout(timer);
   if (reply.type === "error") throw new Refusal(reply);
   return reply;
 }
@@ -31,6 +37,7 @@ const listeners = new Map();
 /** @type {EventSource | undefined} */
 let source;
 let watchdog = 0;
+let lossReason = LOST;
 
 /**
  * @template {keyof Messages} Type
@@ -57,7 +64,9 @@ function schedule(next, delay) {
 
 function lose() {
   source?.close();
-  deliver({ type: "connection", event: "disconnected", message: LOST });
+  deliver({ type: "connection", event: "disconnected", message: lossReason });
+  // A stream does not tell why it was refused, as it is for a token that no longer holds.
+  ask("ping", undefined, ANSWER_TIME).then(() => (lossReason = LOST), ({ message }) => (lossReason = message));
   schedule(listen, RECONNECT_PAUSE);
 }
 

@@ -4,6 +4,7 @@
 type Position = [number, number];
 /** A button's label, and what it does. */
 type Action = [string, () => unknown];
+type Sound = "alarm" | "standby";
 type Mode = "free" | "follow" | "heading";
 
 interface Coordinate { latitude: number; longitude: number }
@@ -14,7 +15,8 @@ interface Caption { title: string; subtitle?: string; credit?: string }
 interface PinSpec { point: L.LatLng; caption: Caption; colour?: string; isAddress?: boolean }
 
 type Geometry = { type: "Polygon"; coordinates: Position[][] } | { type: "MultiPolygon"; coordinates: Position[][][] };
-interface AnyRegion { identifier: string; state?: "inside" | "outside" | "unknown"; configured?: boolean }
+type State = "inside" | "outside" | "unknown";
+interface AnyRegion { identifier: string; state?: State; configured?: boolean; alarm?: State; blindness?: string }
 interface CircleRegion extends AnyRegion, Coordinate { radius: number; geometry?: undefined }
 interface PolygonRegion extends AnyRegion { geometry: Geometry; latitude?: undefined; longitude?: undefined; radius?: undefined }
 type Region = CircleRegion | PolygonRegion;
@@ -33,13 +35,30 @@ interface Fix extends Coordinate {
 interface Satellite { system: string; id: number; elevation?: number; azimuth?: number; snr?: number; used: boolean }
 interface Status { authorization: string; approximate?: boolean; sources?: { reason?: string }[] }
 
+interface Proximity { state: State; margin?: number; distance?: number; bearing?: number; reason?: string }
+/** The cause `lost` is the page's own. */
+interface Alarm { identifier: string; cause: string; state: string; timestamp?: string; reason?: string }
+interface JournalEvent {
+  type: string;
+  event: string;
+  timestamp: string;
+  identifier?: string;
+  cause?: string;
+  reason?: string;
+  initial?: boolean;
+  sequence?: number;
+  durable?: boolean;
+}
+interface Navigator { wakeLock?: { request(type: "screen"): Promise<{ release(): void }> } }
+
 interface Messages {
   location: Fix;
   heading: { trueHeading?: number; source: string };
   satellites: { satellites: Satellite[] };
   status: Status;
-  region: { event: string; identifier: string; timestamp: string; initial?: boolean };
-  monitoring: { event: string; identifier?: string; reason?: string; timestamp: string };
+  region: JournalEvent & { identifier: string };
+  alarm: JournalEvent;
+  monitoring: JournalEvent;
   connection: { event: string; message: string };
   error: { code: string; topic?: string; message: string };
 }

@@ -4,7 +4,7 @@ import MapPage
 
 extension Command {
     static let map = Command(
-        name: "map", summary: "Show a live map in the browser, and draw regions on it.",
+        name: "map", summary: "Show a live map in a browser, with regions and an anchor watch.",
         options: [
             OptionSpec("port", value: "N", help: "listen on this port of 127.0.0.1 (default: a free one)"),
             OptionSpec("no-open", help: "only print the address"),
@@ -15,22 +15,29 @@ extension Command {
             OptionSpec("attribution", value: "TEXT", help: "the credit that your tiles ask for"),
             OptionSpec("show", value: "FILE", help: "draw a GeoJSON, GPX, KML, KMZ or CSV file; may be repeated"),
             .placesSocket,
-        ],
-        examples: ["--show walk.gpx", "--tiles chart.mbtiles", "--no-open --port 8080"]
+        ] + MapSharing.options,
+        examples: ["--show walk.gpx", "--tiles chart.mbtiles", "--no-open --port 8080", "--listen 0.0.0.0:8947 --tls"]
     ) { invocation in
         let options = invocation.options
+        if options.has("show-address") || options.has("revoke") {
+            return try await MapSharing.showAddress(revokes: options.has("revoke"), asJSON: invocation.wantsJSON)
+        }
         guard let port = UInt16(options.value("port") ?? "0") else {
             throw UsageError(message: "--port must be a whole number up to 65535")
         }
+        let sharing = try MapSharing(options)
         let server = try MapServer(
-            port: port, manager: invocation.places, tiles: tileSources(options),
+            site: sharing?.site ?? Site(address: ListenAddress(loopbackPort: port)), certificate: sharing?.certificate,
+            sharing: sharing?.folder, manager: invocation.places, tiles: tileSources(options),
             attribution: options.value("attribution"), shown: options.values("show").map(shownFile))
-        if invocation.wantsJSON {
+        if let sharing {
+            MapSharing.show(server.site, token: sharing.token, asJSON: invocation.wantsJSON)
+        } else if invocation.wantsJSON {
             Output.printJSON { $0.member("address", server.address) }
         } else {
             Output.print(server.address)
         }
-        if !options.has("no-open") { openBrowser(at: server.singleUseAddress) }
+        if sharing == nil, !options.has("no-open") { openBrowser(at: server.singleUseAddress) }
         while true { try await Task.sleep(for: .seconds(86_400)) }
     }
 }

@@ -54,9 +54,7 @@ actor Bookmark {
                 message: "--name must do as a file's name: 1 to \(Self.longestName) bytes, with no / and no leading dot"
             )
         }
-        let environment = ProcessInfo.processInfo.environment
-        let state = UserFolder.state.path(in: environment) ?? URL.homeDirectory.path + "/.local/state"
-        let folder = state + "/locationctl/on"
+        let folder = stateFolder() + "/on"
         path = "\(folder)/\(name).json"
         try? FileManager.default.createDirectory(atPath: folder, withIntermediateDirectories: true)
         // The lock is held until the process ends.

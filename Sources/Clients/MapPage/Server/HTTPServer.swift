@@ -2,17 +2,19 @@ import CMicroHTTPD
 import Glibc
 import LocationProtocol
 
-/// libmicrohttpd on loopback. Each connection has a thread, so a handler may block.
+/// libmicrohttpd. Each connection has a thread, so a handler may block.
 final class HTTPServer: Sendable {
     /// A body on its way in.
     private final class Upload {
         var bytes: [UInt8] = []
-        let answer: ([UInt8]) -> HTTPResponse
+        let decision: HTTPDecision
 
-        init(answer: @escaping ([UInt8]) -> HTTPResponse) { self.answer = answer }
+        init(_ decision: HTTPDecision) { self.decision = decision }
     }
 
     private static let mostConnections: UInt32 = 256
+    /// One device on the network cannot shut out the others.
+    private static let mostConnectionsOfOneHost: UInt32 = 128
     private static let idleSeconds: UInt32 = 60
     /// The most of an event stream that libmicrohttpd asks for at once.
     private static let streamBlockBytes = 16_384
@@ -26,31 +28,8 @@ final class HTTPServer: Sendable {
         self.decide = decide
     }
 
-    /// Port 0 takes a free one.
-    static func listen(on port: UInt16) throws(MapFailure) -> (descriptor: Int32, port: UInt16) {
-        let descriptor = socket(AF_INET, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0)
-        var isOn: Int32 = 1
-        setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &isOn, socklen_t(MemoryLayout<Int32>.size))
-        var address = sockaddr_in()
-        address.sin_family = sa_family_t(AF_INET)
-        address.sin_port = port.bigEndian
-        address.sin_addr.s_addr = inet_addr("127.0.0.1")
-        var size = socklen_t(MemoryLayout<sockaddr_in>.size)
-        let code = withUnsafeMutablePointer(to: &address) { pointer in
-            pointer.withMemoryRebound(to: sockaddr.self, capacity: 1) {
-                bind(descriptor, $0, size) == 0 && Glibc.listen(descriptor, SOMAXCONN) == 0
-                    && getsockname(descriptor, $0, &size) == 0 ? 0 : errno
-            }
-        }
-        guard code == 0 else {
-            let cause = String(cString: strerror(code)).lowercased()
-            throw MapFailure("cannot listen on 127.0.0.1:\(port): \(cause); give another --port, or none")
-        }
-        return (descriptor, UInt16(bigEndian: address.sin_port))
-    }
-
     /// Serves until the process ends.
-    func start(on listener: Int32) throws(MapFailure) {
+    func start(on listener: Int32, certificate: Certificate?) throws(MapFailure) {
         let callbacks = UnsafeMutablePointer<locationd_http_callbacks>.allocate(capacity: 1)
         callbacks.pointee = locationd_http_callbacks(
             handle: { context, connection, path, method, piece, size, state in
@@ -67,7 +46,11 @@ final class HTTPServer: Sendable {
                     into: Unmanaged<Upload>.fromOpaque(pending).takeUnretainedValue(), on: connection)
             }, finish: { pending in pending.map { Unmanaged<Upload>.fromOpaque($0).release() } },
             context: Unmanaged.passRetained(self).toOpaque())
-        guard locationd_http_serve(listener, Self.mostConnections, Self.idleSeconds, callbacks) else {
+        guard
+            locationd_http_serve(
+                listener, Self.mostConnections, Self.mostConnectionsOfOneHost, Self.idleSeconds,
+                certificate.flatMap { strdup($0.chain) }, certificate.flatMap { strdup($0.key) }, callbacks)
+        else {
             throw MapFailure("cannot start the web server; check the limit on threads")
         }
     }
@@ -80,24 +63,25 @@ final class HTTPServer: Sendable {
             origin: text(locationd_http_header(connection, "Origin")),
             cookie: { text(locationd_http_cookie(connection, $0)) })
         // An answer at this point would close the connection, so even one that is ready waits for the request's end.
-        return switch decide(request) {
-        case .answer(let response): Upload { _ in response }
-        case .readBody(let answer): Upload(answer: answer)
-        }
+        return Upload(decide(request))
     }
 
     /// False hangs up.
     private func receive(_ piece: UnsafeRawBufferPointer, into upload: Upload, on connection: OpaquePointer?) -> Bool {
         let fits = upload.bytes.count <= Limits.requestBytes
         guard piece.isEmpty else {
-            if fits { upload.bytes += piece }
+            // Whoever has no token gets no memory.
+            if fits, case .readBody = upload.decision { upload.bytes += piece }
             return true
         }
-        return send(
-            fits
-                ? upload.answer(upload.bytes)
-                : HTTPResponse(413, code: "limitExceeded", "a request may have \(Limits.requestBytes >> 20) MiB"),
-            on: connection)
+        let response =
+            switch upload.decision {
+            case .answer(let response): response
+            case .readBody(let answer) where fits: answer(upload.bytes)
+            case .readBody:
+                HTTPResponse(413, code: "limitExceeded", "a request may have \(Limits.requestBytes >> 20) MiB")
+            }
+        return send(response, on: connection)
     }
 
     private func send(_ response: HTTPResponse, on connection: OpaquePointer?) -> Bool {

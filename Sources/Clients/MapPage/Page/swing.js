@@ -1,0 +1,95 @@
+// Where the boat has been since the anchor was dropped, from the daemon's history.
+
+import { anchor } from "./anchorState.js";
+import { toLatLng } from "./geometry.js";
+import { map } from "./map.js";
+import { reasonOf } from "./notices.js";
+import { inView } from "./position.js";
+import { observeRegions } from "./regions.js";
+import { ask } from "./server.js";
+
+// In milliseconds. Fixes further apart than the gap are not joined by a line.
+const POLL_PERIOD = 3000;
+const ANSWER_TIME = 20000;
+const LONGEST_GAP = 60000;
+// In points.
+const PAGE = 2000;
+const MOST_POINTS = 20000;
+// In metres. Shorter steps are left out, and a long stay makes this longer.
+const SHORTEST_STEP = 1;
+
+const line = L.polyline([], { className: "swing", smoothFactor: 0.5, interactive: false }).addTo(map);
+
+const empty = () => ({
+  /** @type {L.LatLng[][]} */
+  stretches: [],
+  step: SHORTEST_STEP,
+  /** @type {string | undefined} */
+  lastTime: undefined,
+  /** @type {number | undefined} Metres from the anchor. */
+  furthest: undefined,
+  /** @type {string | undefined} */
+  trouble: undefined,
+});
+
+export let swing = empty();
+let place = "";
+let timer = 0;
+
+/**
+ * @param {L.LatLng[]} stretch
+ * @param {L.LatLng} point
+ */
+function extend(stretch, point) {
+  if (stretch.length === 0 || map.distance(stretch[stretch.length - 1], point) >= swing.step) stretch.push(point);
+  return stretch;
+}
+
+/** @param {Fix[]} fixes */
+function add(fixes) {
+  const centre = anchor();
+  for (const fix of fixes) {
+    if (!(Date.parse(fix.timestamp) - Date.parse(swing.lastTime ?? "") <= LONGEST_GAP)) swing.stretches.push([]);
+    swing.lastTime = fix.timestamp;
+    extend(swing.stretches[swing.stretches.length - 1], inView(fix));
+    if (centre?.radius) swing.furthest = Math.max(swing.furthest ?? 0, map.distance(toLatLng(centre), toLatLng(fix)));
+  }
+  if (swing.stretches.reduce((sum, { length }) => sum + length - 1, 0) > MOST_POINTS) {
+    swing.step *= 2;
+    swing.stretches = swing.stretches.map((stretch) => stretch.reduce(extend, []));
+  }
+  line.setLatLngs(swing.stretches);
+}
+
+async function load() {
+  const [mine, region] = [swing, anchor()];
+  if (!region?.alarm) return;
+  const request = { op: "getHistory", identifier: region.identifier, from: swing.lastTime, limit: PAGE };
+  try {
+    /** @type {string | undefined} */
+    let after;
+    do {
+      /** @type {{locations: Fix[], next?: string}} */
+      const page = await ask("locationd", { ...request, after }, ANSWER_TIME);
+      if (mine !== swing) return;
+      add(page.locations);
+      after = page.next;
+    } while (after !== undefined);
+    mine.trouble = undefined;
+  } catch (error) {
+    mine.trouble = reasonOf(error);
+  }
+  if (mine === swing) timer = setTimeout(load, POLL_PERIOD);
+}
+
+// Only the daemon knows whether an anchor in another place was moved or dropped anew.
+observeRegions(() => {
+  const region = anchor();
+  const now = JSON.stringify([region?.latitude, region?.longitude, region?.alarm]);
+  if (now === place) return;
+  place = now;
+  swing = empty();
+  line.setLatLngs([]);
+  clearTimeout(timer);
+  load();
+});
