@@ -121,6 +121,7 @@ def test_a_night_at_anchor(browser, serve, yacht, journey):
     wait_for_sound(browser, "standby")
     assert [alarm["state"] for alarm in yacht.alarms()["alarms"]] == ["acknowledged"]
     browser.wait_for_texts("#health, #anchor, #alarm", ["Dragging"])
+    assert 0 < browser.middle(".position")[0] < PHONE[0] - 50
     for size in SMALL_PHONE, PHONE_ON_ITS_SIDE, PHONE:
         browser.emulate(size, "light", density=2)
         look(browser, f"dragging-{size[0]}")
@@ -150,6 +151,7 @@ def test_a_page_that_may_not_sound_says_so(browser, serve, yacht, journey):
     yacht.add(ANCHOR)
     browser.open(serve().address)
     browser.wait_for_text("#notice-sound", "will not let this page sound until you tap it")
+    browser.wait_for_text("#anchor-verdict", "but this page cannot sound")
     look(browser, "blocked")
     yacht.drag(journey, 80)
     browser.wait_for_text("#alarm-silence", "until you tap it")

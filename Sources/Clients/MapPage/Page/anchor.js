@@ -13,7 +13,8 @@ import { dismiss, notify, reportFailure } from "./notices.js";
 import { inView } from "./position.js";
 import { recall, remember } from "./preferences.js";
 import { isTaken, observeRegions, remove, save, shapes } from "./regions.js";
-import { ask } from "./server.js";
+import { ask, on } from "./server.js";
+import { silence } from "./sound.js";
 import { swing } from "./swing.js";
 
 // In metres.
@@ -22,14 +23,24 @@ const USUAL_RADIUS = 40;
 const FIX_TIMEOUT = 3;
 const NOTICE_SECONDS = 15;
 const CLOSEST_ZOOM = 20;
+// In pixels. Nearer to the edge of the map, the boat is about to be lost from view.
+const EDGE = 56;
 
 const rode = L.polyline([], { className: "rode", interactive: false }).addTo(map);
 const mark = L.circleMarker({ lat: 0, lng: 0 }, { radius: 4, className: "anchor-mark", interactive: false });
 let isShown = false;
+/** @type {Fix | undefined} */
+let lastFix;
 
 function frameAnchor() {
   const shape = shapes.get(ANCHOR);
   if (shape) frame([...cornersOf(shape), ...(fix ? [toLatLng(fix)] : [])], CLOSEST_ZOOM);
+}
+
+/** @param {Fix} place */
+function isInSight(place) {
+  const [{ x, y }, size] = [map.latLngToContainerPoint(inView(place)), map.getSize()];
+  return Math.min(x, y, size.x - x, size.y - y) >= EDGE;
 }
 
 async function drop() {
@@ -58,6 +69,7 @@ function verdict(region) {
   if (region.alarm !== "outside") return ["danger", "Not armed: this region has no alarm for leaving it"];
   if (!isLive || blindness) return ["danger", `Not watched: ${isLive ? blindness : reason ?? "waiting for a fix"}`];
   if (state !== "inside") return ["unknown", "Not armed yet: waiting for fixes"];
+  if (silence) return ["unknown", "Armed, but this page cannot sound"];
   const limit = region.radius && margin !== undefined ? `: sounds beyond about ${metres(region.radius + margin)}` : "";
   return ["inside", `Armed${limit}`];
 }
@@ -111,6 +123,13 @@ byId("anchor-raise").onclick = () => askToRaise(true);
 byId("anchor-keep").onclick = () => askToRaise(false);
 byId("anchor-end").onclick = () => remove(ANCHOR).then(() => dismiss("action"), reportFailure("Not raised"));
 
+on("location", (next) => {
+  const isDragging = anchor()?.state === "outside";
+  const leavesSight = lastFix && isInSight(lastFix) && !isInSight(next);
+  lastFix = next;
+  if (isDragging && leavesSight && mode === "free") frameAnchor();
+});
+on("region", ({ identifier, event }) => identifier === ANCHOR && event === "exit" && mode === "free" && frameAnchor());
 observeRegions(() => {
   const radius = anchor()?.radius;
   if (radius) remember("radius", String(radius));

@@ -1,6 +1,7 @@
 // The way to `locationctl map`, and through it to the two daemons.
 
 const LOST = "locationctl map does not answer. Check the network, and that it still runs.";
+const LATE = "There is no answer. Check the network, and that locationctl map and locationd still work.";
 // In milliseconds. After this the server counts as lost: it sends a heartbeat after 2 s without news.
 const SILENCE = 7000;
 const RECONNECT_PAUSE = 1000;
@@ -26,7 +27,7 @@ export async function ask(route, request, timeout) {
   const post = request && { method: "POST", body: JSON.stringify(request) };
   const reply = await fetch(route, { ...post, signal: limit.signal })
     .then((response) => response.json())
-    .catch(() => ({ type: "error", code: "unreachable", message: LOST }));
+    .catch(() => ({ type: "error", code: "unreachable", message: limit.signal.aborted ? LATE : LOST }));
   clearTimeout(timer);
   if (reply.type === "error") throw new Refusal(reply);
   return reply;
