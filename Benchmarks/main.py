@@ -9,6 +9,7 @@ from pathlib import Path
 import compass
 import crossings
 import epochs
+import history
 import instructions
 import load
 import logs
@@ -24,6 +25,7 @@ BENCHMARKS = {
     "replay": logs.replay,
     "crossings": crossings.run,
     "regions": regions.run,
+    "history": history.run,
     "compass": compass.run,
     "places": places.run,
     "map": map_page.run,

@@ -124,7 +124,7 @@ def coordinate(position: Any) -> tuple[Any, Any]:
     return ORIGIN.latitude + position.imag * DEGREES_NORTH, ORIGIN.longitude + position.real * DEGREES_EAST
 
 
-def nmea(reception: Reception) -> bytes:
+def nmea(reception: Reception, day: int = 0) -> bytes:
     """GGA and RMC, built as a table of characters with a row for each fix, since a month has millions."""
     rows = len(reception.seconds)
 
@@ -149,5 +149,14 @@ def nmea(reception: Reception) -> bytes:
     knots = number(abs(reception.velocity) / KNOT, 3, 2)
     course = number(np.round(90 - np.degrees(np.angle(reception.velocity)), 1) % 360, 3, 1)
     gga = sentence(text("GPGGA,"), clock, comma, place, text("1,09,"), number(reception.hdop, 1, 1), text(",2,M,,M,,"))
-    rmc = sentence(text("GPRMC,"), clock, text(",A,"), place, knots, comma, course, text(f",{MIDNIGHT:%d%m%y},,,A"))
+    rmc = sentence(
+        text("GPRMC,"),
+        clock,
+        text(",A,"),
+        place,
+        knots,
+        comma,
+        course,
+        text(f",{MIDNIGHT + timedelta(days=day):%d%m%y},,,A"),
+    )
     return np.hstack([gga, rmc]).tobytes()

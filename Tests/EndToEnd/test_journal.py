@@ -8,6 +8,7 @@ import pytest
 
 from harness.journey import Journey, Vehicle, circle, names, settle
 from harness.nmea import Fix, epoch, stream
+from harness.syncs import SyncLog
 
 
 @pytest.fixture
@@ -257,3 +258,28 @@ def test_a_configured_region_keeps_its_state_until_it_leaves_the_file(make_vehic
     van.cut_power()
     settle(van.client)
     assert van.client.call("listRegions")["regions"] == []
+
+
+def test_significant_changes_are_synced_only_once_somebody_may_know_of_them(make_daemon, receiver):
+    daemon, journey = make_daemon(receiver.path), Journey()
+    syncs, van = SyncLog(daemon), Vehicle(daemon, receiver)
+    van.client = daemon.start().listen()
+
+    def drive(to):
+        """The syncs that it took. Adding a region costs one, and follows all earlier commits."""
+        before = syncs.counts()["locationd"]
+        for stage in range(1, 11):
+            van.send(journey.go(to - 6000 + 600 * stage, 20))
+        van.add(circle(str(to), 10, east=-9000, notifyOnEntry=False))
+        return syncs.counts()["locationd"] - before
+
+    drive(6000)
+    assert drive(12_000) <= 3
+    before = syncs.counts()["locationd"]
+    stored = van.journal("significantChange")
+    assert len(stored) >= 22
+    assert syncs.counts()["locationd"] > before
+    van.client.subscribe("significantChange")
+    assert drive(18_000) > 3
+    daemon.kill()
+    assert Vehicle(daemon.start(), receiver).journal("significantChange")[: len(stored)] == stored

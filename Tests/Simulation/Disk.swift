@@ -55,7 +55,7 @@ final class Disk: Persistence, @unchecked Sendable {
         return seconds
     }
 
-    func commit(_ writes: [Write], journalLimit: Int) throws(Failure) -> [Int64] {
+    func commit(_ writes: [Write], journalLimit: Int, syncs: Bool) throws(Failure) -> [Int64] {
         guard !isFull else {
             timeline.count("failed commits")
             onCommit(writes, nil)
@@ -78,5 +78,6 @@ final class Disk: Persistence, @unchecked Sendable {
         }
     }
 
+    func sync() {}
     func close() {}
 }

@@ -241,6 +241,8 @@ extension LocationService: StoreOwner {
         for feed in journals { feed.advanceAll() }
     }
 
+    package var hasSignificantChangeSubscribers: Bool { !significantChanges.subscriptions.isEmpty }
+
     package func storeProblemChanged() {
         for feed in journals { feed.reportStoreProblem() }
         summarize()

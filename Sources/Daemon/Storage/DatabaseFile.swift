@@ -64,11 +64,13 @@ package final class DatabaseFile: Persistence, @unchecked Sendable {
             "\(path) was written by a newer locationd and was left as it is; upgrade, or name another --state-dir")
     }
 
-    package func commit(_ writes: [Write], journalLimit: Int) throws(Failure) -> [Int64] {
+    package func commit(_ writes: [Write], journalLimit: Int, syncs: Bool) throws(Failure) -> [Int64] {
         try keepFilesInPlace()
         if opened?.isWritable != true { try createIfMissing(path) }
         do throws(SQLiteDatabase.Fault) {
-            return try writer().commit(writes, journalLimit: journalLimit)
+            let sql = try writer()
+            try sql.execute(syncs ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL")
+            return try sql.commit(writes, journalLimit: journalLimit)
         } catch {
             // Only a file that is opened anew notices that its disk has become writable.
             opened?.isWritable = false
@@ -81,6 +83,9 @@ package final class DatabaseFile: Persistence, @unchecked Sendable {
             throw Failure("cannot write \(path): \(error.message); \(cure)")
         }
     }
+
+    /// A disk that fails here is reported with the next commit.
+    package func sync() { try? sync(path + "-wal") }
 
     package func page(of topic: Topic, for owner: Owner, after sequence: Int64) -> JournalPage {
         do throws(SQLiteDatabase.Fault) {

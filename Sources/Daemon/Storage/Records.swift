@@ -9,6 +9,16 @@ package enum Write: Sendable, Equatable {
     indirect case append(JournalEntry)
     /// Nil deletes it.
     case setValue(key: String, String?)
+
+    /// Whether it comes from merely being under way. If a power cut takes it, the next fixes bring it back.
+    var isRoutine: Bool {
+        switch self {
+        case .append(let entry): entry.event.topic == .significantChange
+        case .setValue(let key, let value):
+            key == StoredKeys.significantChangeOrigin.name || (key == StoredKeys.rest.name && value == nil)
+        case .region: false
+        }
+    }
 }
 
 package struct JournalPage: Sendable {
@@ -55,8 +65,11 @@ package struct StoredState: Sendable {
 
 /// Where writes go. It blocks, so only the store's work queue uses it.
 package protocol Persistence: Sendable {
-    /// All or nothing. Returns the sequence numbers of the journal entries.
-    func commit(_ writes: [Write], journalLimit: Int) throws(Failure) -> [Int64]
+    /// All or nothing. Returns the sequence numbers of the journal entries. Without `syncs` it outlasts a crash, but
+    /// perhaps not a power cut.
+    func commit(_ writes: [Write], journalLimit: Int, syncs: Bool) throws(Failure) -> [Int64]
+    /// Makes all commits so far outlast a power cut.
+    func sync()
     func page(of topic: Topic, for owner: Owner, after sequence: Int64) -> JournalPage
     func close()
 }

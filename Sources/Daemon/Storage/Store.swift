@@ -10,6 +10,7 @@ package protocol StoreOwner: AnyObject {
     /// Called before that if the disk is late.
     func announce(late: [QueuedEntry])
     func storeProblemChanged()
+    var hasSignificantChangeSubscribers: Bool { get }
 }
 
 /// The loop's side of the database.
@@ -29,6 +30,7 @@ package final class Store {
     private var identity: JournalIdentity
     private var completions: [Int: (Failure?) -> Void] = [:]
     private var isClosed = false
+    private var hasUnsyncedCommit = false
     private lazy var timer = Timer(on: runtime) { [unowned self] in apply(queue.expire(now: runtime.uptime)) }
 
     package init(_ persistence: any Persistence, holding state: StoredState, on runtime: any Runtime) throws(Failure) {
@@ -48,6 +50,7 @@ package final class Store {
 
     /// The newest sequence, with what tells this journal from another. That is stored once somebody knows it.
     package func revealJournalEnd() -> JournalPlace {
+        syncIfBehind()
         if let write = identity.reveal() { request(write) { _ in } }
         return JournalPlace(sequence: newestSequence, journal: identity.text, runs: identity.runs)
     }
@@ -112,6 +115,7 @@ package final class Store {
         of topic: Topic, for owner: Owner, after sequence: Int64, identifiers: Set<String>?,
         then completion: @escaping (JournalPage) -> Void
     ) {
+        syncIfBehind()
         worker.run(
             { [persistence] in
                 var page = persistence.page(of: topic, for: owner, after: sequence)
@@ -123,8 +127,12 @@ package final class Store {
     /// Call after each of the loop's callbacks, so that a state and its event are never committed apart.
     package func commitIfDue() {
         guard queue.isCommitDue, !isClosed else { return }
-        worker.run { [persistence, writes = identity.adding(to: queue.beginCommit()), journalLimit] in
-            Result { () throws(Failure) in try persistence.commit(writes, journalLimit: journalLimit) }
+        let writes = identity.adding(to: queue.beginCommit())
+        // A drive would wear an SD card with a sync every 500 m, for events that nobody waits for.
+        let syncs = !writes.allSatisfy(\.isRoutine) || owner?.hasSignificantChangeSubscribers != false
+        hasUnsyncedCommit = hasUnsyncedCommit || !syncs
+        worker.run { [persistence, journalLimit] in
+            Result { () throws(Failure) in try persistence.commit(writes, journalLimit: journalLimit, syncs: syncs) }
         } then: { [unowned self] result in
             if case .success(let sequences) = result { identity.noteCommit(hadEvents: !sequences.isEmpty) }
             if case .success = result, problem != nil { runtime.log(.info, "the database can be written again") }
@@ -139,10 +147,17 @@ package final class Store {
         } then: { [unowned self] in
             worker.run(
                 { [persistence, writes = identity.adding(to: queue.waitingWrites), journalLimit] in
-                    if !writes.isEmpty { _ = try? persistence.commit(writes, journalLimit: journalLimit) }
+                    if !writes.isEmpty { _ = try? persistence.commit(writes, journalLimit: journalLimit, syncs: true) }
                     persistence.close()
                 }, then: completion)
         }
+    }
+
+    /// A sequence that a client knows must not be given out again after a power cut.
+    private func syncIfBehind() {
+        guard hasUnsyncedCommit else { return }
+        hasUnsyncedCommit = false
+        worker.run({ [persistence] in persistence.sync() }, then: {})
     }
 
     private func apply(_ effects: [CommitQueue.Effect]) {

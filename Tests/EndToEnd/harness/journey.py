@@ -96,7 +96,7 @@ class Yacht(Vehicle):
     """Its receiver never falls silent by itself."""
 
     def lie(self, journey: Journey, extra: bytes = b"") -> None:
-        self.receiver.play(epoch(*journey.stay(1)) + extra for _ in itertools.count())
+        self.receiver.play(epoch(journey.stay(1)[0]) + extra for _ in itertools.count())
 
     def drag(self, journey: Journey, to: complex) -> None:
         self.receiver.pause()
