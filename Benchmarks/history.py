@@ -26,6 +26,8 @@ from voyages import Array, Random
 # The daemon's timers and the receiver run this many times as fast as real ones.
 CLOCK_RATE = 200
 WEAR_SECONDS = 3 * 3600
+# The files are made in this time, which is not counted.
+SETTLING_SECONDS = 300
 # Linux writes a changed page to the disk after about this many seconds.
 WRITEBACK_SECONDS = 30
 DAYS, SECONDS_A_DAY = 365, 7200
@@ -68,14 +70,17 @@ def wear(path: Array, request: Message) -> str:
         log = SyncLog(daemon, CLOCK_RATE)
         daemon.start().connect().call(**request)
         daemon.wait_for_source("searching")
-        start, syncs, before = time.perf_counter(), log.counts(), written(daemon)
+        start, before = time.perf_counter(), None
         for index, second in enumerate(reception.seconds):
+            if not before and second >= SETTLING_SECONDS:
+                before = time.perf_counter(), log.counts(), written(daemon)
             time.sleep(max(0, start + second / CLOCK_RATE - time.perf_counter()))
             receiver.write(lines[2 * index] + lines[2 * index + 1])
             if second % WRITEBACK_SECONDS == 0:
                 write_back(daemon.state_dir)
-        minutes, syncs = (time.perf_counter() - start) * CLOCK_RATE / 60, log.counts() - syncs
-        megabytes = (written(daemon) - before) / 1e6 / minutes * 60
+        assert before
+        minutes, syncs = (time.perf_counter() - before[0]) * CLOCK_RATE / 60, log.counts() - before[1]
+        megabytes = (written(daemon) - before[2]) / 1e6 / minutes * 60
     return f"{syncs['history'] / minutes:.2f} | {syncs['locationd'] / minutes:.2f} | {megabytes:.2f} MB"
 
 

@@ -23,6 +23,7 @@ MACHINE = os.environ["LOCATIOND_MACHINE"]
 RECEIVER_PORT = "/dev/ttyAMA0" if MACHINE.endswith("arm64") else "/dev/ttyS0"
 SERIAL = f"serial:{RECEIVER_PORT}?baud=115200"
 STEP = "sudo locationctl access allow $USER"
+HELPERS = "locationctl-alarm@sailor locationctl-map@sailor"
 APT = "DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes"
 
 
@@ -265,10 +266,41 @@ def test_every_delivered_event_survives_a_power_cut(guest, send, count):
     with guest.subscribe("alice", topic="region", since=durable[0]["sequence"] - 1) as client:
         stored = client.through("region", sequence=durable[-1]["sequence"])
     assert [event for event in stored if event in durable] == durable
-    check = "sqlite3 /var/lib/locationd/*.db 'pragma integrity_check'"
+    check = "sqlite3 /var/lib/locationd/locationd.db 'pragma integrity_check'"
     assert guest.run(f"systemctl stop locationd; runuser -u locationd -- {check}; systemctl start locationd").endswith(
         "ok"
     )
+
+
+def test_a_drag_during_a_power_cut_sounds_at_boot_and_reaches_the_map(guest, send):
+    def ask_map(request):
+        """By the address that the user is shown."""
+        address = guest.run("locationctl map --show-address 2>/dev/null | sed -n 1p", "sailor")
+        head = f"POST /locationd?{address.split('?')[1]} HTTP/1.0\\r\\nHost: 127.0.0.1\\r\\n"
+        return guest.run(f"printf '{head}Content-Length: {len(request)}\\r\\n\\r\\n{request}' | nc 127.0.0.1 8947")
+
+    is_sounding = "grep -qs RUNNING /proc/asound/card0/pcm0p/sub*/status"
+    guest.run("echo snd-dummy >/etc/modules-load.d/sound.conf; modprobe snd-dummy; udevadm settle")
+    guest.run("useradd --create-home sailor; locationctl access allow sailor")
+    guest.run("systemctl enable --now locationctl-alarm@sailor locationctl-map@sailor; sync")
+    receiver = send(HOME)
+    guest.until("runuser -u sailor locationctl alarm list | grep -q 'Listeners: 1'")
+    assert "armed; it sounds beyond" in guest.run("locationctl anchor drop", "sailor")
+    assert guest.attempt(is_sounding)[0] != 0
+    guest.until("nc -z 127.0.0.1 8947")
+    assert '"alarms":[]' in ask_map('{"op":"listAlarms"}')
+    receiver.close()
+    guest.kill()
+
+    guest.boot()
+    send(HOME.moved(90, 180))
+    guest.until("runuser -u sailor locationctl alarm list | grep -q 'raised  *outside'")
+    guest.until(is_sounding)
+    guest.until("nc -z 127.0.0.1 8947")
+    assert '"type":"reply"' in ask_map('{"op":"acknowledgeAlarm","identifier":"anchor"}')
+    guest.until(f"! {is_sounding}")
+    assert "token=" not in guest.run("journalctl --quiet --merge --unit locationctl-map@sailor")
+    guest.run("locationctl anchor raise", "sailor")
 
 
 def test_the_log_has_priorities_and_no_coordinates(guest):
@@ -283,13 +315,17 @@ def test_an_upgrade_keeps_regions_journal_permissions_and_settings(guest):
         with guest.subscribe("alice", topic="region", since=0) as client:
             return client.next("region")
 
-    before, process = first_event(), guest.service("MainPID")
+    def helpers():
+        return set(guest.run(f"systemctl show --value --property MainPID {HELPERS}").split())
+
+    before, process, old_helpers = first_event(), guest.service("MainPID"), helpers()
     guest.run(
         "cd /srv; dpkg-deb --raw-extract locationd.deb next; sed -i '/^Version:/s/$/.1/' next/DEBIAN/control\n"
         "dpkg-deb -Znone --build next next.deb"
     )
     assert STEP not in guest.run(f"{APT} install /srv/next.deb")
     assert guest.service("MainPID") not in ("0", process)
+    assert not helpers() & {"0", *old_helpers}
     assert first_event() == before
     assert [region["identifier"] for region in guest.ask("listRegions", "alice")["regions"]] == ["home"]
     assert guest.ask("listRegions", "bob")["code"] == "denied"
@@ -299,6 +335,7 @@ def test_an_upgrade_keeps_regions_journal_permissions_and_settings(guest):
 def test_removing_keeps_the_state_and_purging_erases_it(guest):
     guest.run(f"{APT} remove locationd; ls /var/lib/locationd/*.db {CONFIGURATION}")
     assert guest.service("ActiveState") == "inactive"
+    assert guest.attempt(f"systemctl is-active {HELPERS}")[1].split() == ["inactive"] * 2
     guest.run(f"{APT} purge locationd; [[ ! -e /var/lib/locationd && ! -e /etc/locationd ]]")
 
 

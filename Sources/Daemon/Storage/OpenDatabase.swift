@@ -51,6 +51,8 @@ struct OpenDatabase {
     /// Brings the file to today's format.
     init(writing path: String, settings: String, steps: [String]) throws(SQLiteDatabase.Fault) {
         let sql = try SQLiteDatabase(path: path, flags: SQLITE_OPEN_READWRITE)
+        // A commit changes a few bytes in each of several pages, and writes them whole. Only a new file takes this.
+        try sql.execute("PRAGMA page_size = 1024")
         try sql.execute(settings)
         try sql.migrate(through: steps)
         self.init(sql, path: path, isWritable: true)
