@@ -104,7 +104,7 @@ def test_every_command_has_a_man_page_with_its_options(prefix):
         ("locationctl reg", "region"),
         ("locationctl --json region re", "remove"),
         ("locationctl --socket wh", ""),
-        ("locationctl region add home --no", "--no-entry --no-exit"),
+        ("locationctl region add home --no", "--no-entry --no-exit --no-wait"),
         ("locationctl region import ", ""),
         ("locationctl on -- ls --", ""),
     ],
