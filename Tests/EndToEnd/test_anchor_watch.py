@@ -121,6 +121,28 @@ def test_a_lost_daemon_sounds_until_it_is_back(ctl, yacht, loss):
     wait_for(lambda: has_ended(pid), "silence")
 
 
+def test_a_daemon_that_keeps_crashing_sounds_although_it_is_soon_back(ctl, yacht):
+    sound(ctl, yacht, "--", "sh", "-c", 'echo "$LOCATION_REASON" >> sounded')
+    for _ in range(3):
+        yacht.cut_power()
+        wait_for(lambda: yacht.alarms()["listeners"], "the sounder")
+    wait_for(lambda: "again and again" in "".join(ctl.lines("sounded")), "the noise")
+
+
+def test_blindness_adds_up_across_crashes_and_is_never_called_armed(ctl, yacht):
+    ctl("anchor", "drop", "--blind-time", "12")
+    yacht.receiver.pause()
+    yacht.client.next("monitoring", event="blind")
+
+    def crash_and_look():
+        yacht.cut_power()
+        assert not ctl.objects("anchor", "status")[0]["armed"]
+        yacht.client.next("monitoring", event="blind")
+        return yacht.alarms()["alarms"]
+
+    assert [alarm["cause"] for alarm in wait_for(crash_and_look, "the alarm")] == ["blind"]
+
+
 def test_switching_location_services_off_sounds_and_can_be_acknowledged(ctl, yacht):
     sound(ctl, yacht, "--", *ENDLESS)
     ctl("anchor", "drop", "--blind-time", "3")
@@ -150,6 +172,11 @@ def test_an_interrupted_test_leaves_no_alarm_behind(ctl, yacht):
     wait_for(lambda: yacht.alarms()["alarms"], "the alarm")
     test.terminate()
     assert (test.wait(), yacht.alarms()["alarms"]) == (-signal.SIGTERM, [])
+    test = ctl.start("alarm", "test", "--duration", "600")
+    wait_for(lambda: yacht.alarms()["alarms"], "the alarm")
+    test.kill()
+    ctl("alarm", "acknowledge")
+    assert yacht.client.call("listRegions")["regions"] == []
 
 
 @pytest.mark.parametrize(

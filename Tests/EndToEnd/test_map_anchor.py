@@ -3,6 +3,8 @@
 import contextlib
 import os
 import signal
+from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -119,6 +121,7 @@ def test_a_night_at_anchor(browser, serve, yacht, journey):
 
     tap(browser, "#acknowledge")
     wait_for_sound(browser, "standby")
+    wait_for(lambda: browser.run("return !panel.inert"), "the page to take taps again")
     assert [alarm["state"] for alarm in yacht.alarms()["alarms"]] == ["acknowledged"]
     browser.wait_for_texts("#health, #anchor, #alarm", ["Dragging"])
     assert 0 < browser.middle(".position")[0] < PHONE[0] - 50
@@ -247,3 +250,51 @@ def test_an_anchor_without_an_alarm_is_armed_where_it_lies(browser, serve, yacht
     # A page that has not yet heard of it cannot move it.
     browser.run("document.getElementById('anchor').click()")
     browser.wait_for_text(".notice", "one is down already")
+
+
+def test_a_page_that_is_loaded_while_the_daemon_is_down_sounds(browser, serve, yacht):
+    yacht.add(ANCHOR)
+    browser.open(serve().address)
+    browser.wait_for_text("#anchor-verdict", "Armed")
+    yacht.daemon.kill()
+    browser.command("/refresh", {})
+    browser.wait_for_text("#alarm", "This page has lost the watch")
+
+
+def test_a_daemon_that_keeps_crashing_sounds(browser, serve, yacht):
+    yacht.add(ANCHOR)
+    browser.open(serve().address)
+    for _ in range(3):
+        browser.wait_for_text("#anchor-verdict", "Armed")
+        yacht.daemon.kill()
+        browser.wait_for_text("#health", "Disconnected")
+        yacht.start()
+    browser.wait_for_text("#alarm", "again and again")
+    tap(browser, "#acknowledge")
+    browser.wait_for_texts("#alarm", [])
+    yacht.add(circle("shoal", 50, alarm="inside"))
+    browser.wait_for_text("#alarm", "Inside shoal")
+
+
+def test_the_swing_outlasts_a_wild_fix_and_a_wrong_date(browser, serve, yacht, journey):
+    yacht.add(ANCHOR)
+    browser.open(serve().address)
+    browser.wait_for_text("#anchor-furthest", "0.0 m")
+    yacht.receiver.pause()
+    yacht.send([journey.stay(1)[0].moved(900, 0), *journey.stay(5)])
+    yacht.send([replace(fix, time=fix.time + timedelta(days=400)) for fix in journey.go(12, 0.3)])
+    wait_for(lambda: browser.texts("#anchor-furthest") == ["12 m"], "the fixes of the wrong date")
+    yacht.send(journey.stay(10))
+    yacht.drag(journey, 30)
+    browser.wait_for_texts("#anchor-furthest", ["30 m"])
+
+
+def test_many_tabs_leave_connections_for_the_alarms(browser, serve, yacht):
+    yacht.add(ANCHOR)
+    address = serve().address
+    for _ in range(8):
+        browser.command("/window", {"handle": browser.command("/window/new", {"type": "tab"})["handle"]})
+        browser.open(address)
+        browser.wait_for_text("#anchor-verdict", "Armed")
+    yacht.add(circle("shoal", 50, alarm="inside"))
+    browser.wait_for_texts("#alarm h2", ["Inside shoal"])

@@ -183,7 +183,9 @@ def test_a_refusal_is_shown_until_it_is_lifted(browser, show, start_daemon):
 
 
 @pytest.mark.parametrize("pointer", ["mouse", "touch"])
-def test_the_anchor_is_dropped_moved_resized_and_deleted(browser, show, start_daemon, pointer):
+def test_the_anchor_is_dropped_moved_and_resized_and_only_other_regions_go_unasked(
+    browser, show, start_daemon, pointer
+):
     if pointer == "touch":
         browser.emulate(PHONE, "dark")
     daemon = start_daemon(HERE)
@@ -204,10 +206,16 @@ def test_the_anchor_is_dropped_moved_resized_and_deleted(browser, show, start_da
     assert moved["latitude"] == approx(CENTRE.moved(30 * METRES_PER_PIXEL, 180).latitude, abs=2e-5)
 
     browser.click("#region-delete", pointer=pointer)
-    browser.wait_for_text(".notice", "Deleted anchor")
-    assert identifiers(daemon) == []
+    browser.wait_for_text("#anchor-end")
+    assert identifiers(daemon) == ["anchor"]
+
+    daemon.connect().call("addRegion", **circle("buoy", 9, east=300))
+    browser.click("#region-list button", "buoy", pointer=pointer)
+    browser.click("#region-delete", pointer=pointer)
+    browser.wait_for_text(".notice", "Deleted buoy")
+    assert identifiers(daemon) == ["anchor"]
     browser.click(".notice button", "Undo", pointer=pointer)
-    assert stored(daemon, "anchor")["radius"] == moved["radius"]
+    assert stored(daemon, "buoy")["radius"] == 9
 
 
 def test_a_polygon_is_drawn_and_reshaped_and_a_bad_change_is_refused(browser, show, start_daemon):

@@ -92,6 +92,9 @@ def test_an_alarm_reaches_ntfy_once_that_can_be_reached(vehicle, shell, folder, 
     vehicle.drive(Journey().stay(5))
     wait_for(lambda: len(received) == 2, "the second attempt")
     assert received[1] == ("/topic", "urgent", "Alarm: @anchor $(x) is outside. ")
+    vehicle.daemon.kill()
+    wait_for(lambda: len(received) == 3, "the news of the daemon's loss")
+    assert received[2][2].startswith("Alarm: locationd is blind. the daemon is lost")
 
 
 def test_arriving_home(vehicle, shell, folder):

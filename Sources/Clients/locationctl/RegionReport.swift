@@ -18,7 +18,7 @@ struct RegionReport {
     init(of identifier: String, from daemon: LocationManager, awaitsState: Bool = false) async throws {
         let deadline = ContinuousClock.now + Self.stateTimeout
         while awaitsState, .now < deadline, case let now = try await daemon.proximity(identifier),
-            now.state == .unknown, !now.blind
+            now.state == .unknown || now.timestamp == nil, !now.blind
         {
             try await Task.sleep(for: Self.statePollPeriod)
         }
@@ -40,7 +40,10 @@ struct RegionReport {
         }
     }
     var wayText: String? {
-        proximity?.distance.map { "\($0.metersText), bearing \(proximity?.bearing?.directionText ?? "")" }
+        let age = blindness == nil ? nil : proximity?.timestamp.map { ", as of \($0)" }
+        return proximity?.distance.map {
+            "\($0.metersText), bearing \(proximity?.bearing?.directionText ?? "")\(age ?? "")"
+        }
     }
 
     /// The region's own `margin` keeps its name, so the one in force is `currentMargin`.

@@ -21,6 +21,11 @@ package struct Trip: Equatable {
     /// m/s. A gap that was crossed faster is a tunnel, and a slower one was spent with the power off.
     private static let slowestPassage = 1.0
 
+    /// A step of at most so many seconds is a jump if it is longer than the speeds allow, with this much to spare.
+    private static let jump = (seconds: 5.0, spareMetres: 50.0, spareSpeed: 15.0)
+    /// m/s, for a receiver that tells none.
+    private static let assumedSpeed = 40.0
+
     package let start: Location
     package let end: Location
     /// Metres, without the wander during stops.
@@ -29,7 +34,7 @@ package struct Trip: Equatable {
 
     /// `points` are those of the history, oldest first.
     package static func all(in points: [Location]) -> [Trip] {
-        let points = points.filter { $0.assumedAccuracy <= Usability.worstAccuracy }
+        let points = withoutJumps(points.filter { $0.assumedAccuracy <= Usability.worstAccuracy })
         var trips: [Trip] = []
         var (start, next, distance, stops) = (0, 0, 0.0, [Stop]())
         func travel(to index: Int) {
@@ -59,6 +64,21 @@ package struct Trip: Equatable {
         travel(to: points.count - 1)
         finish(at: points.count - 1)
         return trips
+    }
+
+    /// Leaves out what follows a jump, until the receiver is back or could have got there.
+    private static func withoutJumps(_ points: [Location]) -> [Location] {
+        var (kept, isAway) = ([Location](), false)
+        for point in points {
+            if let last = kept.last, case let seconds = point.timestamp - last.timestamp,
+                isAway || seconds <= jump.seconds
+            {
+                let speed = max(last.speed ?? assumedSpeed, point.speed ?? assumedSpeed)
+                isAway = point.isFarther(than: jump.spareMetres + (2 * speed + jump.spareSpeed) * seconds, from: last)
+            }
+            if !isAway { kept.append(point) }
+        }
+        return kept
     }
 
     /// From the point of arrival to that of departure, in order. Those that touch are joined.

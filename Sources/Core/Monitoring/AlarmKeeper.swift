@@ -76,10 +76,10 @@ package struct AlarmKeeper {
         review(key, now: now)
     }
 
-    /// `reason` is why no region can be watched; nil if they can.
-    package mutating func note(blindness reason: String?, now: Now) {
+    /// `reason` is why no region can be watched; nil if they can. It has been so for `seconds` already.
+    package mutating func note(blindness reason: String?, for seconds: Double, now: Now) {
         guard reason != blindness?.reason else { return }
-        blindness = reason.map { ($0, blindness?.since ?? clock.time(at: now.uptime)) }
+        blindness = reason.map { ($0, blindness?.since ?? clock.time(at: now.uptime) - seconds) }
         review(now: now)
     }
 

@@ -40,6 +40,11 @@ package struct BlindnessReporter {
     /// Why regions cannot be watched. A blindness from an earlier watch counts only once it has proved to last.
     package var reason: String? { detector.state == .blind ? standing?.blindness.reason : nil }
 
+    /// How long that has been so. It counts across restarts, or a daemon that keeps crashing would never raise an alarm.
+    package func duration(at wall: Timestamp) -> Double {
+        reason == nil ? 0 : max(0, standing.map { wall - $0.blindness.since } ?? 0)
+    }
+
     package mutating func setWatching(_ isWatching: Bool, now: Uptime) { detector.setWatching(isWatching, now: now) }
 
     /// Any good fix ends a blindness, also while nobody watches.

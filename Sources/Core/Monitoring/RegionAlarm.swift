@@ -87,8 +87,10 @@ struct RegionAlarm {
 
     private var snoozeEnd: Double? { acknowledgedAt.map { $0 + (region?.snoozeTime ?? Self.usualSnoozeTime) } }
 
+    /// A new region gets its whole time. One that has a state may have been blind since before the daemon started.
     private func end(of blindness: Blindness, for region: Region) -> Double {
-        max(blindness.since, watchedSince) + DegradationDetector.Need(of: region).blindTime
+        (state == .unknown ? max(blindness.since, watchedSince) : blindness.since)
+            + DegradationDetector.Need(of: region).blindTime
     }
 
     private func armingEnd(for region: Region) -> Double? {

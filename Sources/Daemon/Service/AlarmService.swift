@@ -44,7 +44,9 @@ final class AlarmService {
     func note(degradation: String?, of key: RegionKey) {
         update { $0.note(degradation: degradation, of: key, now: $1) }
     }
-    func note(blindness: String?) { update { $0.note(blindness: blindness, now: $1) } }
+    func note(blindness: String?, for seconds: Double) {
+        update { $0.note(blindness: blindness, for: seconds, now: $1) }
+    }
 
     func note(_ fix: Fix) {
         if !keeper.isEmpty { update { [service] in $0.note(fix, in: service.regions.catalog, now: $1) } }

@@ -49,7 +49,7 @@ final class RegionService {
         engine.apply(policy, to: &effects)
         degradations.apply(policy)
         alarms.apply(policy)
-        alarms.note(blindness: blindnessReason)
+        alarms.note(blindness: blindnessReason, for: blindness.duration(at: runtime.now.wall))
         act()
     }
 
@@ -167,7 +167,7 @@ final class RegionService {
     }
 
     private func blindnessChanged() {
-        alarms.note(blindness: blindnessReason)
+        alarms.note(blindness: blindnessReason, for: blindness.duration(at: runtime.now.wall))
         proximities.publishBlindness()
         service.statuses.publishChanges()
     }

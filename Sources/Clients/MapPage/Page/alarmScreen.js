@@ -11,10 +11,13 @@ import { setSound, silence } from "./sound.js";
 const MOST_LISTED = 4;
 // In milliseconds.
 const TEST_LENGTH = 3000;
+// A second tap that was meant for Acknowledge must not press what lies under it.
+const DEAF_TIME = 1000;
 
 /** @type {Alarm[]} */
 let shown = [];
 let testEnd = 0;
+let deafTimer = 0;
 /** @type {Promise<{release: () => void} | undefined> | undefined} */
 let screenLock;
 
@@ -45,7 +48,9 @@ function fill(due) {
   const rest = due.length > MOST_LISTED ? [element("p", {}, count(due.length - MOST_LISTED, "more alarm"))] : [];
   byId("alarm-list").replaceChildren(...due.slice(0, MOST_LISTED).map(describe), ...rest);
   byId("alarm").hidden = !isShown;
-  for (const id of ["stage", "panel"]) byId(id).toggleAttribute("inert", isShown);
+  const setInert = () => ["stage", "panel"].forEach((id) => byId(id).toggleAttribute("inert", isShown));
+  clearTimeout(deafTimer);
+  deafTimer = setTimeout(setInert, isShown ? 0 : DEAF_TIME);
   setText("alarm-failure", "");
   // Not its button, which a key that was meant for something else would press.
   if (isShown && !wasShown) byId("alarm").focus();

@@ -1,7 +1,8 @@
 // The alarms that stand, and whether the page is still in touch with them.
 
 import { reasonOf } from "./notices.js";
-import { shapes } from "./regions.js";
+import { recall, remember } from "./preferences.js";
+import { hasListed, observeRegions, shapes } from "./regions.js";
 import { ask, on } from "./server.js";
 
 // In milliseconds. Asking shows that the whole way to the daemon works, which a quiet stream does not.
@@ -11,11 +12,19 @@ const ANSWER_TIME = 4000;
 const LOSS_DELAY = 5000;
 // As the daemon does by default.
 const LOSS_SNOOZE = 300000;
+// So many losses of the daemon in this time mean that it keeps crashing, until it has stayed for a while.
+const CRASH_LOOP = { losses: 3, within: 45000, stay: 15000 };
+// Cookies are shared among ports.
+const WATCH_MEMORY = `watching-${location.port}`;
 
 /** @type {Alarm[]} */
 export let alarms = [];
-/** @type {{since: number, reason: string, silencedUntil: number} | undefined} */
+/** @type {{since: number, reason: string} | undefined} */
 let failure;
+/** @type {number[]} */
+let daemonLosses = [];
+let isDaemonThere = false;
+let silencedUntil = 0;
 let timer = 0;
 let lastRequest = 0;
 /** @type {(() => void)[]} */
@@ -33,23 +42,33 @@ async function poll() {
   }));
   if (request !== lastRequest) return;
   alarms = answer.alarms ?? alarms;
-  failure = answer.alarms ? undefined : { since: start, silencedUntil: 0, ...failure, reason: answer.reason ?? "" };
+  failure = answer.alarms ? undefined : { since: failure?.since ?? start, reason: answer.reason ?? "" };
+  if (!failure && !isCrashing()) silencedUntil = 0;
   timer = setTimeout(poll, POLL_PERIOD);
   for (const observer of observers) observer();
 }
 
-/** Whether an alarm could come, as far as the page last knew. */
-export const isWatching = () => alarms.length > 0 || [...shapes.values()].some(({ region }) => region.alarm);
+/** A page that is loaded while the daemon is down goes by what the last one knew. */
+let hasAlarmRegion = recall(WATCH_MEMORY) === "true";
+
+/** Whether an alarm could come. */
+export const isWatching = () => alarms.length > 0 || hasAlarmRegion;
+
+const isCrashing = () =>
+  daemonLosses.length >= CRASH_LOOP.losses && performance.now() - Math.max(...daemonLosses) < CRASH_LOOP.stay;
 
 /** Why the page would not learn of an alarm, once that has lasted. */
-export const loss = () =>
-  failure && isWatching() && performance.now() - failure.since >= LOSS_DELAY ? failure.reason : undefined;
+export function loss() {
+  if (!isWatching()) return undefined;
+  if (isCrashing()) return "locationd is lost again and again. See its log.";
+  return failure && performance.now() - failure.since >= LOSS_DELAY ? failure.reason : undefined;
+}
 
 /** @returns {Alarm[]} Those that a person has yet to hear. */
 export function unheard() {
-  if (failure && performance.now() < failure.silencedUntil) return [];
-  const reason = loss();
   const raised = alarms.filter(({ state }) => state === "raised");
+  if (performance.now() < silencedUntil) return failure ? [] : raised;
+  const reason = loss();
   return reason === undefined ? raised : [{ identifier: "", cause: "lost", state: "raised", reason }, ...raised];
 }
 
@@ -58,10 +77,8 @@ export function unheard() {
  * @param {Alarm[]} heard
  */
 export async function acknowledge(heard) {
-  if (failure) {
-    failure.silencedUntil = performance.now() + LOSS_SNOOZE;
-    return;
-  }
+  if (failure || isCrashing()) silencedUntil = performance.now() + LOSS_SNOOZE;
+  if (failure) return;
   try {
     for (const { identifier, cause } of heard) {
       if (cause === "lost") continue;
@@ -75,7 +92,19 @@ export async function acknowledge(heard) {
   }
 }
 
-on("alarm", () => {
+observeRegions(() => {
+  if (!hasListed) return;
+  hasAlarmRegion = [...shapes.values()].some(({ region }) => region.alarm);
+  remember(WATCH_MEMORY, String(hasAlarmRegion));
+});
+on("connection", ({ event, isOfPage }) => {
+  if (event !== "connected" && isDaemonThere && !isOfPage) {
+    daemonLosses = [...daemonLosses.filter((time) => performance.now() - time < CRASH_LOOP.within), performance.now()];
+  }
+  isDaemonThere = event === "connected";
+});
+on("alarm", ({ event, sequence }) => {
+  if (event === "raised" && sequence && failure) silencedUntil = 0;
   // Many events may come at once.
   clearTimeout(timer);
   timer = setTimeout(poll);

@@ -22,6 +22,7 @@ const USUAL_RADIUS = 40;
 // In seconds.
 const FIX_TIMEOUT = 3;
 const NOTICE_SECONDS = 15;
+const QUESTION_SECONDS = 10;
 const CLOSEST_ZOOM = 20;
 // In pixels. Nearer to the edge of the map, the boat is about to be lost from view.
 const EDGE = 56;
@@ -29,6 +30,7 @@ const EDGE = 56;
 const rode = L.polyline([], { className: "rode", interactive: false }).addTo(map);
 const mark = L.circleMarker({ lat: 0, lng: 0 }, { radius: 4, className: "anchor-mark", interactive: false });
 let isShown = false;
+let questionTimer = 0;
 /** @type {Fix | undefined} */
 let lastFix;
 
@@ -78,6 +80,8 @@ function verdict(region) {
 function askToRaise(isAsking) {
   byId("anchor-question").hidden = !isAsking;
   byId("anchor-actions").hidden = isAsking;
+  clearTimeout(questionTimer);
+  if (isAsking) questionTimer = setTimeout(askToRaise, QUESTION_SECONDS * 1000, false);
 }
 
 function update() {

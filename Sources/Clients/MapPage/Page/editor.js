@@ -2,6 +2,7 @@
 
 import { frame, setMode } from "./camera.js";
 import { byId, field, setText } from "./dom.js";
+import { ANCHOR } from "./format.js";
 import { contains, cornersOf, polygonsOf, project, shapeOf } from "./geometry.js";
 import { hideHandles, MOST_CORNERS, showHandles } from "./handles.js";
 import { map } from "./map.js";
@@ -20,6 +21,9 @@ const UNDO_SECONDS = 15;
 let selected;
 /** While a change is being made or stored, news from the daemon must not take the handles away. */
 let isBusy = false;
+
+/** @param {Region} region */
+const isAnchorWatch = (region) => region.identifier === ANCHOR && Boolean(region.alarm);
 
 /** @param {Region} region */
 function noteOn(region) {
@@ -50,7 +54,9 @@ function load(identifier) {
   field("region-radius").value = selected.geometry ? "" : String(selected.radius);
   byId("radius-field").hidden = Boolean(selected.geometry);
   const isFixed = Boolean(selected.configured);
-  for (const part of ["name", "radius", "save", "delete"]) field(`region-${part}`).disabled = isFixed;
+  for (const part of ["radius", "save", "delete"]) field(`region-${part}`).disabled = isFixed;
+  // Under another name it would leave room for a new anchor.
+  field("region-name").disabled = isFixed || isAnchorWatch(selected);
   setText("region-note", noteOn(selected));
 }
 
@@ -116,6 +122,11 @@ export function regionAt(point) {
 export async function deleteSelected() {
   const region = selected;
   if (!region || region.configured) return;
+  if (isAnchorWatch(region)) {
+    deselect();
+    byId("anchor-raise").click();
+    return;
+  }
   await remove(region.identifier).then(() => {
     const undo = () => save(region).catch(reportFailure("Not restored"));
     notify("action", `Deleted ${region.identifier}.`, { actions: [["Undo", undo]], seconds: UNDO_SECONDS });

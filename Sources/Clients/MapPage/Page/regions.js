@@ -15,6 +15,8 @@ export const shapes = new Map();
 /** @type {string | undefined} Why the regions cannot be listed. */
 export let trouble;
 
+export let hasListed = false;
+
 /** @type {(() => void)[]} */
 const observers = [];
 /** @type {Set<string>} Changed since the listing under way began, which may therefore be out of date on them. */
@@ -79,7 +81,8 @@ async function refresh() {
   clearTimeout(timer);
   const before = trouble;
   trouble = await list().then(() => undefined, reasonOf);
-  if (trouble !== before) announce();
+  if (trouble !== before || !hasListed) announce();
+  hasListed = hasListed || trouble === undefined;
   isListing = false;
   timer = setTimeout(refresh, Math.min(LONGEST_POLL, SHORTEST_POLL + POLL_PER_REGION * shapes.size));
 }

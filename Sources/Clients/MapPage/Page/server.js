@@ -65,7 +65,7 @@ function schedule(next, delay) {
 
 function lose() {
   source?.close();
-  deliver({ type: "connection", event: "disconnected", message: lossReason });
+  deliver({ type: "connection", event: "disconnected", message: lossReason, isOfPage: true });
   // A stream does not tell why it was refused, as it is for a token that no longer holds.
   ask("ping", undefined, ANSWER_TIME).then(() => (lossReason = LOST), ({ message }) => (lossReason = message));
   schedule(listen, RECONNECT_PAUSE);
@@ -81,4 +81,16 @@ export function listen() {
     deliver(JSON.parse(data));
   };
   schedule(lose, SILENCE);
+  if (!document.hidden) tabs.postMessage("in view");
 }
+
+// A browser has only six connections to a server. Tabs behind the one in use give up their streams, and still ask for
+// alarms.
+const tabs = new BroadcastChannel("locationd");
+tabs.onmessage = () => {
+  if (!document.hidden) return;
+  source?.close();
+  source = undefined;
+  clearTimeout(watchdog);
+};
+document.addEventListener("visibilitychange", () => document.hidden || source || listen());

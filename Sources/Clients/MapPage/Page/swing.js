@@ -1,6 +1,7 @@
 // Where the boat has been since the anchor was dropped, from the daemon's history.
 
 import { anchor } from "./anchorState.js";
+import { fix as latest } from "./fix.js";
 import { toLatLng } from "./geometry.js";
 import { map } from "./map.js";
 import { reasonOf } from "./notices.js";
@@ -17,6 +18,8 @@ const PAGE = 2000;
 const MOST_POINTS = 20000;
 // In metres. Shorter steps are left out, and a long stay makes this longer.
 const SHORTEST_STEP = 1;
+// A fix that is further from the last than these metres and metres a second allow is a wild one.
+const [SPARE_DISTANCE, SPARE_SPEED] = [50, 15];
 
 const line = L.polyline([], { className: "swing", smoothFactor: 0.5, interactive: false }).addTo(map);
 
@@ -24,8 +27,8 @@ const empty = () => ({
   /** @type {L.LatLng[][]} */
   stretches: [],
   step: SHORTEST_STEP,
-  /** @type {string | undefined} */
-  lastTime: undefined,
+  /** @type {Fix | undefined} */
+  last: undefined,
   /** @type {number | undefined} Metres from the anchor. */
   furthest: undefined,
   /** @type {string | undefined} */
@@ -49,8 +52,11 @@ function extend(stretch, point) {
 function add(fixes) {
   const centre = anchor();
   for (const fix of fixes) {
-    if (!(Date.parse(fix.timestamp) - Date.parse(swing.lastTime ?? "") <= LONGEST_GAP)) swing.stretches.push([]);
-    swing.lastTime = fix.timestamp;
+    const gap = swing.last ? Date.parse(fix.timestamp) - Date.parse(swing.last.timestamp) : Infinity;
+    const reach = SPARE_DISTANCE + ((SPARE_SPEED + (fix.speed ?? 0)) * gap) / 1000;
+    if (swing.last && map.distance(toLatLng(swing.last), toLatLng(fix)) > reach) continue;
+    if (gap > LONGEST_GAP) swing.stretches.push([]);
+    swing.last = fix;
     extend(swing.stretches[swing.stretches.length - 1], inView(fix));
     if (centre?.radius) swing.furthest = Math.max(swing.furthest ?? 0, map.distance(toLatLng(centre), toLatLng(fix)));
   }
@@ -62,9 +68,12 @@ function add(fixes) {
 }
 
 async function load() {
+  // Fixes with a date that was wrong for a while lie ahead of all that come now.
+  const to = latest?.timestamp;
+  if (to && swing.last && swing.last.timestamp > to) swing = empty();
   const [mine, region] = [swing, anchor()];
   if (!region?.alarm) return;
-  const request = { op: "getHistory", identifier: region.identifier, from: swing.lastTime, limit: PAGE };
+  const request = { op: "getHistory", identifier: region.identifier, from: swing.last?.timestamp, to, limit: PAGE };
   try {
     /** @type {string | undefined} */
     let after;

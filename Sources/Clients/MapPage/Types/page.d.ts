@@ -59,7 +59,8 @@ interface Messages {
   region: JournalEvent & { identifier: string };
   alarm: JournalEvent;
   monitoring: JournalEvent;
-  connection: { event: string; message: string };
+  /** `isOfPage`: it is the page that lost the server, and not the server the daemon. */
+  connection: { event: string; message: string; isOfPage?: boolean };
   error: { code: string; topic?: string; message: string };
 }
 

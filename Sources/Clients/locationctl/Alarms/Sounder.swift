@@ -12,6 +12,8 @@ actor Sounder {
 
     /// A daemon that restarts is back sooner than this.
     private static let lossDelay = Duration.seconds(3)
+    /// So many losses in this time are a daemon that keeps crashing. It counts as lost until it has stayed for a while.
+    private static let crashLoop = (losses: 3, within: Duration.seconds(45), stay: Duration.seconds(15))
     /// The least time from one start of the noise to the next. A tone paces itself, unless its device takes no time.
     private static let commandPeriod = Duration.seconds(1)
     private static let tonePeriod = Duration.milliseconds(500)
@@ -21,6 +23,8 @@ actor Sounder {
     private var raised: [String: Occurrence] = [:]
     private var loss: Occurrence?
     private var lossTimer: Task<Void, any Error>?
+    private var recentLosses: [ContinuousClock.Instant] = []
+    private var crashing: (event: Occurrence, timer: Task<Void, any Error>)?
     private var repeats = Repeats()
     private var hasListened = false
     private var player: Task<Void, Never>?
@@ -83,6 +87,18 @@ actor Sounder {
             loss = event
             follow()
         }
+        recentLosses = recentLosses.filter { .now - $0 < Self.crashLoop.within } + [.now]
+        guard recentLosses.count >= Self.crashLoop.losses else { return }
+        let reason = "the daemon is lost again and again; see its log"
+        Output.warn(reason)
+        crashing?.timer.cancel()
+        let timer = Task {
+            try await Task.sleep(for: Self.crashLoop.stay)
+            try Task.checkCancellation()
+            crashing = nil
+            follow()
+        }
+        crashing = (try Occurrence(type: "alarm", event: "raised", cause: "blind", reason: reason), timer)
     }
 
     private func endLoss() {
@@ -90,11 +106,11 @@ actor Sounder {
         loss = nil
     }
 
-    private var cause: Occurrence? { loss ?? raised.min { $0.key < $1.key }?.value }
+    private var cause: Occurrence? { loss ?? crashing?.event ?? raised.min { $0.key < $1.key }?.value }
 
     /// A new player waits for the last one to end, so that two copies never run.
     private func follow() {
-        guard loss != nil || !raised.isEmpty else { return player?.cancel() ?? () }
+        guard loss != nil || crashing != nil || !raised.isEmpty else { return player?.cancel() ?? () }
         guard player?.isCancelled ?? true else { return }
         player = Task { [earlier = player] in
             await earlier?.value

@@ -36,6 +36,7 @@ extension Command {
         }
         if names.isEmpty, !invocation.wantsJSON { Output.print("No alarm is raised.") }
         try await invocation.send(Request.acknowledgeAlarm, for: names.withoutRepeatedNames, saying: "Acknowledged")
+        if names.contains(Region.alarmTest.identifier) { try await invocation.daemon.endAlarmTest() }
     }
 
     static let alarmSound = Command(
@@ -64,7 +65,8 @@ extension Command {
         let listeners = try await daemon.alarms().listeners
         guard listeners > 0 else { throw Failure("nothing would sound, since \(AlarmList.nobodyListens)") }
         let region = Region.alarmTest
-        beforeInterruption { try? await daemon.removeRegion(region.identifier) }
+        beforeInterruption { try? await daemon.endAlarmTest() }
+        try await daemon.endAlarmTest()
         try await daemon.addRegion(region)
         func waitUntil(isRaised: Bool, for timeout: Duration) async -> Bool {
             let deadline = ContinuousClock.now + timeout
@@ -83,7 +85,7 @@ extension Command {
         }
         let wasHeard =
             wasRaised ? await waitUntil(isRaised: false, for: .seconds(duration ?? usualTestDuration)) : false
-        try await daemon.removeRegion(region.identifier)
+        try await daemon.endAlarmTest()
         guard wasRaised else {
             throw Failure("the test alarm was not raised; see `locationctl status` and the daemon's log")
         }
@@ -113,7 +115,17 @@ extension Region {
         var region = Region(
             identifier: "locationctl alarm test", center: Coordinate(latitude: -89, longitude: 0), radius: 1)
         (region.alarm, region.blindTime, region.notifyOnEntry, region.notifyOnExit) = (.outside, 0, false, false)
+        // One that a power cut leaves behind sounds only once.
+        region.snoozeTime = largestAmount
         return region
+    }
+}
+
+extension LocationManager {
+    fileprivate func endAlarmTest() async throws {
+        do { try await removeRegion(Region.alarmTest.identifier) } catch let error as LocationError
+            where error.code == .notFound
+        {}
     }
 }
 

@@ -114,7 +114,7 @@ extension Invocation {
         try await daemon.addRegion(region)
         let report = try await RegionReport(of: anchorName, from: daemon, awaitsState: true)
         show(report)
-        if !report.isArmed { throw report.state == .outside ? ExitStatus.failure : .noLocation }
+        if !report.isArmed { throw report.state == .outside || report.isBeyondLimit ? ExitStatus.failure : .noLocation }
     }
 
     fileprivate func show(_ report: RegionReport) {
@@ -139,7 +139,17 @@ extension Invocation {
 }
 
 extension RegionReport {
-    fileprivate var isArmed: Bool { region.alarm == .outside && state == .inside && blindness == nil }
+    /// A state can be from before a restart, so it takes a fix as well.
+    fileprivate var isArmed: Bool {
+        region.alarm == .outside && state == .inside && blindness == nil && proximity?.timestamp != nil
+            && !isBeyondLimit
+    }
+
+    /// The exit is then only a matter of seconds.
+    fileprivate var isBeyondLimit: Bool {
+        guard let depth = proximity?.depth, let margin = proximity?.margin else { return false }
+        return blindness == nil && -depth > margin
+    }
 
     /// Metres from the anchor beyond which the fixes count towards the alarm.
     fileprivate var soundingDistance: Double? {
@@ -155,6 +165,8 @@ extension RegionReport {
             return "DRAGGING: the boat is outside the circle" + (blindness.map { "; and BLIND: \($0)" } ?? "")
         }
         if let blindness { return "NOT ARMED, BLIND: \(blindness)" }
+        if isBeyondLimit { return "ABOUT TO SOUND: the boat lies outside the circle" }
+        if proximity?.timestamp == nil { return "NOT ARMED: no fix has come yet; see `locationctl status`" }
         guard isArmed else {
             return "NOT ARMED: the fixes cannot yet tell inside from outside; see `locationctl status`"
         }
