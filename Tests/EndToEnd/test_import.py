@@ -172,3 +172,12 @@ def test_every_reference_polygon_imports(shared, start_daemon, name, count, plac
         entered = client.next("region", event="enter")["identifier"]
         assert entered == (inside or entered)
         assert client.drain("region") == []
+
+
+def test_an_alarm_is_taken_from_any_file_or_said_to_be_left_out(daemon, load):
+    said = load("Name;Lat;Lon;Radius;Alarm\nvan;47;8;50; Outside\npond;47;8;5;yes\nhome;47;8;90;\n")
+    shoal = {"type": "Feature", "properties": {"name": "shoal", "Alarm": "inside"}}
+    load(json.dumps(shoal | {"geometry": {"type": "Polygon", "coordinates": [SQUARE]}}))
+    alarms = {name: region.get("alarm") for name, region in regions(daemon).items()}
+    assert alarms == {"van": "outside", "pond": None, "home": None, "shoal": "inside"}
+    assert said.count("its alarm must be") == 1

@@ -4,7 +4,7 @@ import LocationSupport
 /// A CSV file with a point in each row.
 struct PointTable {
     private enum Column: CaseIterable {
-        case name, latitude, longitude, radius
+        case name, latitude, longitude, radius, alarm
 
         /// Best first.
         var titles: [String] {
@@ -13,6 +13,7 @@ struct PointTable {
             case .latitude: ["latitude", "lat", "y"]
             case .longitude: ["longitude", "lon", "lng", "long", "x"]
             case .radius: ["radius"]
+            case .alarm: ["alarm"]
             }
         }
     }
@@ -32,14 +33,14 @@ struct PointTable {
         for column in Column.allCases {
             // A whole title is better than a word of one, as in "Site name" or "radius (m)".
             let exact = column.titles.lazy.map { title in titles.indices.filter { titles[$0] == [title] } }
-            let partial = column.titles.lazy.filter { $0.count > 2 && $0 != "long" }.map { title in
+            let partial = column.titles.lazy.filter { $0.count > 2 && $0 != "long" && $0 != "alarm" }.map { title in
                 titles.indices.filter { titles[$0].contains(title) }
             }
             let matches =
                 zip(column.titles, exact).first { !$1.isEmpty && $0 != "id" }?.1 ?? partial.first { !$0.isEmpty }
                 ?? exact.first { !$0.isEmpty }
             columns[column] = matches?.first
-            if column != .name, matches?.count ?? 0 > 1 { doubled = column.titles[0] }
+            if column != .name, column != .alarm, matches?.count ?? 0 > 1 { doubled = column.titles[0] }
         }
         guard let latitude = columns[.latitude], let longitude = columns[.longitude], latitude != longitude else {
             return nil
@@ -85,7 +86,7 @@ struct PointTable {
 
     private func feature(of row: CSV.Row, hasDecimalCommas: Bool) -> Feature {
         var feature = Feature(place: "line \(row.line)")
-        feature.name = cell(.name, of: row)
+        (feature.name, feature.properties["alarm"]) = (cell(.name, of: row), cell(.alarm, of: row))
         func degrees(_ column: Column, _ axis: WrittenDegrees.Axis) -> Double {
             let text = cell(column, of: row)
             if let read = text.flatMap(WrittenDegrees.init), read.axis ?? axis == axis { return read.value }

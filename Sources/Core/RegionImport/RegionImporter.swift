@@ -56,6 +56,9 @@ package struct RegionImporter {
             var region = Region(identifier: "", shape: shape)
             // Our exports have an "identifier". In other files a property such as "margin" may mean something else.
             if feature.properties["identifier"] != nil { try readOptions(feature.properties, into: &region) }
+            // An alarm that was passed over would leave its user unprotected.
+            let alarm = feature.properties["alarm"]?.trimmed ?? ""
+            region.alarm = region.alarm ?? Region.AlarmSide(rawValue: alarm.lowercased())
             guard
                 region.polygons == nil
                     || JSONWriter.line({ $0.members(of: region) }).count < Limits.requestBytes
@@ -65,6 +68,10 @@ package struct RegionImporter {
             }
             region.identifier = claim(name ?? fallback, isWritten: name != nil)
             regions.append((region, feature.place))
+            if region.alarm == nil, !alarm.isEmpty {
+                let reason = "its alarm must be \(RegionOption.expectedSide), not \(alarm.quoted); the rest was taken"
+                notes.append(Note(.skipped, name: region.identifier, place: feature.place, reason: reason))
+            }
             if let repair {
                 notes.append(Note(.repaired, name: region.identifier, place: feature.place, reason: repair))
             }
