@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from harness import client, schema
+from harness.commands import Commands
 from harness.daemon import Daemon
 from harness.gpsd import Gpsd
+from harness.journey import Journey, Yacht
 from harness.programs import PROJECT
 from harness.receiver import Receiver
 
@@ -67,6 +69,24 @@ def make_receiver(folder, cleanup):
 @pytest.fixture
 def receiver(make_receiver):
     return make_receiver().plug()
+
+
+@pytest.fixture
+def journey():
+    return Journey()
+
+
+@pytest.fixture
+def yacht(make_daemon, receiver, journey):
+    yacht = Yacht(make_daemon(receiver.path), receiver).start()
+    yacht.lie(journey)
+    return yacht
+
+
+@pytest.fixture
+def ctl(yacht, folder, cleanup):
+    """locationctl on the yacht. Modules with another daemon have their own."""
+    return Commands(yacht.daemon.socket, folder, cleanup)
 
 
 @pytest.fixture

@@ -9,31 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from harness.commands import Commands
-from harness.journey import CENTRE, Journey, Yacht
+from harness.journey import CENTRE
 from harness.nmea import sentence
 from harness.waiting import wait_for
 
 # Notes its start, and whether another copy was running.
 SIREN = ["sh", "-c", 'mkdir lock || echo twice >> faults; echo "$LOCATION_CAUSE" >> sounded; sleep 1.2; rmdir lock']
 ENDLESS = ["sh", "-c", "sleep 600 & echo $! >> sounded; wait"]
-
-
-@pytest.fixture
-def journey():
-    return Journey()
-
-
-@pytest.fixture
-def yacht(make_daemon, receiver, journey):
-    yacht = Yacht(make_daemon(receiver.path), receiver).start()
-    yacht.lie(journey)
-    return yacht
-
-
-@pytest.fixture
-def ctl(yacht, folder, cleanup):
-    return Commands(yacht.daemon.socket, folder, cleanup)
 
 
 def sound(ctl, yacht, *arguments):

@@ -11,8 +11,7 @@ import pytest
 from pytest import approx
 
 from harness.browser import PHONE, chromium
-from harness.commands import Commands
-from harness.journey import CENTRE, Journey, Yacht, circle
+from harness.journey import CENTRE, circle
 from harness.live_map import LiveMap, png, write_mbtiles
 from harness.waiting import wait_for
 
@@ -27,23 +26,6 @@ def browser(folder):
         browser.emulate(PHONE, "dark", density=2)
         yield browser
         assert browser.faults() == []
-
-
-@pytest.fixture
-def journey():
-    return Journey()
-
-
-@pytest.fixture
-def yacht(make_daemon, receiver, journey):
-    yacht = Yacht(make_daemon(receiver.path), receiver).start()
-    yacht.lie(journey)
-    return yacht
-
-
-@pytest.fixture
-def ctl(yacht, folder, cleanup):
-    return Commands(yacht.daemon.socket, folder, cleanup)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from harness.journey import Journey, Vehicle, circle, names
-from harness.programs import run
+from harness.programs import preloadable, run
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -305,8 +305,7 @@ def test_a_migration_that_fails_halfway_leaves_format_1_whole(van, database):
 
 
 def test_a_kill_at_any_write_of_the_migration_leaves_one_format_whole(van, database, folder):
-    library = folder / "kill_at_write.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("kill_at_write.c")], check=True)
+    library = preloadable("kill_at_write", folder)
     command, logged = van.daemon.command, []
     for write in itertools.count(1):
         shutil.rmtree(database.parent, ignore_errors=True)

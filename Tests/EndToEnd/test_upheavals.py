@@ -9,7 +9,6 @@ import subprocess
 import time
 from dataclasses import replace
 from datetime import datetime, timezone
-from pathlib import Path
 
 import pytest
 
@@ -17,7 +16,7 @@ from harness.client import MessageReader
 from harness.journey import CENTRE, Journey, Vehicle, circle, names, settle
 from harness.nmea import epoch, stream
 from harness.pressure import MIB, Gauge, lines, polygon
-from harness.programs import program, run
+from harness.programs import preloadable, program, run
 from harness.waiting import wait_for
 
 YEAR = 365 * 86_400
@@ -118,8 +117,7 @@ def test_a_client_that_shuts_its_socket_in_mid_line_causes_no_spin(van, how, unr
 @pytest.fixture
 def start_with_clock(make_daemon, folder):
     """Returns a daemon, and a function that sets its system clock, and no other, so many seconds wrong."""
-    library = folder / "wrong_clock.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("wrong_clock.c")], check=True)
+    library = preloadable("wrong_clock", folder)
 
     def set_clock(offset):
         (folder / "new").write_text(f"{offset:+}\n")

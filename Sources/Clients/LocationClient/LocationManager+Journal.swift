@@ -3,7 +3,7 @@ import LocationProtocol
 
 extension LocationManager {
     /// The wait before trying again to reach a daemon that is not there yet.
-    private static let connectRetryPause = Duration.milliseconds(250)
+    package static let connectRetryPause = Duration.milliseconds(250)
 
     /// Gives the stored events of several topics in one order, which subscribing to each does not. Returns where to go
     /// on. With `waits`, it outlasts a daemon that cannot be reached.
@@ -66,7 +66,7 @@ extension LocationManager {
         }
         guard let end else { return true }
         let start = place.located(before: end)
-        guard start.sequence == (place.sequence > end.sequence ? 0 : place.sequence) else {
+        guard start.sequence == place.servedSequence(before: end) else {
             place = start
             return false
         }

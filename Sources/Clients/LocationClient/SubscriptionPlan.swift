@@ -45,8 +45,7 @@ struct SubscriptionPlan: Sendable {
             let asked = places[topic] ?? end
             let found = asked.located(before: end)
             places[topic] = found
-            // From a place past its end, the daemon gives the whole journal by itself.
-            return found.sequence == (asked.sequence > end.sequence ? 0 : asked.sequence)
+            return found.sequence == asked.servedSequence(before: end)
         case "error":
             guard let error = message.error, error.code == .denied, let topic = message.topic else { return true }
             subscribed.remove(topic)

@@ -7,7 +7,7 @@ extension Double {
     func fixed(_ decimals: Int) -> String {
         var text = [CChar](repeating: 0, count: 64)
         _ = withVaList([Int32(decimals), self]) { vsnprintf(&text, text.count, "%.*f", $0) }
-        return String(decoding: text.prefix { $0 != 0 }.map(UInt8.init(truncatingIfNeeded:)), as: UTF8.self)
+        return String(cBuffer: text)
     }
 
     /// As somebody would have typed it: 40, not 40.0.

@@ -72,6 +72,9 @@ package struct JournalPlace: Sendable, Equatable {
         (self.sequence, self.journal, self.runs) = (sequence, journal, runs)
     }
 
+    /// Where the daemon starts when it is asked for this place. From one past its end, it gives the whole journal.
+    package func servedSequence(before end: JournalPlace) -> Int64 { sequence > end.sequence ? 0 : sequence }
+
     /// Where to go on in the journal that ends at `end`, so that no event is left out and none comes again.
     package func located(before end: JournalPlace) -> JournalPlace {
         guard journal == nil || journal == end.journal else {

@@ -64,6 +64,16 @@ extension JSONWriter {
         if let history = status.history { member("history") { $0.members(of: history) } }
     }
 
+    package mutating func members(of span: TimeSpan) {
+        member("from", span.from)
+        member("to", span.to)
+    }
+
+    package mutating func members(of point: Coordinate) {
+        member("latitude", point.latitude)
+        member("longitude", point.longitude)
+    }
+
     package mutating func members(of history: HistoryStatus) {
         member("enabled", history.enabled)
         member("keepDays", history.keepDays)
@@ -134,8 +144,7 @@ extension JSONWriter {
         member("identifier", region.identifier)
         switch region.shape {
         case .circle(let center, let radius):
-            member("latitude", center.latitude)
-            member("longitude", center.longitude)
+            members(of: center)
             member("radius", radius)
         case .polygons(let polygons):
             member("geometry") { $0.members(of: polygons) }

@@ -45,8 +45,7 @@ package enum PlacesRequest: Sendable, Equatable {
         var isValid = true
         func write(_ point: Coordinate, to json: inout JSONWriter) {
             isValid = isValid && point.isValid
-            json.member("latitude", point.latitude)
-            json.member("longitude", point.longitude)
+            json.members(of: point)
         }
         let line = JSONWriter.line { json in
             switch self {

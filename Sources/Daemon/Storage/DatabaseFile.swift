@@ -158,12 +158,16 @@ package final class DatabaseFile: Persistence, @unchecked Sendable {
         else { throw Failure("cannot write \(name)", code: errno, cure: Self.diskCure) }
     }
 
-    /// SQLite would let everybody read where we have been.
     private func createIfMissing(_ name: String) throws(Failure) {
         try Files.makeFolder(folder, mode: 0o700)
         try claimFolder()
-        guard Files.exists(name) || Descriptor(open(name, O_CREAT | O_WRONLY | O_CLOEXEC, 0o600)) != nil else {
-            throw Failure("cannot create \(name)", code: errno, cure: Self.diskCure)
+        if !Files.exists(name) { try Self.createPrivate(name) }
+    }
+
+    /// SQLite would let everybody read where we have been.
+    static func createPrivate(_ name: String) throws(Failure) {
+        guard Descriptor(open(name, O_CREAT | O_WRONLY | O_CLOEXEC, 0o600)) != nil else {
+            throw Failure("cannot create \(name)", code: errno, cure: diskCure)
         }
     }
 

@@ -99,8 +99,8 @@ package final class HistoryFile: HistoryPersistence, @unchecked Sendable {
 
     /// It works on a full disk and on a damaged file.
     private func removeFiles() throws(Failure) {
-        opened?.sql.setCheckpointsOnClose(false)
-        (opened, waiting, needsScrubbing) = (nil, [], false)
+        closeWithoutCheckpoint()
+        (waiting, needsScrubbing) = ([], false)
         for suffix in ["-wal", "-shm", ""] where unlink(path + suffix) != 0 && Files.exists(path + suffix) {
             throw Failure("cannot remove \(path + suffix)", code: errno, cure: "make the folder writable")
         }
@@ -131,8 +131,7 @@ package final class HistoryFile: HistoryPersistence, @unchecked Sendable {
         closeIfMoved()
         if let opened, opened.isWritable { return opened.sql }
         _ = try reader()
-        opened?.sql.setCheckpointsOnClose(false)
-        opened = nil
+        closeWithoutCheckpoint()
         let database = try OpenDatabase(writing: path, settings: Self.settings, steps: SQLiteDatabase.historySteps)
         opened = database
         return database.sql
@@ -140,20 +139,20 @@ package final class HistoryFile: HistoryPersistence, @unchecked Sendable {
 
     /// Whoever deletes the file means to erase it, so a new one is begun.
     private func closeIfMoved() {
-        guard let placement = opened?.placement, placement != .intact else { return }
+        if let placement = opened?.placement, placement != .intact { closeWithoutCheckpoint() }
+    }
+
+    private func closeWithoutCheckpoint() {
         opened?.sql.setCheckpointsOnClose(false)
         opened = nil
     }
 
-    /// SQLite would let everybody read where we have been.
     private func createIfMissing() throws(Failure) {
         guard !Files.exists(path) else { return }
         closeIfMoved()
         try Files.makeFolder(Files.parent(of: path), mode: 0o700)
         for suffix in ["-wal", "-shm"] { unlink(path + suffix) }
-        guard Descriptor(open(path, O_CREAT | O_WRONLY | O_CLOEXEC, 0o600)) != nil else {
-            throw Failure("cannot create \(path)", code: errno, cure: DatabaseFile.diskCure)
-        }
+        try DatabaseFile.createPrivate(path)
     }
 
     private func explaining<Value>(_ action: String, _ work: () throws(SQLiteDatabase.Fault) -> Value) throws(Failure)

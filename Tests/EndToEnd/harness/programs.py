@@ -21,6 +21,13 @@ def run(*command: str | Path, stdin: str = "") -> subprocess.CompletedProcess[st
     return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=PATIENCE, check=False)
 
 
+def preloadable(name: str, folder: Path) -> Path:
+    """Builds NAME.c of the end-to-end tests as a library for LD_PRELOAD."""
+    library, source = folder / f"{name}.so", PROJECT / f"Tests/EndToEnd/{name}.c"
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", library, source], check=True)
+    return library
+
+
 def stop(process: subprocess.Popen[bytes]) -> int:
     """Sends SIGTERM and returns the exit status, which is that of SIGKILL if the process ignored it."""
     process.terminate()

@@ -1,18 +1,16 @@
 """Which files a daemon syncs, with its clock at any rate."""
 
-import subprocess
 from collections import Counter
 from pathlib import Path
 
 from .daemon import Daemon
+from .programs import preloadable
 
 
 class SyncLog:
     def __init__(self, daemon: Daemon, clock_rate: int = 1) -> None:
         """Before the daemon starts."""
-        library, self._log = daemon.config.with_name("fast_clock.so"), daemon.config.with_name("syncs")
-        source = Path(__file__).parents[1] / "fast_clock.c"
-        subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", library, source], check=True)
+        library, self._log = preloadable("fast_clock", daemon.config.parent), daemon.config.with_name("syncs")
         daemon.command[:0] = ["env", f"LD_PRELOAD={library}", f"CLOCK_RATE={clock_rate}", f"SYNC_LOG={self._log}"]
 
     def counts(self) -> Counter[str]:

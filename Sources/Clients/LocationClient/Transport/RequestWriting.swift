@@ -139,15 +139,7 @@ extension JSONWriter {
         }
     }
 
-    fileprivate mutating func members(of span: TimeSpan) {
-        member("from", span.from)
-        member("to", span.to)
-    }
-
     fileprivate mutating func point(_ name: StaticString, _ point: Coordinate) {
-        member(name) { json in
-            json.member("latitude", point.latitude)
-            json.member("longitude", point.longitude)
-        }
+        member(name) { $0.members(of: point) }
     }
 }

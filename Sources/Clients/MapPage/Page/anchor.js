@@ -3,10 +3,10 @@
 import { loss } from "./alarms.js";
 import { anchor, proximity } from "./anchorState.js";
 import { frame, mode } from "./camera.js";
-import { byId, field, setText } from "./dom.js";
+import { byId, field, setFigure, setText } from "./dom.js";
 import { reveal } from "./editor.js";
 import { fix, health, observeFix } from "./fix.js";
-import { ANCHOR, metres } from "./format.js";
+import { ANCHOR, direction, metres } from "./format.js";
 import { cornersOf, toLatLng } from "./geometry.js";
 import { map } from "./map.js";
 import { dismiss, notify, reportFailure } from "./notices.js";
@@ -105,10 +105,10 @@ function update() {
   const [tone, words] = verdict(region);
   byId("watch").dataset.tone = tone;
   setText("anchor-verdict", words);
-  setText("anchor-distance", distance === undefined ? "–" : metres(distance));
-  setText("anchor-bearing", bearing === undefined ? "–" : `${Math.round(bearing) % 360}°`);
-  setText("anchor-radius", region.radius ? metres(region.radius) : "–");
-  setText("anchor-furthest", swing.furthest === undefined ? "–" : metres(swing.furthest));
+  setFigure("anchor-distance", distance, metres);
+  setFigure("anchor-bearing", bearing, direction);
+  setFigure("anchor-radius", region.radius, metres);
+  setFigure("anchor-furthest", swing.furthest, metres);
   setText("anchor-note", swing.trouble && health().isLive ? `The swing cannot be shown: ${swing.trouble}` : "");
   byId("anchor-arm").hidden = region.alarm === "outside";
 }

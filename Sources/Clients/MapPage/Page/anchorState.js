@@ -1,7 +1,7 @@
 // What the daemon says of the anchor.
 
 import { health } from "./fix.js";
-import { ANCHOR, metres } from "./format.js";
+import { ANCHOR, direction, metres } from "./format.js";
 import { observeRegions, shapes } from "./regions.js";
 import { ask, on } from "./server.js";
 
@@ -22,7 +22,7 @@ export const proximity = () => (anchor() && health().isLive ? latest : undefined
 export function wayToAnchor() {
   const { distance, bearing } = proximity() ?? {};
   if (distance === undefined) return undefined;
-  return `The anchor is ${metres(distance)} away${bearing === undefined ? "" : `, at ${Math.round(bearing) % 360}°`}`;
+  return `The anchor is ${metres(distance)} away${bearing === undefined ? "" : `, at ${direction(bearing)}`}`;
 }
 
 async function refresh() {

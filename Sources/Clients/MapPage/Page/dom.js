@@ -43,6 +43,13 @@ export function setText(id, text) {
 
 /**
  * @param {string} id
+ * @param {number | undefined} value
+ * @param {(value: number) => string} words
+ */
+export const setFigure = (id, value, words) => setText(id, value === undefined ? "–" : words(value));
+
+/**
+ * @param {string} id
  * @param {boolean} isPressed
  */
 export const setPressed = (id, isPressed) => byId(id).setAttribute("aria-pressed", String(isPressed));

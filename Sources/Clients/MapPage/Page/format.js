@@ -6,6 +6,9 @@ export function metres(value) {
   return `${(value / 1000).toFixed(value < 99950 ? 1 : 0)} km`;
 }
 
+/** @param {number} value In degrees. */
+export const direction = (value) => `${Math.round(value) % 360}°`;
+
 /** @param {number} seconds */
 export function duration(seconds) {
   if (seconds < 60) return `${Math.floor(seconds)} s`;

@@ -2,22 +2,15 @@
 
 import { alarms } from "./alarms.js";
 import { anchor } from "./anchorState.js";
-import { byId, setText } from "./dom.js";
+import { byId, setFigure, setText } from "./dom.js";
 import { age, fix, health, observeFix } from "./fix.js";
-import { coordinates, duration, metres } from "./format.js";
+import { coordinates, direction, duration, metres } from "./format.js";
 import { dismiss, notify } from "./notices.js";
 import { recall, remember } from "./preferences.js";
 
 /** @type {[string, number][]} */
 const SPEED_UNITS = [["km/h", 3.6], ["kn", 3600 / 1852], ["mph", 3600 / 1609.344], ["m/s", 1]];
 let unit = Math.max(0, SPEED_UNITS.findIndex(([name]) => name === recall("speed")));
-
-/**
- * @param {string} id
- * @param {number | undefined} value
- * @param {(value: number) => string} words
- */
-const setFigure = (id, value, words) => setText(id, value === undefined ? "–" : words(value));
 
 /** What is wrong although the fix is fresh. */
 function concern() {
@@ -41,7 +34,7 @@ function update() {
   const [name, factor] = SPEED_UNITS[unit];
   setText("coordinates", coordinates(fix));
   setFigure("speed", fix.speed, (speed) => `${(speed * factor).toFixed(speed * factor < 99.95 ? 1 : 0)} ${name}`);
-  setFigure("course", fix.course, (course) => `${Math.round(course) % 360}°`);
+  setFigure("course", fix.course, direction);
   setFigure("altitude", fix.altitude, (altitude) => `${Math.round(altitude)} m`);
   setFigure("accuracy", fix.horizontalAccuracy, (bound) =>
     bound < 0.95 ? `±${Math.round(bound * 100)} cm` : `±${metres(bound)}`,

@@ -1,5 +1,7 @@
 // The page's sound, and whether the browser allows it.
 
+import { byId } from "./dom.js";
+
 const SAMPLE_RATE = 16000;
 // In seconds. A phone plays only a longer track on behind its lock screen.
 const TRACK_LENGTH = 8;
@@ -34,7 +36,7 @@ const MAKERS = {
 /** @type {Partial<Record<Sound, string>>} */
 const tracks = {};
 // One element plays both, since Safari gives its permission to an element.
-const player = /** @type {HTMLAudioElement} */ (document.getElementById("player"));
+const player = /** @type {HTMLAudioElement} */ (byId("player"));
 
 /** @type {Sound | undefined} */
 let wanted;

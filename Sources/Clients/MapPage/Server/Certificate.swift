@@ -1,5 +1,6 @@
 import CGnuTLS
 import FoundationEssentials
+import LocationSupport
 
 /// What the server shows for TLS, and its key, as PEM text.
 package struct Certificate: Sendable {
@@ -39,6 +40,6 @@ package struct Certificate: Sendable {
             throw MapFailure(
                 "cannot make a certificate: \(String(cString: gnutls_strerror(code))) Give --certificate and --key")
         }
-        return String(decoding: text.prefix { $0 != 0 }.map { UInt8(truncatingIfNeeded: $0) }, as: UTF8.self)
+        return String(cBuffer: text)
     }
 }

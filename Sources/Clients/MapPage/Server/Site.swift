@@ -1,4 +1,5 @@
 import Glibc
+import LocationSupport
 
 /// Where a map is served, and by which names.
 package struct Site: Sendable, Codable {
@@ -18,8 +19,7 @@ package struct Site: Sendable, Codable {
     static var machineName: String {
         var name = [CChar](repeating: 0, count: 256)
         gethostname(&name, name.count - 1)
-        return String(decoding: name.prefix { $0 != 0 }.map { UInt8(truncatingIfNeeded: $0) }, as: UTF8.self)
-            .lowercased()
+        return String(cBuffer: name).lowercased()
     }
 
     var scheme: String { fingerprint == nil ? "http" : "https" }

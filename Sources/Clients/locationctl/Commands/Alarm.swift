@@ -122,11 +122,7 @@ extension Region {
 }
 
 extension LocationManager {
-    fileprivate func endAlarmTest() async throws {
-        do { try await removeRegion(Region.alarmTest.identifier) } catch let error as LocationError
-            where error.code == .notFound
-        {}
-    }
+    fileprivate func endAlarmTest() async throws { try await removeRegionIfPresent(Region.alarmTest.identifier) }
 }
 
 extension AlarmList {

@@ -23,10 +23,7 @@ extension Command {
         let center = try await invocation.anchorPlace(at: offset, radius: radius)
         (region.shape, region.alarm) = (.circle(center: center, radius: radius), .outside)
         // The last anchorage's alarm and swing end with its region.
-        do {
-            try await daemon.removeRegion(anchorName)
-            Output.warn("this replaces the anchor that was down")
-        } catch let error as LocationError where error.code == .notFound {}
+        if try await daemon.removeRegionIfPresent(anchorName) { Output.warn("this replaces the anchor that was down") }
         try await invocation.watch(region)
     }
 

@@ -33,12 +33,7 @@ extension Command {
     ) { invocation in
         let span = try invocation.options.timeSpan()
         _ = try await invocation.daemon.send(.eraseHistory(span))
-        guard !invocation.wantsJSON else {
-            return Output.printJSON { json in
-                json.member("from", span.from)
-                json.member("to", span.to)
-            }
-        }
+        guard !invocation.wantsJSON else { return Output.printJSON { $0.members(of: span) } }
         let ends = [span.from.map { " from \($0.localText)" }, span.to.map { " to \($0.localText)" }]
         Output.print("Erased the history\(ends.compactMap(\.self).joined()).")
     }
@@ -126,21 +121,17 @@ extension Trip {
     }
 
     fileprivate func write(to json: inout JSONWriter) {
-        func members(of place: Coordinate, to json: inout JSONWriter) {
-            json.member("latitude", place.latitude)
-            json.member("longitude", place.longitude)
-        }
         json.member("start", start.timestamp)
         json.member("end", end.timestamp)
         json.member("distance", distance, decimals: 1)
-        json.member("from") { members(of: start.coordinate, to: &$0) }
-        json.member("to") { members(of: end.coordinate, to: &$0) }
+        json.member("from") { $0.members(of: start.coordinate) }
+        json.member("to") { $0.members(of: end.coordinate) }
         json.key("stops")
         json.array(stops) { json, stop in
             json.object { json in
                 json.member("arrival", stop.arrival)
                 json.member("departure", stop.departure)
-                members(of: stop.place, to: &json)
+                json.members(of: stop.place)
             }
         }
     }

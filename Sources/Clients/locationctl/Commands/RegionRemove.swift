@@ -19,6 +19,17 @@ extension Command {
     }
 }
 
+extension LocationManager {
+    /// Says whether it was there.
+    @discardableResult
+    func removeRegionIfPresent(_ identifier: String) async throws -> Bool {
+        do { try await removeRegion(identifier) } catch let error as LocationError where error.code == .notFound {
+            return false
+        }
+        return true
+    }
+}
+
 extension Invocation {
     /// Makes one request for each region. One that fails does not stop the others.
     func send(_ request: (String) -> Request, for names: [String], saying done: String) async throws {

@@ -95,7 +95,7 @@ extension Timestamp {
     /// To the minute, in the local zone.
     var localText: String {
         var (parts, text) = (localParts, [CChar](repeating: 0, count: 32))
-        let count = strftime(&text, 32, "%Y-%m-%d %H:%M", &parts)
-        return String(decoding: text.prefix(Int(count)).map(UInt8.init(truncatingIfNeeded:)), as: UTF8.self)
+        strftime(&text, 32, "%Y-%m-%d %H:%M", &parts)
+        return String(cBuffer: text)
     }
 }

@@ -9,8 +9,6 @@ struct Trigger {
     private static let longestWait = Duration.seconds(60)
     /// Events that may wait behind a slow command. The oldest are dropped first.
     private static let mostWaitingEvents = 10_000
-    /// The wait before trying again to reach a daemon that is not there yet.
-    private static let connectRetryPause = Duration.milliseconds(250)
 
     let daemon: LocationManager
     let selection: Selection
@@ -170,7 +168,7 @@ struct Trigger {
                 // This user may not read the journal. Asking with `since` makes the daemon refuse, and say what to do.
                 options.since = 0
             } catch is ConnectionError {
-                try await Task.sleep(for: Self.connectRetryPause)
+                try await Task.sleep(for: LocationManager.connectRetryPause)
             }
         }
     }
