@@ -18,8 +18,9 @@ let core: [Target] = [
     module("Core", "LocationSupport", ["LocationModel"]),
     module("Core", "LocationProtocol", ["LocationModel", "LocationSupport"]),
     module("Core", "Geodesy", ["LocationModel", "LocationSupport", "CGeographic"]),
-    module("Core", "Positioning", ["LocationModel", "LocationSupport"]),
-    module("Core", "GPSD", ["LocationModel", "LocationProtocol", "LocationSupport", "NMEA", "Positioning", "CGPS"]),
+    module("Core", "Positioning", ["Geodesy", "LocationModel", "LocationSupport"]),
+    module(
+        "Core", "GPSD", ["LocationModel", "LocationProtocol", "LocationSupport", "NMEA", "Positioning", "UBX", "CGPS"]),
     module("Core", "Motion", ["Geodesy", "LocationModel", "LocationSupport", "Positioning"]),
     module("Core", "Compass", ["Geodesy", "LocationModel", "LocationSupport", "Positioning", "CEigen"]),
     module("Core", "Geofencing", ["Geodesy", "LocationModel", "LocationSupport", "Motion", "Positioning", "CGEOS"]),
@@ -32,10 +33,14 @@ let core: [Target] = [
         ["Geodesy", "LocationModel", "LocationProtocol", "LocationSupport", "Monitoring", "Motion", "Positioning"]),
     module("Core", "Delivery", ["Geodesy", "LocationModel", "LocationProtocol", "LocationSupport", "Positioning"]),
     module("Core", "NMEA", ["Geodesy", "LocationModel", "LocationSupport", "Positioning"]),
+    module("Core", "UBX", ["Geodesy", "LocationModel", "LocationSupport", "NMEA", "Positioning"]),
     module("Core", "GeoFiles", ["Geodesy", "LocationModel", "LocationSupport", "Positioning", "CExpat"]),
     module(
         "Core", "RegionImport",
-        ["GeoFiles", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport", "CCSV", "CZip"]),
+        [
+            "GeoFiles", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport", "CCSV",
+            "CGEOS", "CZip",
+        ]),
 ]
 
 let platform: [Target] = [
@@ -48,6 +53,8 @@ let platform: [Target] = [
     module("Platform", "EventLoop", ["LocationModel", "LocationSupport", "Scheduling", "CLinux", "CSystemd"]),
     module("Platform", "Settings", ["EventLoop", "LocationSupport", "CInih"]),
     module("Platform", "SQLite", ["CSQLite"]),
+    debianLibrary("CCurl"),
+    module("Platform", "HTTP", ["LocationSupport", "CCurl"]),
 ]
 
 let daemon: [Target] = [
@@ -61,14 +68,14 @@ let daemon: [Target] = [
     module(
         "Daemon", "Receivers",
         [
-            "EventLoop", "GPSD", "GeoFiles", "LocationModel", "LocationSupport", "NMEA", "Positioning", "Scheduling",
+            "EventLoop", "GPSD", "GeoFiles", "LocationModel", "LocationSupport", "Positioning", "Scheduling", "UBX",
             "CLinux", "CSystemd",
         ]),
     module(
         "Daemon", "Service",
         [
             "Access", "Compass", "Delivery", "Geodesy", "Geofencing", "History", "LocationModel", "LocationProtocol",
-            "LocationSupport", "Monitoring", "Positioning", "Receivers", "Scheduling", "Storage",
+            "LocationSupport", "Monitoring", "Motion", "Positioning", "Receivers", "Scheduling", "Storage",
         ]),
     module(
         "Daemon", "SocketServer",
@@ -96,7 +103,8 @@ let clients: [Target] = [
     .target(
         name: "MapPage",
         dependencies: [
-            "CommandOptions", "GeoFiles", "LocationClient", "LocationModel", "LocationProtocol", "LocationSupport",
+            "CommandOptions", "GeoFiles", "Geodesy", "LocationClient", "LocationModel", "LocationProtocol",
+            "LocationSupport",
             "SQLite", "CGnuTLS", "CMicroHTTPD",
         ],
         path: "Sources/Clients/MapPage", exclude: ["Page", "Types"]),
@@ -104,12 +112,12 @@ let clients: [Target] = [
         "Clients", "locationctl",
         [
             "AlarmSound", "CommandOptions", "GeoFiles", "Geodesy", "History", "LocationClient", "LocationProtocol",
-            "LocationSupport", "MapPage", "RegionImport", "CLinux", "CQREncode", "CWideChar",
+            "LocationSupport", "MapPage", "Positioning", "RegionImport", "CLinux", "CQREncode", "CWideChar",
         ]),
 ]
 
 let places: [Target] = [
-    debianLibrary("CCurl"),
+    debianLibrary("CHDF5"),
     debianLibrary("CUTF8Proc"),
     module(
         "Places", "Places",
@@ -120,8 +128,30 @@ let places: [Target] = [
     program(
         "Places", "locationd-places",
         [
-            "CommandOptions", "EventLoop", "GeoFiles", "LineServer", "LocationModel", "LocationProtocol",
-            "LocationSupport", "Places", "RegionImport", "Scheduling", "Settings", "CCurl", "CLinux", "CSystemd",
+            "CommandOptions", "EventLoop", "GeoFiles", "Geodesy", "HTTP", "LineServer", "LocationModel",
+            "LocationProtocol",
+            "LocationSupport", "Places", "RegionImport", "Scheduling", "Settings", "CCurl", "CHDF5", "CLinux",
+            "CSystemd",
+        ]),
+]
+
+let bridges: [Target] = [
+    debianLibrary("CMosquitto"),
+    .target(name: "CGeoClue", path: "Sources/CLibraries/CGeoClue", linkerSettings: [.linkedLibrary("systemd")]),
+    module("Bridges", "Bridging", ["Geodesy", "LocationModel", "LocationProtocol", "LocationSupport", "Positioning"]),
+    .target(
+        name: "CWireless", path: "Sources/CLibraries/CWireless",
+        cSettings: [.unsafeFlags(["-iwithsysroot", "/usr/include/libnl3"])],
+        linkerSettings: [.linkedLibrary("nl-3"), .linkedLibrary("nl-genl-3")]),
+    module(
+        "Bridges", "Surroundings",
+        ["Geodesy", "LocationModel", "LocationProtocol", "LocationSupport", "NMEA", "Positioning", "SQLite", "CSQLite"]),
+    program(
+        "Bridges", "locationd-bridge",
+        [
+            "Bridging", "CommandOptions", "EventLoop", "Geodesy", "HTTP", "LineServer", "LocationModel",
+            "LocationProtocol", "LocationSupport", "Positioning", "Scheduling", "Settings", "Surroundings", "CGeoClue",
+            "CLinux", "CMosquitto", "CSystemd", "CWireless",
         ]),
 ]
 
@@ -139,19 +169,23 @@ let tests: [Target] = [
     .testTarget(
         name: "UnitTests",
         dependencies: [
-            "Access", "Compass", "Delivery", "GPSD", "GeoFiles", "Geodesy", "Geofencing", "History", "LocationModel",
+            "Access", "Bridging", "Compass", "Delivery", "GPSD", "GeoFiles", "Geodesy", "Geofencing", "History",
+            "LocationModel",
             "LocationProtocol", "LocationSupport", "Monitoring", "Motion", "NMEA", "Places", "Positioning",
-            "RegionImport", "SQLite", "Storage", "CSQLite",
+            "RegionImport", "SQLite", "Storage", "Surroundings", "UBX", "CSQLite",
         ], path: "Tests/Unit"),
+    // Apart, since the library has a `distance(to:)` of its own.
+    .testTarget(name: "ClientTests", dependencies: ["LocationClient"], path: "Tests/Client"),
     .executableTarget(
         name: "Simulation",
         dependencies: [
             "Access", "Compass", "Delivery", "Geodesy", "Geofencing", "History", "LocationModel", "LocationProtocol",
-            "LocationSupport", "Monitoring", "NMEA", "Positioning", "SQLite", "Scheduling", "Service", "Storage",
+            "LocationSupport", "Monitoring", "Motion", "NMEA", "Positioning", "SQLite", "Scheduling", "Service",
+            "Storage",
             "CSQLite",
         ], path: "Tests/Simulation", exclude: ["faults.py"]),
     .executableTarget(
-        name: "ParserBenchmark", dependencies: ["LocationModel", "LocationSupport", "NMEA", "Positioning"],
+        name: "ParserBenchmark", dependencies: ["LocationModel", "LocationSupport", "Positioning", "UBX"],
         path: "Benchmarks/ParserBenchmark"),
 ]
 
@@ -168,11 +202,13 @@ let fuzzing: [Target] = [
     .executableTarget(
         name: "Fuzz",
         dependencies: [
-            "GPSD", "GeoFiles", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport", "NMEA",
-            "Positioning", "RegionImport", "locationd",
+            "Bridging", "GPSD", "GeoFiles", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol",
+            "LocationSupport",
+            "NMEA",
+            "Positioning", "RegionImport", "Surroundings", "UBX", "locationd",
         ], path: "Tests/Fuzz", exclude: ["Seeds"]),
 ]
-let all = core + platform + daemon + clients + places + libraries + tests
+let all = core + platform + daemon + clients + places + bridges + libraries + tests
 
 let package = Package(
     name: "locationd",

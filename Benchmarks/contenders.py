@@ -21,6 +21,8 @@ class Contender:
     subscribe: Callable[[], socket.socket]
     # How the line that carries a location starts.
     prefix: bytes
+    # Further processes whose CPU and memory count.
+    helpers: tuple[int, ...] = ()
 
 
 def gpsd(receiver: Receiver, folder: Path, stack: contextlib.ExitStack) -> Contender:

@@ -79,14 +79,15 @@ def measure(start: Start, clients: int, count: int) -> Round:
             audience.discard(quiet=0.01)
 
         latencies = []
-        cpu_before = cpu_seconds(contender.pid)
+        pids = (contender.pid, *contender.helpers)
+        cpu_before = sum(map(cpu_seconds, pids))
         for data, clock in epochs[WARM_UP:]:
             sent = time.perf_counter()
             receiver.write(data)
             latencies.append(audience.hear(contender.prefix, clock) - sent)
             time.sleep(PAUSE)
-        cpu = cpu_seconds(contender.pid) - cpu_before
-        resident, anonymous = megabytes(contender.pid, "VmRSS"), megabytes(contender.pid, "RssAnon")
+        cpu = sum(map(cpu_seconds, pids)) - cpu_before
+        resident, anonymous = (sum(megabytes(pid, field) for pid in pids) for field in ("VmRSS", "RssAnon"))
     return Round(latencies, cpu / count, resident, anonymous)
 
 

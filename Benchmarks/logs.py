@@ -1,4 +1,4 @@
-"""What a long NMEA log costs: the parser's speed beside gpsd's, and the daemon's memory while it replays one."""
+"""What a long log costs: the parser's speed beside gpsd's, and the daemon's memory while it replays one."""
 
 import argparse
 import contextlib
@@ -8,21 +8,28 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
+from harness import ubx
 from harness.daemon import Daemon
-from harness.nmea import EPOCH, Fix, stream, track
+from harness.nmea import Fix, epoch, track
 from harness.programs import PROJECT, program
 from harness.waiting import PATIENCE
 from usage import megabytes
 
 EPOCHS = 10_000
 REPEATS = 5
-STREAMS = {"GGA, RMC": ("GGA", "RMC"), "GGA, GSA, 3 GSV, RMC": EPOCH}
+STREAMS: dict[str, Callable[[Fix], bytes]] = {
+    "GGA, RMC": lambda fix: epoch(fix, ("GGA", "RMC")),
+    "GGA, GSA, 3 GSV, RMC": epoch,
+    "NAV-PVT": ubx.pvt,
+    "NAV-PVT, SAT, DOP, EOE": ubx.epoch,
+}
 
 
-def drive(kinds: tuple[str, ...]) -> bytes:
-    return stream(track(Fix(speed=12, course=70), EPOCHS), kinds)
+def drive(encode: Callable[[Fix], bytes]) -> bytes:
+    return b"".join(map(encode, track(Fix(speed=12, course=70), EPOCHS)))
 
 
 def write_log(path: Path, data: bytes, repeats: int) -> None:
@@ -48,11 +55,11 @@ def parser(options: argparse.Namespace) -> None:
         "locationd, reading satellites": [ours, "--satellites"],
         "gpsdecode": [shutil.which("gpsdecode") or PROJECT / ".build/gpsd/usr/bin/gpsdecode"],
     }
-    print("| Sentences | Parser | Speed | Fixes | Skies |\n|---|---|---|---|---|")
+    print("| Messages | Parser | Speed | Fixes | Skies |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory(prefix="locationd-") as folder:
         log = Path(folder) / "log.nmea"
-        for title, kinds in STREAMS.items():
-            write_log(log, drive(kinds), REPEATS)
+        for title, encode in STREAMS.items():
+            write_log(log, drive(encode), REPEATS)
             rounds = [{name: decode(each, log) for name, each in commands.items()} for _ in range(options.rounds)]
             for name, (_, output) in rounds[-1].items():
                 speed = log.stat().st_size / 1e6 / statistics.median(each[name][0] for each in rounds)
@@ -64,7 +71,7 @@ def parser(options: argparse.Namespace) -> None:
 
 
 def replay(options: argparse.Namespace) -> None:
-    data = drive(EPOCH)
+    data = drive(epoch)
     repeats = -(-options.log_size * 1_000_000 // len(data))
     total = repeats * EPOCHS
     marks = [total * percent // 100 for percent in (1, 10, 50, 100)]

@@ -6,9 +6,12 @@ import platform
 import resource
 from pathlib import Path
 
+import borders
+import bridges
 import compass
 import crossings
 import epochs
+import fleet
 import history
 import instructions
 import load
@@ -17,6 +20,7 @@ import map_page
 import places
 import regions
 import soak
+import wifi
 
 BENCHMARKS = {
     "epochs": epochs.run,
@@ -28,7 +32,11 @@ BENCHMARKS = {
     "history": history.run,
     "compass": compass.run,
     "places": places.run,
+    "borders": borders.run,
     "map": map_page.run,
+    "bridges": bridges.run,
+    "fleet": fleet.run,
+    "wifi": wifi.run,
     "load": load.run,
     "soak": soak.run,
 }

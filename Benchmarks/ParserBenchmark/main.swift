@@ -1,13 +1,13 @@
 import Glibc
 import LocationModel
 import LocationSupport
-import NMEA
 import Positioning
+import UBX
 
-// Decodes the NMEA on standard input as the daemon does, and prints how many fixes and skies it held.
+// Decodes the NMEA or UBX on standard input as the daemon does, and prints how many fixes and skies it held.
 
 func decodeInput(readsSatellites: Bool) -> (fixes: Int, skies: Int) {
-    var decoder = NMEADecoder(isLive: false)
+    var decoder = MixedDecoder(isLive: false)
     decoder.readsSatellites = readsSatellites
     let now = Now(uptime: Uptime(seconds: 0), wall: Timestamp(milliseconds: Int64(time(nil)) * 1000))
     var buffer = [UInt8](repeating: 0, count: 65_536)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import client, schema
+from harness import client, places, schema
+from harness.bridge import Bridge
 from harness.commands import Commands
 from harness.daemon import Daemon
 from harness.gpsd import Gpsd
@@ -14,6 +15,7 @@ from harness.programs import PROJECT
 from harness.receiver import Receiver
 
 client.inspectors.append(schema.check)
+places.inspectors.append(lambda line: schema.check(line, schema.PLACES))
 
 
 def pytest_itemcollected(item):
@@ -51,6 +53,20 @@ def make_daemon(folder, cleanup):
 @pytest.fixture
 def start_daemon(make_daemon):
     return lambda *sources, **options: make_daemon(*sources, **options).start()
+
+
+@pytest.fixture
+def make_bridge(folder, cleanup):
+    """make_bridge(daemon, kind, *flags, config="", environment=None, user=None) is not started yet."""
+    numbers = itertools.count()
+
+    def make(daemon, *arguments, **options):
+        bridge = Bridge(folder / f"bridge{next(numbers)}", daemon.socket, arguments, **options)
+        cleanup.callback(lambda: print(bridge.log))
+        cleanup.callback(bridge.close)
+        return bridge
+
+    return make
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
 // A user's program for test_swift_client.py. It sees only what is public, and prints what it sees as JSON lines.
-@preconcurrency import Glibc
+import Foundation
 import LocationClient
 
 let manager = LocationManager(
@@ -8,7 +8,7 @@ let here = Coordinate(latitude: 0, longitude: -1)
 
 func say(_ type: String, _ value: Any) {
     print(#"{"type":"\#(type)","value":"\#(value)"}"#)
-    fflush(stdout)
+    fflush(nil)
 }
 
 func sayFailure(of body: () async throws -> Void) async {
@@ -81,6 +81,47 @@ case "cancel":
     await sayFailure { try await stream.value }
     for call in calls { await sayFailure { _ = try await call.value } }
     say("sources", try await manager.status().sources?.count ?? 0)
+case "crowd":
+    let (connections, tell) = AsyncStream<Void>.makeStream()
+    for _ in 0..<1000 {
+        Task { for try await update in manager.visitUpdates() where update.notice?.kind == .connected { tell.yield() } }
+    }
+    for await _ in connections.prefix(1000) {}
+    say("sources", try await manager.status().sources?.count ?? 0)
+    say("threads", try FileManager.default.contentsOfDirectory(atPath: "/proc/self/task").count)
+case "monitor":
+    let monitor = LocationMonitor("app", manager: manager)
+    try await monitor.add(Region(identifier: "home", center: here, radius: 500))
+    try await monitor.add(Region(identifier: "shop", center: Coordinate(latitude: 0, longitude: -0.99), radius: 500))
+    for try await event in monitor.events.compactMap(\.value) {
+        say(
+            event.identifier,
+            "\(event.state) \(event.crossing?.initial == nil ? event.crossing?.event.rawValue ?? "" : "")")
+    }
+case "provide":
+    await sayFailure {
+        try await manager.provide("phone") { reporter in
+            say("wanted", reporter.desiredAccuracy ?? 0)
+            await sayFailure { try await reporter.report(Location(latitude: 1, longitude: 2)) }
+            try await reporter.report(Location(latitude: 1, longitude: 2, horizontalAccuracy: 20))
+            do { try await Task.sleep(for: .seconds(1000)) } catch { say("unwanted", "") }
+        }
+    }
+case "renew":
+    try await manager.provide("phone") { reporter in
+        try await reporter.report(
+            Location(latitude: 1, longitude: 2, horizontalAccuracy: 20, timestamp: Date()), validFor: .seconds(1))
+    }
+case "foundation":
+    let fix = try await manager.location(maximumAge: .seconds(5), timeout: .seconds(20))
+    say("fresh", abs(fix.timestamp.date.timeIntervalSinceNow) < 60)
+    do { try await manager.removeRegion("none") } catch { say("described", error.localizedDescription == "\(error)") }
+    do { _ = try await LocationManager(socketPath: "").status() } catch {
+        say("described", error.localizedDescription == "\(error)")
+    }
+    try await manager.setHistory(enabled: true)
+    try await manager.eraseHistory(from: nil, to: Timestamp(Date.distantPast))
+    say("history", try await manager.history(from: Date.distantFuture).count)
 default:
     exit(2)
 }

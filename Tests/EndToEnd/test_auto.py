@@ -77,3 +77,30 @@ def test_gpsd_is_followed_as_it_comes_and_goes(start_daemon, start_gpsd, receive
         gpsd.kill()
         client.wait(lambda message: "no receiver was found" in message.get("message", ""), "the complaint")
         gpsd.start()
+
+
+@pytest.fixture
+def beside_gpsd(folder, make_daemon, start_gpsd):
+    """A gpsd without a device, and a daemon whose network is this machine's, so that the two can meet."""
+    gpsd = start_gpsd(control=folder / "gpsd.sock")
+    made = Udev(
+        folder / "root", make_daemon("auto", config=f"[location]\ngpsd = {gpsd.address}\n"), has_own_network=False
+    )
+    if not made.is_possible():
+        pytest.skip("this machine refuses private namespaces")
+    return gpsd, made
+
+
+@pytest.mark.parametrize("gpsd_takes_it", [True, False])
+def test_gpsd_gets_the_first_chance_at_a_receiver(beside_gpsd, receiver, gpsd_takes_it):
+    gpsd, udev = beside_gpsd
+    path = udev.add(0, receiver.device, is_receiver=True)
+    client = udev.daemon.start().connect().subscribe("location")
+    assert "open it first" in client.next("error")["message"]
+    assert not receiver.is_open_in(udev.daemon.process.pid)
+
+    if gpsd_takes_it:
+        gpsd.hotplug("+", receiver)
+    receiver.play(drive(10))
+    client.next("location")
+    assert udev.daemon.sources()[0]["device"] == (receiver.device if gpsd_takes_it else path)

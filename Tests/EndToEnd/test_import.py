@@ -4,6 +4,7 @@ import json
 import zipfile
 
 import pytest
+from shapely.geometry import box, shape
 
 from harness.programs import program, run
 
@@ -128,6 +129,9 @@ def test_names_are_made_distinct_and_a_crossed_ring_is_repaired(daemon, load):
         ("start lat,end lat,lon\n1,2,3", "two columns"),
         ("home,47,8,50", "name,latitude,longitude,radius"),
         ("", "empty"),
+        ("name,lat,lon\n", "no placemark, waypoint, feature or row"),
+        ("<kml><GroundOverlay/></kml>", "no placemark"),
+        pytest.param("lat,lon\n" + "1,2\n" * 200_001, "limit of 200000", id="too many rows"),
     ],
 )
 def test_an_unreadable_file_changes_nothing(daemon, load, content, cause):
@@ -140,8 +144,7 @@ def test_an_export_imports_to_the_same_regions(daemon, load, start_daemon):
     client = first.connect()
     client.call("addRegion", identifier=' "odd"\n\x1b ', latitude=0.1 + 0.2, longitude=-180, radius=1e-3, margin=0)
     client.call("addRegion", identifier="quiet", latitude=1, longitude=1, radius=1200, notifyOnExit=False, dwellTime=60)
-    across = [[179, 0], [-179, 0], [-179, 1], [179, 0]]
-    parts = {"type": "MultiPolygon", "coordinates": [[SQUARE, HOLE], [across]]}
+    parts = {"type": "MultiPolygon", "coordinates": [[SQUARE, HOLE[::-1]], [[[1, 0], [2, 0], [2, 1], [1, 0]]]]}
     client.call("addRegion", identifier="parts", geometry=parts, confirmTime=2.5)
     load(run(program("locationctl"), "--socket", first.socket, "region", "export").stdout)
     assert regions(daemon) == regions(first)
@@ -181,3 +184,58 @@ def test_an_alarm_is_taken_from_any_file_or_said_to_be_left_out(daemon, load):
     alarms = {name: region.get("alarm") for name, region in regions(daemon).items()}
     assert alarms == {"van": "outside", "pond": None, "home": None, "shoal": "inside"}
     assert said.count("its alarm must be") == 1
+
+
+def test_an_export_is_cut_at_the_antimeridian_and_wound_anticlockwise(daemon):
+    across = {"type": "Polygon", "coordinates": [[[179, 0], [179, 1], [-179, 1], [-179, 0], [179, 0]]]}
+    daemon.connect().call("addRegion", identifier="strait", geometry=across)
+    export = json.loads(run(program("locationctl"), "--socket", daemon.socket, "region", "export").stdout)
+    parts = shape(export["features"][0]["geometry"])
+    assert parts.equals(box(179, 0, 180, 1).union(box(-180, 0, -179, 1)))
+    assert [part.exterior.is_ccw for part in parts.geoms] == [True, True]
+
+
+def test_a_kmzs_own_layers_are_read_and_other_links_are_named(daemon, load, folder):
+    def links(*targets):
+        return (
+            "<kml>" + "".join(f"<NetworkLink><Link><href>{to}</href></Link></NetworkLink>" for to in targets) + "</kml>"
+        )
+
+    with zipfile.ZipFile(folder / "made.kmz", "w") as archive:
+        archive.writestr("doc.kml", links("layers/My%20index.kml", "https://maps.invalid/layers/farm.kml"))
+        archive.writestr("layers/My index.kml", links("./Farm.kml", "../doc.kml", "farm.kml", "../../etc/x.kml"))
+        archive.writestr("layers/farm.kml", KML)
+        archive.writestr("old.kml", KML)
+    output = load((folder / "made.kmz").read_bytes())
+    assert list(regions(daemon)) == ["Field & pond"]
+    assert (output.count("only a link"), output.count("does not link to it")) == (2, 1)
+    assert "(line 6 of layers/farm.kml)" in output
+    assert "maps.invalid" in load(links("https://maps.invalid/1"), status=1)
+
+
+def test_the_column_of_names_can_be_chosen(daemon, load):
+    table = "name,Customer,lat,lon,radius\nx,Acme,1,2,3"
+    assert '"name", "Customer", "lat"' in load(table, "--name-column", "Client", status=2)
+    load(table, "--name-column", "customer")
+    load(collection(({"name": "y", "Ref": 7}, "Polygon", [SQUARE])), "--name-column", "ref")
+    assert list(regions(daemon)) == ["7", "Acme"]
+
+
+def test_replace_makes_the_regions_match_but_spares_the_anchor_and_a_mistyped_row(daemon, load):
+    daemon.connect().call("addRegion", identifier="anchor", latitude=1, longitude=1, radius=40, alarm="outside")
+    load("name,lat,lon,radius\n,1,0,5\n,2,0,5\ngate,3,0,5\nyard,4,0,5", name="stops.csv")
+    before, edited = circles(daemon), "name,lat,lon,radius\n,2,0,5\ngate,3x,0,5"
+    assert "Would import 1 region, skipped 1, remove 2." in load(edited, "--replace", "--dry-run", name="stops.csv")
+    load("name,lat,lon,radius\nbad,x,0,5", "--replace", status=1)
+    assert circles(daemon) == before
+    output = load(edited, "--replace", name="stops.csv")
+    assert circles(daemon) == {name: before[name] for name in ("anchor", "gate", "stops-2")}
+    assert all(line in output for line in ('removed "yard"', 'removed "stops-1"', 'kept "anchor"', 'kept "gate"'))
+
+
+def test_the_options_of_region_add_apply_where_the_file_has_none(daemon, load):
+    flags = ["--radius", "9", "--alarm", "outside", "--no-entry", "--margin", "10ft", "--dwell-time", "60"]
+    assert "NOBODY IS LISTENING" in load("name,lat,lon,alarm\nvan,1,2,\nshoal,3,4,inside", *flags)
+    van, shoal = (regions(daemon)[name] for name in ("van", "shoal"))
+    assert van.items() >= {"alarm": "outside", "notifyOnEntry": False, "margin": 3.048, "dwellTime": 60}.items()
+    assert shoal["alarm"] == "inside"

@@ -57,7 +57,18 @@ def test_the_package(make_daemon, folder):
     assert expected <= {path.name for path in root.rglob("*")}
     after_installing = (root / "DEBIAN/postinst").read_text()
     assert after_installing.index("systemd-sysusers") < after_installing.index("deb-systemd-invoke")
+    enabled = re.findall(
+        r"deb-systemd-helper --quiet was-enabled '(.*)'", re.sub("(?s)debian-installed.*?\nfi\n", "", after_installing)
+    )
+    # Nothing would start a bridge again that an upgrade had stopped.
+    assert not (root / "DEBIAN/preinst").exists()
+    assert set(enabled) == {"locationd.service", "locationd.socket", "locationd-places.socket"}
     assert_gives_true_heading(root / "usr/bin", make_daemon, folder)
+
+    (geoclue,) = (folder / "a folder/geoclue").iterdir()
+    output("lintian", "--fail-on", "error,warning", geoclue)
+    assert "org.freedesktop.GeoClue2.service" in output("dpkg-deb", "--contents", geoclue)
+    assert not list(root.rglob("*GeoClue*"))
 
 
 def test_installing_into_a_staging_folder(make_daemon, folder):

@@ -1,8 +1,11 @@
 """Each limit of docs/protocol.md from both sides, with the daemon's memory and CPU time capped by the kernel."""
 
+import asyncio
 import json
+import math
 import os
 import random
+import re
 import resource
 import signal
 import socket
@@ -11,6 +14,7 @@ import pytest
 
 from harness.client import MessageReader
 from harness.pressure import MIB, Gauge, circles, lines, list_identifiers, pipeline, polygon
+from harness.programs import PROJECT
 from harness.users import User
 from harness.waiting import wait_for
 
@@ -268,3 +272,23 @@ def test_users_who_are_not_authorized_get_fewer_and_smaller(capped, connect):
     assert reader.next()["type"] == "reply"
     assert_refused(reader.next(), "4 KiB")
     daemon.connect().call("getStatus")
+
+
+def test_the_manuals_line_limit_lets_asyncio_read_the_longest_list(start_daemon):
+    daemon = start_daemon("fixed:1,2")
+    client = daemon.connect()
+    for number in range(1000):
+        client.send({"op": "addRegion", "identifier": f"{number:0>256}", "latitude": 1, "longitude": 2, "radius": 3})
+    client.take("reply", 1000)
+    ring = [[round(math.cos(step / 26_000), 7), round(math.sin(step / 26_000), 7)] for step in range(163_000)]
+    client.call("addRegion", identifier="large", geometry={"type": "Polygon", "coordinates": [ring + ring[:1]]})
+    mebibytes = int(re.search(r"limit=(\d+) << 20", (PROJECT / "docs/protocol.md").read_text())[1])
+
+    async def read():
+        reader, writer = await asyncio.open_unix_connection(daemon.socket, limit=mebibytes << 20)
+        writer.write(b'{"op":"listRegions","limit":10000}\n')
+        lines = [await reader.readline() for _ in range(2)]
+        writer.close()
+        return lines[1]
+
+    assert len(asyncio.run(read())) > 4_000_000

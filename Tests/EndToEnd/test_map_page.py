@@ -61,6 +61,18 @@ def pull(browser, start, east=0, south=0, pointer="mouse"):
     browser.drag(grip, start, beside(start, east / 2, south / 2), beside(start, east, south), pointer=pointer)
 
 
+def go_to(browser, zoom, latitude, longitude):
+    """By the address. A panel that opens meanwhile resizes the map, which moves its centre to a whole pixel."""
+    browser.run("location.hash = arguments[0]", f"#{zoom}/{latitude}/{longitude}")
+    degrees_per_pixel = 360 / 2 ** (zoom + 8)
+
+    def is_written_back():
+        view = re.fullmatch(rf"#{zoom}/(-?\d+\.\d{{6}})/(-?\d+\.\d{{6}})", browser.run("return location.hash"))
+        return view and [*map(float, view.groups())] == approx([latitude, longitude], abs=degrees_per_pixel)
+
+    wait_for(is_written_back, "the view in the address")
+
+
 def stored(daemon, name, where=lambda region: True):
     client = daemon.connect()
 
@@ -142,13 +154,26 @@ def test_following_turning_and_the_view_in_the_address(browser, show, start_daem
     assert (latitude, longitude > CENTRE.moved(150, 90).longitude) == (approx(47.25, abs=4e-5), True)
     browser.wait_for_texts("#controls [aria-pressed=true]", [])
 
-    browser.run("location.hash = '#12/-33.9/151.2'")
-    wait_for(lambda: browser.run("return location.hash") == "#12/-33.900000/151.200000", "the address")
+    go_to(browser, 12, -33.9, 151.2)
     assert browser.run("return location.search") == ""
     browser.command("/refresh", {})
     browser.wait_for_text("#scale", "2 km")
     browser.click("#follow")
     wait_for(is_centred, "the position in the middle")
+
+
+def test_an_address_that_is_typed_just_before_the_view_is_stored_is_followed(browser, show, start_daemon):
+    show(start_daemon(HERE), view=VIEW)
+    go_to(browser, 16, CENTRE.latitude, CENTRE.longitude)
+    browser.run(
+        """const [wait, due] = [setTimeout, []];
+        window.setTimeout = (action) => due.push(action);
+        document.querySelector("#follow").click();
+        window.setTimeout = wait;
+        location.hash = "#12/-33.9/151.2";
+        for (const action of due) action();"""
+    )
+    browser.wait_for_text("#scale", "2 km")
 
 
 def test_a_stale_fix_and_lost_programs_are_obvious_and_it_recovers(browser, show, start_daemon, receiver):
@@ -194,8 +219,7 @@ def test_the_anchor_is_dropped_moved_and_resized_and_only_other_regions_go_unask
     assert stored(daemon, "anchor").items() >= {**CENTRE.coordinate, "radius": 40}.items()
     browser.click("#anchor-adjust", pointer=pointer)
     browser.wait_for_text("#editor")
-    browser.run("location.hash = arguments[0]", VIEW)
-    wait_for(lambda: browser.run("return location.hash") == "#17/47.250000/8.500000", "the view")
+    go_to(browser, 17, CENTRE.latitude, CENTRE.longitude)
     assert browser.run("return document.documentElement.scrollWidth <= innerWidth")
 
     pull(browser, browser.middle(".handle.resize"), east=50, pointer=pointer)
@@ -337,6 +361,16 @@ def test_search_and_addresses_with_and_without_the_places_service(browser, show,
         wait_for(lambda: len(browser.texts(".callout")) == 1, "the first callout to fade")
         browser.click(".callout button", "Directions")
         browser.wait_for_text("#route-note", "No directions: ")
+
+
+def test_coordinates_and_the_direct_line_need_no_places_service(browser, show, start_daemon):
+    show(start_daemon("fixed:43.65,7"))
+    browser.press("/43°39.0'N 7°30.0'E" + ENTER)
+    browser.click("#results button", "43.65000° N, 7.50000° E")
+    browser.click(".callout button", "Directions")
+    browser.wait_for_text("#route-note", "No directions: ")
+    browser.click("#route-steps button", "Show the direct line")
+    browser.wait_for_text("#route-summary", "40.3 km · 90°")
 
 
 def test_no_tile_is_loaded_before_the_one_question(browser, show, start_daemon):

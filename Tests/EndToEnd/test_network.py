@@ -1,11 +1,14 @@
 """NMEA over TCP and UDP."""
 
 import socket
+import subprocess
+import sys
 
 import pytest
 
 from harness.nmea import Fix, epoch, stream, track
 from harness.ports import free_port
+from harness.programs import run
 from harness.waiting import PATIENCE, wait_for
 
 DRIVE = track(Fix(speed=3), 10)
@@ -77,3 +80,30 @@ def test_udp(start_daemon, host, cut):
                 sender.sendto(datagram, address)
     expect(client, DRIVE)
     assert "is silent" in client.next("error")["message"]
+
+
+SEND_TO_GROUP = """
+import socket, sys
+family, _, _, _, address = socket.getaddrinfo(sys.argv[1], 10110)[0]
+with socket.socket(family, socket.SOCK_DGRAM) as sender:
+    sender.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"boat")
+    sender.sendto(sys.stdin.buffer.read(), address)
+"""
+
+
+@pytest.mark.parametrize("group", ["239.192.0.4", "ff05::1:4"])
+def test_a_multicast_group_is_joined_even_on_an_interface_that_comes_later(make_daemon, group):
+    private = ["unshare", "--user", "--map-root-user", "--net"]
+    cable = "ip link add boat type veth peer name plotter && ip link set boat up && ip link set plotter up"
+    cable += " && ip address add 10.9.0.1/24 dev boat && ip address add fd00::1/64 dev boat nodad"
+    if run(*private, "sh", "-c", cable).returncode != 0:
+        pytest.skip("this machine refuses private networks")
+    daemon = make_daemon(f"udp://[{group}]:10110" if ":" in group else f"udp://{group}:10110")
+    daemon.command[:0] = private
+    client = daemon.start().listen()
+    inside = ["nsenter", "--preserve-credentials", "--user", "--net", "--target", str(daemon.process.pid)]
+    subprocess.run([*inside, "sh", "-c", cable], check=True)
+    wait_for(lambda: group in run(*inside, "ip", "maddress", "show", "boat").stdout, "the membership")
+
+    subprocess.run([*inside, sys.executable, "-c", SEND_TO_GROUP, group], input=stream(DRIVE), check=True)
+    expect(client, DRIVE)

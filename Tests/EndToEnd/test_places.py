@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from harness import schema
 from harness.daemon import Daemon
 from harness.places import Places, point
 from harness.programs import PROJECT, program, run
@@ -64,11 +65,102 @@ def test_a_point_gets_its_town(client, where, locality, state, country, code, zo
     assert "GeoNames" in place["attribution"]
 
 
-def test_far_from_a_town_nothing_is_claimed(client):
+def test_far_from_a_town_only_the_country_is_claimed(client):
     (place,) = client.reverse(-24.7, 133.88)
     assert place["name"] == "111 km south of Alice Springs"
-    assert not {"locality", "country", "timeZone"} & place.keys()
-    assert [client.reverse(*where) for where in [(0, -140), (90, 0), (-90, 180)]] == [[], [], []]
+    assert (place["country"], {"locality", "timeZone"} & place.keys()) == ("Australia", set())
+    lands = {(-90, 180): "AQ", (-85, -179.9): "AQ", (67, -178): "RU", (-29.6, 28.3): "LS"}
+    assert {where: client.reverse(*where)[0]["isoCountryCode"] for where in lands} == lands
+
+
+@pytest.mark.parametrize(
+    ("where", "code", "zone"),
+    [
+        pytest.param((42.3173, -83.0389), None, None, id="downtown Windsor"),
+        pytest.param((42.30, -82.99), "CA", "America/Toronto", id="east Windsor"),
+        pytest.param((65.8355, 24.1368), None, None, id="Haparanda"),
+        pytest.param((65.83, 24.0), "SE", "Europe/Stockholm", id="west of Haparanda"),
+        pytest.param((48.573, 7.815), "DE", "Europe/Berlin", id="Kehl"),
+        pytest.param((43.7311, 7.4213), "MC", "Europe/Monaco", id="Monaco's harbour"),
+        pytest.param((40.758, -73.9855), "US", "America/New_York", id="between two states with one time"),
+        pytest.param((35.168, -114.6), "US", None, id="Nevada, across the river from a town of Arizona"),
+        pytest.param((36.615, 27.838), None, None, id="Symi, which the outlines give to Turkey"),
+        pytest.param((60.2, 20.0), "AX", "Europe/Mariehamn", id="Aland, which two outlines hold"),
+        pytest.param((35.06, -85.62), "US", None, id="a zone that ends between two towns of a state"),
+        pytest.param((-0.7, -90.3), "EC", None, id="the Galapagos"),
+    ],
+)
+def test_near_a_border_the_country_and_the_zone_are_right_or_absent(client, where, code, zone):
+    (place,) = client.reverse(*where)
+    assert (place.get("isoCountryCode"), place.get("timeZone")) == (code, zone)
+    assert code or ("locality" not in place and "near the border of" in place["formattedAddress"])
+
+
+def test_seas_are_named(client):
+    seas = {
+        (0.1, -140): "North Pacific Ocean",
+        (90, 0): "Arctic Ocean",
+        (43.5, 7.3): "Mediterranean Sea",
+        (56, 3): "North Sea",
+        (8.2, -79.3): "North Pacific Ocean",
+        (9.8, -80): "Caribbean Sea",
+        (58, 180): "Bering Sea",
+        (47.6, -87.5): None,
+    }
+    assert {where: client.reverse(*where)[0].get("ocean") for where in seas} == seas
+
+
+@pytest.mark.parametrize(
+    "text", ["43°39.0'N 7°30.0'E", "geo:43.65,7.5", "(43.65, 7.5)", "MG22+22 Nice", "32TLP7903434093"]
+)
+def test_written_coordinates_are_that_very_point(places, client, text):
+    for (place,) in client.geocode(text), json.loads(places.ctl("geocode", text, "--json").stdout)["placemarks"]:
+        assert (place["latitude"], place["longitude"]) == approx((43.65, 7.5), abs=1e-4)
+        assert place["ocean"] == "Mediterranean Sea"
+
+
+@pytest.mark.parametrize("text", ["https://maps.app.goo.gl/Paris", "43°61'N 7°30'E", "MG22+22 Xyzzy"])
+def test_coordinates_that_cannot_be_read_find_nothing_and_say_why(client, text):
+    reply = client.call("geocode", query=text)
+    assert (reply["placemarks"], bool(reply["warning"])) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("query", "name", "unmatched"),
+    [
+        ("10115 Berlin", "Berlin", "10115"),
+        ("1 Infinite Loop, Cupertino, CA", "Cupertino", "1 Infinite Loop"),
+        ("1 Infinite Loop Cupertino CA 95014 USA", "Cupertino", "1 Infinite Loop, 95014"),
+        ("Hauptstraße 5, 80331 München", "Munich", "Hauptstraße 5, 80331"),
+        ("10 Downing Street, London SW1A 2AA, UK", "London", "10 Downing Street, SW1A 2AA"),
+        ("1 Deansgate, Manchester", "Manchester", "1 Deansgate"),
+        ("St. Louis 63101", "St. Louis", "63101"),
+        ("Washington 20500", "Washington, D.C.", "20500"),
+        ("5 High St, Maidstone, Kent, ME14 1AA, UK", "Maidstone", "5 High St, Kent, ME14 1AA"),
+        ("Via Roma 10, 20121 Milano MI", "Milano", "Via Roma 10, 20121, MI"),
+        ("101 Reykjavik", "Reykjavík", "101"),
+        ("75008 Paris Cedex 08", "Paris", "75008, Cedex 08"),
+        ("350 5th Ave, New York", "New York City", "350 5th Ave"),
+    ],
+)
+def test_a_street_or_a_postcode_does_not_spoil_its_town(client, query, name, unmatched):
+    best = client.geocode(query)[0]
+    assert (best["name"], best["unmatched"]) == (name, unmatched)
+
+
+@pytest.mark.parametrize("query", ["Singapore", "Monaco", "Berlin", "Luxembourg", "Hong Kong", "Paris", "San Jose"])
+def test_nothing_is_listed_twice(client, query):
+    found = client.geocode(query, limit=40)
+    assert len({(place["name"], place["latitude"]) for place in found}) == len(found)
+
+
+def test_a_command_says_what_it_assumed(places):
+    def said(start):
+        return places.ctl("directions", "--from", start, "0.5,0.5", "--mode", "direct").stderr
+
+    assert re.search(r"for Washington, D\.C\..*\n.*may also be Washington, United States", said("Washington"))
+    assert "a whole state, placed at its largest town, Houston" in said("Texas")
+    assert 'the town\'s centre, since "10115" was not matched' in said("10115 Berlin")
 
 
 def test_the_nearest_town_may_lie_across_the_antimeridian(client):
@@ -110,7 +202,12 @@ def test_the_nearest_town_may_lie_across_the_antimeridian(client):
         ("Tonga", "Tonga", "TO"),
         ("Grenada", "Grenada", "GD"),
         ("Virginia", "Virginia", "US"),
-        ("Victoria", "Victoria", "AU"),
+        ("Victoria, Australia", "Victoria", "AU"),
+        ("Bali", "Bali", "ID"),
+        ("Landsberg", "Landsberg am Lech", "DE"),
+        ("Canton", "Canton", "US"),
+        ("Geneva", "Genève", "CH"),
+        ("Cologne", "Köln", "DE"),
         ("3°08.34'N 101°41.211'E", "Kuala Lumpur", "MY"),
     ],
 )
@@ -126,7 +223,23 @@ def test_an_unknown_place_is_an_empty_list(client, query):
 
 @pytest.mark.parametrize(
     "query",
-    ["Mount Washington", "Cape Florida", "Port Sydney", "South London", "North Sea", "Manchester, London", "the"],
+    [
+        "Mount Washington",
+        "Cape Florida",
+        "Port Sydney",
+        "South London",
+        "North Sea",
+        "Manchester, London",
+        "the",
+        "10 Oxford Street",
+        "5 Rue de Paris",
+        "Forks, Washington",
+        "Smallville, Kansas",
+        "Forks WA 98331, USA",
+        "5 Main St, Paris, Maine",
+        "5 Main St, Paris, ME",
+        "43.65, 7.5 Nice",
+    ],
 )
 def test_words_that_merely_fit_a_town_do_not_find_it(client, query):
     assert client.geocode(query) == []
@@ -176,7 +289,9 @@ def test_any_town_is_found_by_its_name_and_by_its_point(client):
         ({"op": "geocode", "query": "a", "language": "de&x=1"}, "language tag"),
         ({"op": "reverseGeocode", **point(91, 0)}, "-90 to 90"),
         ({"op": "directions", "to": point(1, 2)}, '"from" is missing'),
-        ({"op": "directions", "from": point(1, 2), "to": point(1, 2), "mode": "transit"}, "driving, walking, cycling"),
+        ({"op": "directions", "from": point(1, 2), "to": point(1, 2), "mode": "flying"}, "driving, walking, cycling"),
+        ({"op": "directions", "from": point(1, 2), "to": point(1, 2), "departure": "2026-03-14T10:00:00Z"}, "transit"),
+        ({"op": "searchNearby", "kind": "a=b]&x", "near": point(1, 2)}, "fuel, charging"),
     ],
 )
 def test_a_bad_request_is_explained(client, line, message):
@@ -184,6 +299,7 @@ def test_a_bad_request_is_explained(client, line, message):
     error = client.answer()
     assert error["code"] == "invalidRequest"
     assert message in error["message"]
+    assert isinstance(line, bytes) or schema.faults(line, "request", schema.PLACES)
     assert client.call("geocode", query="Perth")["op"] == "geocode"
 
 
@@ -191,6 +307,37 @@ def test_directions_need_a_server(client):
     error = client.ask("directions", **{"from": point(1, 2), "to": point(1, 3)})
     assert error["code"] == "network"
     assert "[osrm]" in error["message"]
+    assert "direct" in error["message"]
+    assert "[nominatim]" in client.ask("searchNearby", kind="fuel", near=point(1, 2))["message"]
+
+
+def test_the_direct_line_needs_none_and_is_offered(places, client):
+    (route,) = client.call("directions", mode="direct", **{"from": point(0, 179), "to": point(0, -179)})["routes"]
+    assert (route["distance"], route["bearing"]) == (222639, 90)
+    assert [round(longitude, 1) for longitude, _ in route["geometry"]["coordinates"]] == [
+        179,
+        179.4,
+        179.8,
+        -179.8,
+        -179.4,
+        -179,
+    ]
+    command = ["directions", "--from", "0,179", "0,-179"]
+    assert "--mode direct gives 222.6 km, bearing 90.0°" in places.ctl(*command, status=1).stderr
+    alone = run(program("locationctl"), "--socket", "/nonexistent", *command, "--mode", "direct", "--json")
+    assert json.loads(alone.stdout)["routes"] == [route]
+
+
+def test_the_schema_has_the_ops_and_their_fields_and_the_manual_names_them(client):
+    definitions, manual = schema.PLACES["$defs"], (PROJECT / "docs/places.md").read_text()
+    ops = re.search("the ops are (.*?);", client.ask("?")["message"])[1].split(", ")
+    assert ops == definitions["op"]["enum"]
+    for op in ops:
+        fields = client.ask(op, **{"?" * 30: 1})["message"].split("the fields here are ")[1].split(", ")
+        assert set(fields) == set(definitions[f"{op}Request"]["properties"])
+    framing = {"type", "id", "code", "message", "protocol", "version", "try", "coordinates"}
+    named = {field for definition in definitions.values() for field in definition.get("properties", {})}
+    assert {field for field in named - framing if f"`{field}`" not in manual} == set()
 
 
 def test_a_client_that_has_finished_writing_gets_every_answer_and_is_closed(client):
@@ -282,6 +429,9 @@ def test_a_bad_gazetteer_is_refused(folder, data, message):
         ("[network]\nrate = 0", "", "from 0.001"),
         ("[network]\nrate = 1\nrate = 2", "", "already set on line 2"),
         ("[offline]\nseas = /no/such/file", "", "cannot read /no/such/file"),
+        ("[offline]\nborders = /etc/passwd", "", "has no outlines"),
+        ("[network]\nurl = http://127.0.0.1", "", "under [nominatim] or [valhalla]"),
+        ("", "--osrm=transit=http://127.0.0.1", "MODE=URL"),
         ("", "--nominatim=ftp://127.0.0.1", "https://HOST"),
         ("", "--osrm=http://127.0.0.1", "MODE=URL"),
     ],
@@ -384,6 +534,9 @@ def test_a_point_is_read_however_it_is_written(in_perth):
         "151°12'E, 33°51'S",
         "-33° 51' 151° 12'",
         "-33 51, 151 12",
+        "(-33.85, 151.2)",
+        "geo:-33.85,151.2",
+        "https://www.openstreetmap.org/#map=9/-33.85/151.2",
     ]:
         for place in (["--at", text], text.split()):
             region = json.loads(in_perth.ctl("region", "add", "a", *place, "--radius", "5", "--json").stdout)

@@ -108,6 +108,35 @@ def test_a_limiting_server_is_left_alone_for_as_long_as_it_asks(start, server):
     assert server.times[1] - server.times[0] >= 3
 
 
+def test_a_server_that_forbids_is_left_alone(start, server):
+    server.status = 403
+    assert_fails_with(start().connect(), "403")
+    assert len(server.times) == 1
+
+
+@pytest.mark.parametrize(
+    ("trip", "cause"),
+    [
+        ({}, "tells no time zone"),
+        ({"legs": [{"shape": "?", "maneuvers": []}]}, "unreadable"),
+        (
+            {
+                "legs": [
+                    {"shape": "??", "maneuvers": [{"instruction": "", "time": 0, "length": 0, "begin_shape_index": 1}]}
+                ]
+            },
+            "unreadable",
+        ),
+        ({"summary": {"time": -1, "length": 0}}, "unreadable"),
+    ],
+)
+def test_a_valhalla_that_makes_no_sense_gives_no_route(folder, server, trip, cause):
+    sound = {"locations": [{}], "summary": {"time": 0, "length": 0}, "legs": [{"shape": "??", "maneuvers": []}]}
+    server.body = {"trip": sound | trip}
+    with Places(folder, "--valhalla", server.url) as places:
+        assert cause in places.connect().ask("directions", mode="transit", **TRIP)["message"]
+
+
 def test_the_default_is_one_request_a_second_and_clients_take_turns(start, server):
     places = start("")
     batch, other = places.connect(), places.connect()
@@ -158,3 +187,11 @@ def test_a_route_from_somewhere_else_is_refused(start, server):
     error = start().connect().ask("directions", **TRIP)
     assert error["code"] == "notFound"
     assert error["message"].startswith("the destination is more than 1000 m")
+
+
+def test_a_wide_search_nearby_joins_the_servers_two_answers(start, server):
+    server.body = [{"lat": latitude, "lon": "7", "name": "Quay"} for latitude in ("43.2", "43.01", "44")]
+    reply = start().connect().call("searchNearby", kind="marina", near=point(43, 7), radius=30_000)
+    assert ([place["latitude"] for place in reply["placemarks"]], "warning" in reply) == ([43.01, 43.2], False)
+    close, wide = (parse_qs(urlsplit(path).query) for path in server.paths)
+    assert (close["q"], wide["bounded"]) == (["[leisure=marina] 43.0,7.0"], ["1"])

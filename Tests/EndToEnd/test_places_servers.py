@@ -16,6 +16,8 @@ from pytest import approx
 
 from harness.map_servers import PROFILES, start_nominatim, start_osrm
 from harness.places import Places, point
+from harness.programs import run
+from harness.swift import build_client
 
 pytestmark = pytest.mark.skipif("PLACES_TOOLS" not in os.environ, reason="scripts/test-places runs these")
 
@@ -78,7 +80,42 @@ def test_outside_the_servers_map_the_gazetteer_answers(client):
     assert (paris["locality"], paris["provider"]) == ("Paris", "offline")
     assert client.geocode("北京")[0]["name"] == "Beijing"
     assert client.geocode("Singapore")[0]["locality"] == "Singapore"
-    assert client.reverse(0, -140) == []
+    assert client.reverse(1, -140)[0]["ocean"] == "North Pacific Ocean"
+
+
+def test_written_coordinates_keep_their_point_and_get_its_address(client):
+    (place,) = client.geocode("43°44.36'N 7°25.7'E")
+    assert (place["latitude"], place["longitude"]) == approx((43 + 44.36 / 60, 7 + 25.7 / 60), abs=1e-8)
+    assert (place["provider"], place["isoCountryCode"]) == ("nominatim", "MC")
+
+
+@pytest.mark.parametrize("kind", ["fuel", "marina", "restaurant", "shop=bakery"])
+def test_places_of_a_kind_come_nearest_first(client, kind):
+    found = client.call("searchNearby", kind=kind, near=TRIP["from"], radius=2000, limit=40)["placemarks"]
+    distances = [metres((place["longitude"], place["latitude"]), (7.4213, 43.7311)) for place in found]
+    assert distances == approx(sorted(place["distance"] for place in found), abs=3)
+    assert distances
+    assert distances[-1] <= 2000
+    # The server gives at most 40, which must be the nearest.
+    close = client.call("searchNearby", kind=kind, near=TRIP["from"], radius=distances[0] + 5)["placemarks"]
+    assert close[0] == found[0]
+
+
+def test_the_library(places, client, folder):
+    result = run(build_client(Path(__file__).with_name("swift_places.swift"), folder), places.socket, "monaco")
+    assert result.returncode == 0, result.stderr
+    country, provider, walk, *marinas = result.stdout.splitlines()
+    assert (country, provider, float(walk)) == ("MC", "nominatim", approx(1657, rel=0.01))
+    found = client.call("searchNearby", kind="marina", near=TRIP["from"], radius=2000)["placemarks"]
+    assert marinas == [place.get("name", "") for place in found]
+    assert any("Port" in name for name in marinas)
+
+
+def test_the_nearby_command(places):
+    assert "Port" in places.ctl("nearby", "marina", "--near", "43.7311,7.4213").stdout
+    wide = places.ctl("nearby", "marina", "--near", "43.7311,7.4213", "--radius", "30km", "--limit", "40")
+    assert ("Port" in wide.stdout, "special phrases" in wide.stderr) == (True, True)
+    assert "larger --radius" in places.ctl("nearby", "fuel", "--near", "43.6,7.5", status=6).stderr
 
 
 @pytest.mark.parametrize(("mode", "distance"), [("driving", 2776.6), ("walking", 1657), ("cycling", 2516.5)])

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import ubx
 from harness.nmea import Fix, epoch, stream, track
 from harness.programs import program, run
 from harness.waiting import wait_for
@@ -27,12 +28,12 @@ def speed_of(receiver):
     return termios.tcgetattr(master_of(receiver))[4]
 
 
-def heard_at(receiver, baud, tried, noise_size=700):
+def heard_at(receiver, baud, tried, noise_size=700, encode=epoch):
     """A pty has no line speed, so this is noise for as long as the port is set to another."""
     generator = random.Random(baud)
     for fix in DRIVE:
         tried.append(speed_of(receiver))
-        yield epoch(fix) if tried[-1] == getattr(termios, f"B{baud}") else generator.randbytes(noise_size)
+        yield encode(fix) if tried[-1] == getattr(termios, f"B{baud}") else generator.randbytes(noise_size)
 
 
 def wait_for_reason(daemon, *phrases):
@@ -58,6 +59,14 @@ def test_the_rate_is_found_and_remembered_and_nothing_is_written(start_daemon, r
     daemon.listen()
     assert speed_of(receiver) == getattr(termios, f"B{baud}")
     assert not select.select([master_of(receiver)], [], [], 0)[0]
+
+
+def test_the_rate_of_a_receiver_that_sends_only_ubx_is_found(start_daemon, receiver):
+    daemon = start_daemon(receiver.path)
+    client = daemon.listen()
+    receiver.play(heard_at(receiver, 38400, [], encode=ubx.epoch), period=0.2)
+    client.next("location")
+    assert daemon.sources()[0]["baud"] == 38400
 
 
 def test_one_long_burst_of_noise_does_not_skip_rates(start_daemon, receiver):

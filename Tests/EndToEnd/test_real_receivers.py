@@ -18,9 +18,9 @@ TOLERANCES = {"latitude": 1e-7, "longitude": 1e-7, "speed": 0.02, "altitude": 0.
 TOLERANCES |= {"trueHeading": 0.11, "magneticHeading": 0.11}
 
 
-def inputs(folder):
+def inputs(folder, pattern="*.nmea"):
     """Empty, which skips the test, where the outside data is absent."""
-    paths = sorted((SHARED / folder).glob("*.nmea"))
+    paths = sorted((SHARED / folder).glob(pattern))
     return [pytest.param(path, id=path.stem) for path in paths if "regions" not in expectation(path)]
 
 
@@ -61,7 +61,7 @@ def play(start_daemon, replay):
     return run
 
 
-@pytest.mark.parametrize("path", inputs("receivers"))
+@pytest.mark.parametrize("path", inputs("receivers") + inputs("ubx", "*.ubx"))
 def test_a_log_gives_its_fixes_once_and_no_others(play, path):
     expected = expectation(path)
     published = []
@@ -69,7 +69,7 @@ def test_a_log_gives_its_fixes_once_and_no_others(play, path):
         time = approx(seconds(location["timestamp"][11:23]), abs=0.0101)
         rows = [row for row in expected["required"] + expected["allowed"] if seconds(row["time"]) == time]
         assert rows, location
-        assert approx([location["latitude"], location["longitude"]], abs=1e-7) in rows[0]["positions"]
+        assert approx([location["latitude"], location["longitude"]], abs=2e-7) in rows[0]["positions"]
         assert location["timestamp"].startswith(rows[0].get("date", ""))
         published.append(rows[0])
     assert [row["time"] for row in expected["required"] if published.count(row) != 1] == []

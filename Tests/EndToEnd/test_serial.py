@@ -37,6 +37,7 @@ def test_an_epoch_reaches_nc_with_all_its_values(start_daemon, receiver):
             "course": 70,
             "quality": "standard",
             "satellites": 8,
+            "dilution": {"horizontal": 0.9, "vertical": 1.4, "position": 1.7},
             "source": receiver.uri,
         }
 

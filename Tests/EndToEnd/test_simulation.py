@@ -37,6 +37,14 @@ def test_no_mixture_of_troubles_silences_an_anchor_watch_or_sounds_it_falsely():
     assert min(int(counts["boats that stayed"]), int(counts["drags told by an exit"])) >= 100, counts
 
 
+def test_no_change_of_source_gives_a_false_event_or_keeps_the_receiver_running():
+    result = simulate("--providers", TABLE["SEEDS"] // 4)
+    assert result.returncode == 0, result.stdout + result.stderr
+    counts = dict(line.split(": ") for line in result.stdout.splitlines()[:-1])
+    assert len(counts) == 4
+    assert all(int(count) >= 50 for count in counts.values()), counts
+
+
 @pytest.mark.parametrize("fault", TABLE["FAULTS"], ids=lambda fault: fault.name)
 def test_each_fault_can_still_be_put_in(fault):
     assert (PROJECT / "Sources" / fault.file).read_text().count(fault.right) == 1

@@ -1,5 +1,6 @@
 """LocationClient as another package's program sees it, against the real daemon."""
 
+import os
 import re
 import signal
 import subprocess
@@ -9,34 +10,22 @@ import pytest
 
 from harness.client import MessageReader
 from harness.iio import Magnetometer
-from harness.nmea import Fix, stream, track
-from harness.programs import PROJECT, program, stop
+from harness.nmea import Fix, epoch, stream, track
+from harness.programs import PROJECT, stop
+from harness.swift import build_client, swiftc
 
 EQUATOR = "fixed:0,-1"
 
 
-def swiftc(*arguments):
-    modules = program("locationctl").parent / "Modules"
-    if not modules.is_dir():
-        pytest.skip("the programs under test are not in a build folder")
-    status = subprocess.call(["swiftc", "-swift-version", "6", "-I", modules, *arguments])
-    assert status == 0
-
-
 @pytest.fixture(scope="module")
 def executable(tmp_path_factory):
-    build = program("locationctl").parent
-    modules = ["LocationClient", "LocationProtocol", "LocationModel", "LocationSupport"]
-    objects = [file for module in modules for file in (build / f"{module}.build").glob("*.swift.o")]
-    path = tmp_path_factory.mktemp("swift") / "client"
-    swiftc(Path(__file__).with_name("swift_client.swift"), *objects, "-static-stdlib", "-o", path)
-    return path
+    return build_client(Path(__file__).with_name("swift_client.swift"), tmp_path_factory.mktemp("swift"))
 
 
 @pytest.fixture
 def scenario(executable, cleanup):
-    def start(daemon, name, response_timeout=30):
-        command = ["prlimit", "--nofile=256", executable, daemon.socket, name, str(response_timeout)]
+    def start(daemon, name, response_timeout=30, descriptors=256):
+        command = ["prlimit", f"--nofile={descriptors}", executable, daemon.socket, name, str(response_timeout)]
         process = cleanup.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
         cleanup.callback(stop, process)
         return MessageReader(process.stdout.fileno())
@@ -48,10 +37,12 @@ def said(reader):
     return [f"{message['type']} {message['value']}" for message in reader.until_closed()]
 
 
-def test_the_manuals_example_compiles(folder):
-    (example,) = re.findall(r"```swift\n(.*?)```", (PROJECT / "docs/swift.md").read_text(), re.DOTALL)
-    (folder / "main.swift").write_text(example)
-    swiftc("-typecheck", "-warnings-as-errors", folder / "main.swift")
+def test_the_manuals_examples_compile(folder):
+    examples = re.findall(r"```swift\n(import .*?)```", (PROJECT / "docs/swift.md").read_text(), re.DOTALL)
+    assert len(examples) == 4
+    for example in examples:
+        (folder / "main.swift").write_text(example)
+        swiftc("-typecheck", "-warnings-as-errors", folder / "main.swift")
 
 
 def test_calls_even_when_they_outnumber_the_descriptors(start_daemon, scenario):
@@ -109,3 +100,69 @@ def test_a_long_wait_for_a_fix_is_no_hang(start_daemon, receiver, scenario):
 def test_cancelling_ends_sequences_and_calls_and_frees_their_places(start_daemon, make_receiver, scenario):
     lines = said(scenario(start_daemon(make_receiver().uri), "cancel"))
     assert lines == ["failure none", *["failure CancellationError()"] * 100, "sources 1"]
+
+
+def test_a_thousand_subscriptions_share_a_few_threads(start_daemon, scenario):
+    client = scenario(start_daemon(EQUATOR), "crowd", descriptors=2000)
+    client.next("sources", value="1")
+    assert int(client.next("threads")["value"]) <= 2 * os.cpu_count() + 8
+
+
+def test_a_monitor_tells_its_own_states_once_they_are_known_and_then_crossings(start_daemon, receiver, scenario):
+    daemon = start_daemon(receiver.uri)
+    daemon.connect().call("addRegion", identifier="home", latitude=0, longitude=-1, radius=9)
+    client = scenario(daemon, "monitor")
+    assert [client.next(name)["value"] for name in ("home", "shop")] == ["unknown "] * 2
+    daemon.wait_for_source("searching")
+    rest = track(Fix(latitude=0, longitude=-1), 12)
+    receiver.write(stream(rest))
+    assert [client.next(name)["value"] for name in ("home", "shop")] == ["inside ", "outside "]
+    receiver.play(
+        map(epoch, track(Fix(latitude=0, longitude=-1, time=rest[-1].time, speed=30, course=90), 40)[1:]), 0.01
+    )
+    assert [client.next(name)["value"] for name in ("home", "shop")] == ["outside exit", "inside enter"]
+    assert client.pending == []
+    daemon.connect().call("removeRegion", identifier="app/shop")
+    assert client.next("shop")["value"] == "unknown "
+
+
+def test_a_provider_is_fed_on_demand_across_a_restart_until_another_takes_over(start_daemon, scenario):
+    daemon = start_daemon("provider:phone", config="[location]\nlinger = 0\n")
+    client = scenario(daemon, "provide")
+    for accuracy in (50, 100):
+        listener = daemon.connect().subscribe("location", desiredAccuracy=accuracy)
+        client.next("wanted", value=f"{accuracy}.0")
+        client.next("failure", value="invalidRequest")
+        assert listener.next("location")["horizontalAccuracy"] == 20
+        daemon.kill()
+        client.next("unwanted")
+        daemon.start()
+    daemon.connect().call("getLocation")
+    daemon.connect().call("provide", name="phone")
+    client.next("failure", value="denied")
+
+
+def test_a_provider_that_has_returned_is_called_again(start_daemon, scenario):
+    daemon = start_daemon("provider:phone")
+    scenario(daemon, "renew")
+    assert len({fix["timestamp"] for fix in daemon.connect().subscribe("location").take("location", 3)}) == 3
+
+
+def test_conformances_that_a_user_added_to_the_release_still_compile(folder):
+    (folder / "main.swift").write_text(
+        """import Foundation
+        import LocationClient
+        extension Region: @retroactive Identifiable { public var id: String { identifier } }
+        extension Region: @retroactive Encodable { public func encode(to encoder: any Encoder) {} }
+        extension LocationError: @retroactive LocalizedError { public var errorDescription: String? { message } }
+        _ = try await LocationManager(responseTimeout: .infinity).location(timeout: .zero)
+        _ = try await LocationManager().history(from: nil)
+        """
+    )
+    swiftc("-typecheck", "-suppress-warnings", folder / "main.swift")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root may switch the history on")
+def test_foundations_dates_and_errors_with_a_recording_that_is_restamped(start_daemon, replay, scenario):
+    daemon = start_daemon(replay(stream(track(Fix(), 600)), speed=1) + "&now")
+    assert said(scenario(daemon, "foundation")) == ["fresh true", "described true", "described true", "history 0"]

@@ -3,10 +3,13 @@
 import re
 import socket
 
+import pytest
+
 from harness.programs import PROJECT, program, run
 from harness.waiting import PATIENCE
 
 UNITS = PROJECT / "systemd"
+BRIDGES = sorted([*UNITS.glob("locationd-bridge-*.service"), *PROJECT.glob("packaging/geoclue/locationd-bridge-*")])
 
 
 def setting(key):
@@ -15,7 +18,7 @@ def setting(key):
 
 
 def test_the_units_verify(folder):
-    for unit in [*UNITS.glob("*.service"), *UNITS.glob("*.socket")]:
+    for unit in {*UNITS.glob("*.service"), *UNITS.glob("*.socket"), *BRIDGES}:
         text = re.sub(r"=/usr/bin/(location\S+)", lambda found: f'="{program(found[1])}"', unit.read_text())
         (folder / unit.name).write_text(text)
     result = run("systemd-analyze", "verify", "--man=no", *folder.iterdir())
@@ -39,6 +42,17 @@ def test_sysusers_makes_the_accounts_that_the_units_name(folder):
 def test_the_sandbox_scores_one_and_a_half_or_better():
     result = run("systemd-analyze", "security", "--offline=true", "--threshold=15", UNITS / "locationd.service")
     assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize("unit", BRIDGES, ids=lambda unit: unit.name)
+def test_each_bridge_has_its_own_user_and_scores_one_and_a_half_or_better(unit, folder):
+    (copy := folder / unit.name.replace("@", "")).write_text(unit.read_text().replace("%i", "ann"))
+    result = run("systemd-analyze", "security", "--offline=true", "--threshold=15", copy)
+    assert result.returncode == 0, result.stdout
+    (user,) = re.findall("^User=(.*)", unit.read_text(), re.MULTILINE)
+    accounts = "".join(path.read_text() for path in unit.parent.glob("*.sysusers"))
+    assert user == "%i" if "@" in unit.name else f"m {user} location" in accounts
+    assert user in ("%i", unit.stem.replace("-bridge", ""))
 
 
 def test_a_bad_configuration_has_the_status_that_prevents_restarts(make_daemon):

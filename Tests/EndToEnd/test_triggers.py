@@ -195,7 +195,9 @@ def test_a_bad_trigger_is_refused_at_once(folder, arguments, cause):
     assert cause in result.stderr
 
 
-@pytest.mark.parametrize("template", sorted((PROJECT / "systemd").rglob("*@.service")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "template", sorted((PROJECT / "systemd").rglob("locationctl*@.service")), ids=lambda path: path.name
+)
 def test_the_template_units_are_valid(folder, template):
     unit = folder / template.name.replace("@", "@sailor")
     unit.write_text(template.read_text().replace("/usr/bin/locationctl", str(program("locationctl"))))

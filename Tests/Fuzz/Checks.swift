@@ -19,7 +19,10 @@ func requireJSON(_ line: [UInt8]) {
 }
 
 func requireSound(_ location: Location) {
-    let amounts = [location.horizontalAccuracy, location.verticalAccuracy, location.speed].compactMap { $0 }
+    let amounts = [
+        location.horizontalAccuracy, location.verticalAccuracy, location.speed, location.speedAccuracy,
+        location.courseAccuracy, location.correctionAge,
+    ].compactMap { $0 }
     require(
         location.coordinate.isValid && amounts.allSatisfy { $0.isFinite && $0 >= 0 }
             && (0..<360).contains(location.course ?? 0), "\(location) is in range")

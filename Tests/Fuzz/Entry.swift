@@ -8,9 +8,15 @@ private let target: @Sendable ([UInt8]) -> Void = {
     case "gpsd": fuzzGPSD
     case "gpx": fuzzGPX
     case "nmea": fuzzNMEA
+    case "ntrip": fuzzNTRIP
+    case "peers": fuzzPeers
     case "requests": fuzzRequests
+    case "rtcm": fuzzRTCM
     case "sources": fuzzSources
+    case "surroundings": fuzzSurroundings
     case "times": fuzzTimesAndDegrees
+    case "ubx": fuzzUBX
+    case "watch": fuzzWatch
     default: fatalError("FUZZ_TARGET must name a folder in Tests/Fuzz/Seeds; use scripts/fuzz")
     }
 }()

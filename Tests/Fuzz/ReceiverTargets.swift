@@ -4,6 +4,7 @@ import LocationModel
 import LocationSupport
 import NMEA
 import Positioning
+import UBX
 
 func fuzzNMEA(_ bytes: [UInt8]) {
     for stream in [bytes, withChecksums(bytes)] {
@@ -35,9 +36,37 @@ private func withChecksums(_ bytes: [UInt8]) -> [UInt8] {
     return stream
 }
 
+/// The size of reads may matter here, since a frame inside another one counts only if it comes in an earlier read.
+func fuzzUBX(_ bytes: [UInt8]) {
+    for (stream, size) in [(bytes, 7), (withFrameChecksums(bytes), 4096), (withFrameChecksums(bytes), 7)] {
+        var decoder = MixedDecoder(isLive: bytes.count.isMultiple(of: 2))
+        decoder.readsSatellites = true
+        var reports: [ReceiverReport] = []
+        stream.inReads(of: size) { decoder.consume($0, now: startOfRun, to: &reports) }
+        decoder.pause(isFinal: true, now: startOfRun, to: &reports)
+        reports.forEach(requireSound)
+        for case .fix(let location) in reports { require(location.quality != nil, "every fix has been flagged good") }
+    }
+}
+
+private func withFrameChecksums(_ bytes: [UInt8]) -> [UInt8] {
+    var (stream, start) = (bytes, 0)
+    while start + 8 <= stream.count {
+        let end = start + 6 + Int(stream[start + 4]) + 256 * Int(stream[start + 5])
+        guard stream[start] == 0xB5, stream[start + 1] == 0x62, end + 2 <= stream.count else {
+            start += 1
+            continue
+        }
+        (stream[end], stream[end + 1]) = stream[start + 2..<end].reduce((0, 0)) { ($0.0 &+ $1, $0.1 &+ $0.0 &+ $1) }
+        start = end + 2
+    }
+    return stream
+}
+
 func fuzzGPSD(_ bytes: [UInt8]) {
     var decoder = GPSDDecoder(device: nil, opened: startOfRun.uptime)
     var reports: [ReceiverReport] = []
+    decoder.readsSatellites = true
     var pathBreaks: [Int] = []
     var now = startOfRun
     for line in bytes.split(separator: UInt8(ascii: "\n")) {
@@ -49,8 +78,7 @@ func fuzzGPSD(_ bytes: [UInt8]) {
     pathBreaks += decoder.pause(isFinal: true, now: now, to: &reports).pathBreaks
     reports.forEach(requireSound)
     for index in pathBreaks {
-        if case .fix = reports[index] { continue }
-        require(false, "a new path starts with a fix")
+        require(reports[index].time != nil, "a new path starts with an epoch")
     }
 }
 

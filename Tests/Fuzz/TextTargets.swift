@@ -1,3 +1,4 @@
+import Geodesy
 import Geofencing
 import Glibc
 import LocationModel
@@ -54,7 +55,7 @@ func fuzzConfiguration(_ bytes: [UInt8]) {
     let file = scratchFile
     shm_unlink("/locationd-fuzz-\(getpid())")
     require(ftruncate(file, 0) == 0 && pwrite(file, bytes, bytes.count, 0) == bytes.count, "the file is written")
-    for (region, _) in (try? Configuration(path: "/proc/self/fd/\(file)"))?.server.regions ?? [] { watch(region) }
+    for (region, _) in (try? Configuration(path: "/proc/self/fd/\(file)"))?.service.regions ?? [] { watch(region) }
 }
 
 func fuzzSources(_ bytes: [UInt8]) {
@@ -66,4 +67,10 @@ func fuzzTimesAndDegrees(_ bytes: [UInt8]) {
     let text = String(decoding: bytes, as: UTF8.self)
     if let time = Timestamp(text) { require(Timestamp(time.description) == time, "\(time) reads back") }
     if let degrees = WrittenDegrees(text) { require(degrees.value.isFinite, "degrees are finite") }
+    switch WrittenPoint(text) {
+    case .point(let point): require(point.isValid, "a point is on the Earth")
+    case .shortPlusCode(let code, _):
+        require(code.point(near: Coordinate(latitude: 90, longitude: 180)).isValid, "a Plus Code is on the Earth")
+    case .unreadable, .words: break
+    }
 }

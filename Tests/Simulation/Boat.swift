@@ -26,7 +26,7 @@ struct Boat {
         return location
     }
 
-    private func east(at now: Double) -> Double {
+    func east(at now: Double) -> Double {
         now < arrival ? start + (mooring - start) * (now - departure) / (arrival - departure) : mooring
     }
 }

@@ -34,7 +34,7 @@ extension Client {
             timeline.count("subscriptions revoked")
             timeline.require(!world.permissions.allows(topic, to: principal.user), "denial: \(name) lost \(topic)")
             end(topic)
-        case .calibration: timeline.require(false, "privacy: \(name) was told of a calibration")
+        case .calibration, .demand: timeline.require(false, "privacy: \(name) was told of a calibration or a demand")
         }
     }
 

@@ -4,6 +4,7 @@ import Delivery
 import LocationProtocol
 import LocationSupport
 import Monitoring
+import Motion
 import SQLite
 import Storage
 
@@ -78,6 +79,8 @@ final class Disk: Persistence, @unchecked Sendable {
         }
     }
 
+    func lastPlace() -> LastKnownPlace? { nil }
+    func keep(lastPlace: LastKnownPlace?) {}
     func sync() {}
     func close() {}
 }

@@ -111,7 +111,7 @@ extension World {
             isChangingAccess = false
         }
         root.ask(#""op":"listAccess""#) { [self] reply in
-            if case .users(let entries) = reply { check(entries) }
+            if case .access(let entries, _) = reply { check(entries) }
             timeline.after(0) { [self] in call { if clients.contains(where: { $0 === root }) { disconnect(root) } } }
         }
     }

@@ -130,6 +130,22 @@ FAULTS = [
         "false alarm",
         ("--anchor",),
     ),
+    Fault(
+        "regions take an estimate for a receiver's fix",
+        "Core/Positioning/ProviderState.swift",
+        "isEstimate ? .estimate : .provider",
+        "isEstimate ? .provider : .provider",
+        "false alarm",
+        ("--providers",),
+    ),
+    Fault(
+        "a provider spares no receiver",
+        "Core/Delivery/Demand.swift",
+        "rest.hasOtherListeners = false",
+        "rest.hasOtherListeners = true",
+        "sources",
+        ("--providers",),
+    ),
 ]
 
 

@@ -1,8 +1,9 @@
 import Glibc
 
-let usage = "usage: Simulation [--anchor] COUNT [FIRST-SEED [TRACE-LINES]]"
+let usage = "usage: Simulation [--anchor | --providers] COUNT [FIRST-SEED [TRACE-LINES]]"
 let isAnchor = CommandLine.arguments.dropFirst().first == "--anchor"
-let numbers = CommandLine.arguments.dropFirst(isAnchor ? 2 : 1).map { Int($0) ?? -1 }
+let isCommute = CommandLine.arguments.dropFirst().first == "--providers"
+let numbers = CommandLine.arguments.dropFirst(isAnchor || isCommute ? 2 : 1).map { Int($0) ?? -1 }
 guard (1...3).contains(numbers.count), numbers.allSatisfy({ $0 >= 0 }) else {
     print(usage)
     exit(2)
@@ -22,9 +23,15 @@ func runAnchorWatch(seed: Int) throws -> Timeline {
     return watch.timeline
 }
 
+func runCommute(seed: Int) throws -> Timeline {
+    let commute = Commute(seed: seed)
+    try commute.run()
+    return commute.timeline
+}
+
 var (steps, counts) = (0, [String: Int]())
 for seed in first..<first + count {
-    let timeline = try isAnchor ? runAnchorWatch(seed: seed) : runWorld(seed: seed)
+    let timeline = try isAnchor ? runAnchorWatch(seed: seed) : isCommute ? runCommute(seed: seed) : runWorld(seed: seed)
     if let failure = timeline.failure {
         if isAnchor { print(timeline.trace[0].text) }
         for (time, text) in timeline.trace.suffix(traceLines) { print((time * 1000).rounded() / 1000, text) }

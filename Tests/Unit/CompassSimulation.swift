@@ -17,6 +17,8 @@ struct SimulatedCompass {
     var hasAccelerometer = true
     /// Of the hand or the waves, in m/s².
     var sway = 0.0
+    /// Of a brisk hand, in m/s². It swings the board about the wrist, so it pushes along the board's own y axis.
+    var swing = 0.0
     /// Of a bend, in m/s².
     var sidewaysPush = 0.0
     /// Seconds by which the accelerometer's sample is older than the magnetometer's, during a calibration.
@@ -46,6 +48,7 @@ struct SimulatedCompass {
         let field = softIron * (Self.turn(pose) * earth) + hardIron + scatter() * noise
         var gravity = Self.turn(felt ?? pose) * (Vector.up * 9.81 + push) + scatter() * (noise / 10)
         gravity.x += sidewaysPush
+        gravity.y -= swing * pow(sin(4 * time), 2)
         return CompassSample(field: field, acceleration: hasAccelerometer ? gravity : nil)
     }
 

@@ -58,6 +58,51 @@ extension SimulatedCompass {
         #expect(error < (motion == .tumble ? 0.7 : 1.6))
     }
 
+    @Test(arguments: [3.0, 10, 25])
+    func aBriskHandDoesNotStopACalibration(swing: Double) throws {
+        var sensor = SimulatedCompass(seed: 5, hasAccelerometer: true)
+        (sensor.swing, sensor.sway) = (swing, swing / 5)
+        let result = sensor.calibration { Motion.tumble.pose(at: 2 * $1) }
+        #expect(sensor.time < 20)
+        sensor.swing = 0
+        #expect(sensor.error(with: try #require(result), tilt: 45) < 2)
+    }
+
+    @Test func wrongAxesAreRefusedAndCoverageRisesMeanwhile() {
+        var sensor = SimulatedCompass(seed: 5, hasAccelerometer: true)
+        var session = CalibrationSession(now: sensor.now.uptime)
+        var coverages: [Double] = []
+        for step in 0..<2400 {
+            let sample = sensor.sample(Motion.tumble.pose(at: Double(step) / 20))
+            let swapped = sample.acceleration.map { Vector($0.y, $0.x, -$0.z) }
+            switch session.add(CompassSample(field: sample.field, acceleration: swapped), now: sensor.now.uptime) {
+            case .collecting(let coverage): coverages.append(coverage)
+            case nil: continue
+            case let outcome?:
+                #expect("\(outcome)".contains("accelerometer disagrees"))
+                #expect(coverages[1] > 0 && coverages == coverages.sorted() && coverages.last ?? 0 > 0.8)
+                return
+            }
+        }
+        Issue.record("it never ended")
+    }
+
+    @Test func aSteadyTurnIsFollowedWithLittleLagAndNoiseIsStillAveraged() {
+        var (sensor, compass) = (SimulatedCompass(clean: 0), MagneticCompass())
+        func errors(degreesPerSample: Double) -> [Double] {
+            (0..<400).compactMap { step in
+                let truth = degreesPerSample * Double(step)
+                let verdict = compass.read(sensor.sample(Pose(truth, 0, 0)), earth: nil, now: sensor.now)
+                guard step > 10, case .heading(let heading) = verdict else { return nil }
+                return heading.magneticHeading.map { abs(($0 - truth).signedDegrees) }
+            }
+        }
+        #expect(errors(degreesPerSample: 3).max() ?? 180 < 2)
+        // One sample is then off by 1.2° on average.
+        sensor.noise = 0.5
+        #expect(errors(degreesPerSample: 0).reduce(0, +) / 389 < 0.6)
+    }
+
     @Test(arguments: [0.6, 1, 1.5])
     func aSlowSensorIsGivenTimeToConfirmItsFit(interval: Double) throws {
         var sensor = SimulatedCompass(seed: 1, hasAccelerometer: true)
@@ -83,6 +128,13 @@ extension SimulatedCompass {
         var sensor = SimulatedCompass(seed: 3, hasAccelerometer: true)
         let outcome = sensor.calibrate { Motion.still.pose(at: $1) }
         #expect("\(outcome)".contains("poor coverage"))
+    }
+
+    @Test(arguments: [(180, "upside down"), (90, "on its side"), (40, "at a slant")], 0..<3)
+    func aLevelCircleOnABoardThatIsNotUprightNamesTheMounting(mounting: (roll: Int, cause: String), seed: Int) {
+        var sensor = SimulatedCompass(seed: seed, hasAccelerometer: true)
+        let outcome = sensor.calibrate { Pose(30 * $1, 0, Double(mounting.roll)) }
+        #expect("\(outcome)".contains(mounting.cause) && "\(outcome)".contains("board-matrix"))
     }
 
     @Test func ironAloneIsNeverTakenForInterference() {

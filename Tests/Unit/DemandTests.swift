@@ -47,7 +47,7 @@ func sourcesLingerForTenSecondsUnlessSwitchedOff(steps: [(Double, String)], isRu
         var requests = PendingRequests<Void>()
         let found = try requests.add(
             (), user: 1, recent: recent.map { fix(at: 0, accuracy: $0).location }, desiredAccuracy: 10,
-            until: Uptime(seconds: 30))
+            from: Uptime(seconds: 0), until: Uptime(seconds: 30))
         var answers = offered.flatMap { requests.offer(fix(at: 1, accuracy: $0).location) }
         #expect(requests.expire(now: Uptime(seconds: 29.9), problem: nil).isEmpty)
         answers += requests.expire(now: Uptime(seconds: 30), problem: nil)
@@ -65,7 +65,9 @@ func sourcesLingerForTenSecondsUnlessSwitchedOff(steps: [(Double, String)], isRu
         var requests = PendingRequests<Int>()
         func add(_ number: Int, user: UInt32) -> Bool {
             let end = Uptime(seconds: Double(number))
-            do { _ = try requests.add(number, user: user, recent: nil, desiredAccuracy: nil, until: end) } catch {
+            do {
+                _ = try requests.add(number, user: user, recent: nil, desiredAccuracy: nil, from: end, until: end)
+            } catch {
                 return false
             }
             return true

@@ -171,11 +171,12 @@ private func check(_ bytes: some Sequence<UInt8>, _ expected: String, at place: 
             <Pair><key>highlight</key><styleUrl>#lit</styleUrl></Pair></StyleMap>
             <Placemark>\(body)</Placemark></kml>
             """
-        #expect(try KMLReader.features(in: Array(file.utf8)).map { $0.properties["stroke"] } == [stroke])
+        #expect(try KMLReader.features(in: Array(file.utf8), limit: 1).map { $0.properties["stroke"] } == [stroke])
     }
 
     @Test(arguments: [
-        (["a.kml", "doc.kml"], "doc.kml"), (["icon.png", "B.KML", "c.kml"], "B.KML"),
+        (["a.kml", "doc.kml"], "doc.kml; !a.kml: the archive's main file does not link to it…"),
+        (["icon.png", "B.KML", "c.kml"], "B.KML; !c.kml…"),
         (["__MACOSX/a.kml", "a.kml"], "a.kml"), (["sheet.xml"], "!file: this zip archive holds no KML file…"),
     ])
     func aKMZGivesItsMainDocument(names: [String], expected: String) { check(archive(of: names), expected) }
@@ -325,4 +326,109 @@ private func check(_ bytes: some Sequence<UInt8>, _ expected: String, at place: 
     func onlyXMLMayBeUTF16(file: String, expected: String) {
         check(("\u{FEFF}" + file).utf16.flatMap { [UInt8($0 & 0xFF), UInt8($0 >> 8)] }, expected)
     }
+}
+
+@Suite struct TableMeaningTests {
+    @Test(arguments: [
+        ("Latitude (N),Longitude (W)\n42,71.5", "- point -71.5,42"), ("lat_S,lonE\n33.5,151", "- point 151,-33.5"),
+        ("Lat,Long (°W)\n1,2.5\n1,2.5 E", "- point -2.5,1; - point 2.5,1"),
+        ("lat,lon (W)\n1,-2.5", "!line 2: its longitude has a minus…"),
+        ("lat,lon (W negative)\n1,2.5", "- point 2.5,1"), ("lat (+N/-S),lon (-W)\n-1,2.5", "- point 2.5,-1"),
+        ("lat,lon (west positive)\n1,-2.5", "- point 2.5,1"), ("lat,Lon-W\n1,2.5", "- point -2.5,1"),
+        ("lat,N/S,lon,E/W\n22.5,S,43,w\n1,North,2,E", "- point -43,-22.5; - point 2,1"),
+        ("lat,,lon,\n22.5,S,43,W", "- point -43,-22.5"),
+        ("GPSLatitudeRef,GPSLongitudeRef,GPSLatitude,GPSLongitude\nS,W,1.5,2", "- point -2,-1.5"),
+        ("lat,NS,lon\n1.5,S,2\n1.5,,2", "- point 2,-1.5; !line 3: the hemisphere of its latitude is missing"),
+        ("lat,NS,lon\n-1.5,N,2", "!line 2: its latitude \"-1.5\" contradicts…"),
+        ("lat,lon,side\n1.5,2,W", "!file:1: \"side\" may give the hemisphere of the longitude…"),
+        ("lat,lon,direction\n1.5,2,W\n1.5,2,N", "- point 2,1.5; - point 2,1.5"),
+        ("lat,lon (rad)\n1.5,0.5", "!file:1: \"lon (rad)\" is not in decimal degrees…"),
+        ("lat NAD27,lon\n1.5,0.5", "!file:1: \"lat NAD27\" is not in decimal degrees of WGS84…"),
+        ("lat,min,lon,min\n47,18.7,9,41", "!file:1: \"min\" may hold the minutes…"),
+        ("Store's Lat,Store's Lon\n1.5,2", "- point 2,1.5"), ("Latitude(s),Lon (D M S)\n1.5,2", "- point 2,1.5"),
+        ("Lat (D M S),Lon (U.S.)\n1.5,2", "- point 2,1.5"), ("Depot lat (S),Depot lon (°W)\n1.5,2", "- point -2,-1.5"),
+        ("S_LAT,S_LON\n1.5,2", "!file:1: \"S_LAT\" may name a hemisphere…"),
+        ("lat,West gate lon\n1.5,2", "!file:1: \"West gate lon\" may name a hemisphere…"),
+        ("Latitud S,Longitud O\n1.5,2", "!file:1: \"Longitud O\" may name a hemisphere…"),
+        ("Latitud (Sur),Western Longitude\n1.5,2", "- point -2,-1.5"),
+        ("lat,lon,hemisphere\n1.5,2,SW", "- point -2,-1.5"), ("lat,N-S,lon,E-W\n1.5,S.,2,W.", "- point -2,-1.5"),
+        ("lat,lon,hemisphere\n1.5,2,unten", "!file:1: the hemisphere that \"hemisphere\" gives cannot be read…"),
+        ("coordinates;N/S\n1.5,2;S", "!file:1: the hemisphere that \"N/S\" gives cannot be read…"),
+        ("name;Coordinates (S/W)\na;1.5,2", "!file:1: the hemisphere that \"Coordinates (S/W)\" gives…"),
+        ("lat,lon\ndeg S,deg W\n1.5,2", "!file:2: this row seems to give units…"),
+        ("lat,lon,geometry\n1.5,2,POINT (1.5 2)", "- point 2,1.5"),
+        ("lat;lon;radius\n1°30'N;2°E;1,250", "!line 2: the radius \"1,250\" is not clear…"),
+        ("lat;lon;radius\n1°30'N;2°E;1,25", "- point 2,1.5 radius 1.25"),
+        ("lat,lon,minutes\n47.5,9.5,10", "- point 9.5,47.5"),
+    ])
+    func aHemisphereIsReadOrNamed(file: String, expected: String) { check(file.utf8, expected) }
+
+    @Test(arguments: [
+        ("km radius\n2", "2000.0"), ("Mile Radius\n2", "3218.688"), ("radiusKm\n2", "2000.0"),
+        ("RADIUSFT\n10", "3.048"),
+        ("Radius in nautical miles\n1", "1852.0"), ("Geofence radius\n2", "2.0"), ("radius,unit\n2,km", "2000.0"),
+        ("units,x1,radius\nft,,10", "3.048"), ("radius,\n2,km", "2000.0"), ("unit,note,radius\nVan 7,,2", "2.0"),
+        ("radius,unit\n2,chains", "!file:1: \"unit\" may give the unit…"),
+        ("radius,radius unit\n2,chains", "!line 2: the radius \"2 chains\" is not clear…"),
+        ("unit,radius\nKM 4,2", "2.0"), ("radius,unit\n2,FT-12", "2.0"), ("radius,Business unit\n2,Retail", "2.0"),
+        ("radius (km),unit\n2,mi", "!line 2: the radius \"2 mi\" is not clear…"),
+        ("radius (cables)\n2", "!line 2: the radius \"2\" is not clear…"),
+        ("radius,measure\n2,km", "!file:1: \"measure\" may give the unit…"),
+    ])
+    func aUnitIsReadOrNamed(columns: String, expected: String) {
+        let file = "lat,lon," + columns.replacing("\n", with: "\n1,2,")
+        check(file.utf8, expected.hasPrefix("!") ? expected : "- point 2,1 radius " + expected)
+    }
+
+    @Test(arguments: [
+        ("WKT,name\n\"POLYGON Z ((0 0 1,9 0 1,9 9 1,0 0 1))\",a", "a polygon 0,0 9,0 9,9 0,0"),
+        ("name;geom\na;SRID=4326;POINT(2 1)", "!file:1: no row has coordinates…"),
+        ("name,the_geom\na,SRID=4326;point(2 1)", "a point 2,1"),
+        ("name,wkt\na,SRID=3857;POINT(2 1)", "!line 2: its \"SRID=3857\" is not WGS84…"),
+        ("name,wkt\na,\"POLYGON ((0 0,9 0\"", "!line 2: its WKT is broken…"),
+        ("name,wkt\na,POINT (2 1) POINT (4 3)", "!line 2: its WKT is broken…"),
+        ("lat,lon,wkt\n5,5,\"POLYGON ((0 0,9 0,9 9,0 0))\"", "- polygon 0,0 9,0 9,9 0,0"),
+        ("lat,lon,shape\n1,2,circle", "- point 2,1"),
+        (
+            "Depot coordinates\nname,GPS\nRocky Point,\"1.5, 2\"\nb,geo:3,4",
+            "Rocky Point point 2,1.5; !line 4: it has more…"
+        ),
+        ("name;Position\na;1°30'S 2°W\nb;Main Street", "a point -2,-1.5; !line 3: \"Main Street\" is not coordinates…"),
+        ("name;lon/lat\na;[2, 1.5]", "a point 2,1.5"), ("Lat, Lng;name\n1.5,2;a", "a point 2,1.5"),
+        ("name;coordinates\na;[2, 1.5]", "!file:1: \"[2, 1.5]\" on line 2 may have the longitude first…"),
+        ("name;coordinates\na;2,1.5\nb;151,-33.5", "!file:1: \"151,-33.5\" on line 3 may have the longitude first…"),
+        ("coordinates;radius\n1.5, 2;1.200", "!line 2: the radius \"1.200\" is not clear…"),
+        ("name,location\na,Berlin", "!file:1: no row has coordinates or WKT…"),
+    ])
+    func oneColumnMayHoldThePlace(file: String, expected: String) { check(file.utf8, expected) }
+
+    @Test(arguments: [
+        ("name,lat,lon\n\"a,1,2\nb,3,4\n\"c\",5,6", "!file:2: a quote opens here and takes in the rows below…"),
+        ("name,lat,lon,note\na,1,2,\"x\nb,3,4,\"y\"", "!file:2: a quote opens here and takes in the rows below…"),
+        ("name,lat,lon,note\na,1,2,\"Main St, 5\nBerlin, 10115, DE\"", "a point 2,1"),
+    ])
+    func aStrayQuoteHidesNoRow(file: String, expected: String) { check(file.utf8, expected) }
+
+    @Test func aRefusalNamesTheColumns() {
+        #expect(summary(of: Array("Stops\nHalt;Nord;Ost\na;1;2".utf8)).firstRange(of: #""Halt", "Nord", "Ost""#) != nil)
+    }
+
+    @Test(arguments: [
+        "lat,lon\n1,2\n3,4\n5,6", "<gpx><wpt lat='1' lon='2'/><wpt lat='1' lon='2'/><wpt lat='1' lon='2'/></gpx>",
+        "<kml><Placemark/><Placemark/><Placemark/></kml>", #"{"type":"FeatureCollection","features":[1,2,3]}"#,
+    ])
+    func featuresAreLimited(file: String) throws {
+        #expect(try FeatureFile.features(in: Array(file.utf8), limit: 3).count == 3)
+        #expect(throws: FileFault.self) { try FeatureFile.features(in: Array(file.utf8), limit: 2) }
+    }
+}
+
+@Test(
+    arguments: [
+        ("windows-1252", [0x80, 0xE9], "€é"), ("ISO-8859-2", [0xB3], "ł"), ("koi8-r", [0xC4], "д"),
+        ("utf-16", [0xC3, 0xA9], "é"), ("UTF8", [0xC3, 0xA9], "é"),
+    ] as [(String, [UInt8], String)])
+func xmlMayHaveAnyUsualEncodingAndAPrefix(encoding: String, name: [UInt8], expected: String) {
+    let start = "<?xml version='1.0' encoding='\(encoding)'?><g:gpx xmlns:g='g'><g:wpt lat='1' lon='2'><g:name>"
+    check(Array(start.utf8) + name + "</g:name></g:wpt></g:gpx>".utf8, expected + " point 2,1")
 }

@@ -55,7 +55,7 @@ func aRoundPolygonMeasuresLikeItsCircle(latitude: Double) throws {
 @Test func aRingThatCrossesItselfIsRefusedUntilRepaired() throws {
     let bowTie = [polygon([(0, 0), (2, 2), (2, 0), (0, 2)])]
     #expect(throws: LocationError.self) { try Boundary(.polygons(bowTie)) }
-    let boundary = try Boundary(.polygons(#require(Polygon.repaired(bowTie))))
+    let boundary = try Boundary(.polygons(Polygon.repaired(bowTie)))
     #expect([0.2, 1.8].map { boundary.depth(at: Coordinate(latitude: 1, longitude: $0), limit: 9) } == [9, 9])
 }
 

@@ -57,6 +57,29 @@ extension HeadingChooser {
         #expect(isNear(chooser.choose(courseOf: moving(speed: speed))?.headingAccuracy, accuracy))
     }
 
+    @Test(
+        arguments: [
+            (0.35, 0.04, 6.5, .rtkFixed, 9.5), (0.35, 0.04, 21, .rtkFixed, nil), (5, 0.3, 60, .standard, nil),
+            (0.09, 0.02, 8, .standard, nil), (0.15, 0.2, 8, .standard, nil), (0.35, 0.1, nil, .standard, 19.370),
+            (0.35, 0.2, nil, .standard, nil), (0.35, nil, nil, .rtkFixed, 11.185), (0.24, nil, nil, .rtkFixed, nil),
+            (0.35, nil, nil, .differential, nil),
+        ] as [(Double, Double?, Double?, Location.Quality, Double?)])
+    func theCourseStandsInAsSoonAsItsAccuracyAllows(
+        speed: Double, speedAccuracy: Double?, courseAccuracy: Double?, quality: Location.Quality, expected: Double?
+    ) {
+        var location = moving(speed: speed).location
+        (location.speedAccuracy, location.courseAccuracy, location.quality) = (speedAccuracy, courseAccuracy, quality)
+        #expect(isNear(CourseRule.headingAccuracy(of: location) ?? -1, expected ?? -1))
+    }
+
+    @Test func aGyroCountsInsteadOfTwoAntennasWhileItIsHeard() {
+        var chooser = HeadingChooser()
+        let antennas = ReceiverHeading(trueHeading: 100, accuracy: 0.4)
+        _ = chooser.choose(gyro, now: at(0))
+        #expect(chooser.choose(antennas, now: at(2.4)) == nil)
+        #expect(chooser.choose(antennas, now: at(2.5))?.headingAccuracy == 0.4)
+    }
+
     /// G is a report of the gyro, and C one of the compass. A dash is a report that is ignored.
     @Test(
         arguments: [
@@ -74,6 +97,14 @@ extension HeadingChooser {
             chooser.choose(report == "G" ? gyro : compass, now: at(time)) == nil ? "-" : report
         }
         #expect(String(chosen) == expected)
+    }
+
+    @Test func theCourseDoesNotSlipInWhileAnIgnoredCompassIsHeard() {
+        var chooser = HeadingChooser()
+        for (report, time) in zip([gyro, compass, gyro, compass], [0, 0.5, 1, 3]) {
+            _ = chooser.choose(report, now: at(time))
+        }
+        #expect(chooser.choose(courseOf: moving(speed: 5, at: 3.6)) == nil)
     }
 
     @Test func withoutAPositionNothingIsConverted() {

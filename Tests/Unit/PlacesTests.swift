@@ -52,3 +52,37 @@ func aManoeuvreIsPutIntoWords(maneuver: String, expected: String) throws {
     #expect(early == [nil, 1, 2])
     #expect(late == [nil, nil, 2])
 }
+
+@Test(arguments: [
+    ("10115 Berlin", ["Berlin"]), ("1 Infinite Loop, Cupertino, CA", ["Cupertino CA", "Cupertino", "CA"]),
+    ("Hauptstraße 5 Berlin", ["Hauptstraße Berlin", "Berlin"]), ("1012 AB Amsterdam", ["Amsterdam", "Amsterdam"]),
+    ("2 Main St Springfield", ["Springfield"]), ("10 Oxford Street", []), ("5 Rue de Paris", []), ("Paris", []),
+    ("43.65, 7.5 Nice", []),
+])
+func aTownStartsWhereAStreetOrAPostcodeEnds(query: String, towns: [String]) {
+    #expect(Set(PartialAddress.readings(of: query).map(\.town)) == Set(towns))
+}
+
+@Test(
+    arguments: [
+        ("sqlwqB{dhqn@sAB", [60.169002, 24.941150, 60.169044, 24.941148]), ("??", [0, 0]), ("", nil), ("?", nil),
+        ("sqlwq", nil), ("~~~~~~~~~~~~~~?", nil), ("??é", nil),
+    ] as [(String, [Double]?)])
+func aPolylineIsReadOrRefused(shape: String, numbers: [Double]?) {
+    #expect(ValhallaTrip.corners(of: shape)?.flatMap { [$0.latitude, $0.longitude] } == numbers)
+}
+
+/// A square of 10° with a hole, at a hundred steps a degree.
+@Test(
+    arguments: [
+        (1, 171, 0), (1, -179.99, 1113), (5, 175, nil), (4.01, 175, 1106), (-0.01, 175, 1106), (-0.02, 175, nil),
+    ] as [(Double, Double, Double?)])
+func aTerritoryKnowsItsInsideAndItsDistance(latitude: Double, longitude: Double, metres: Double?) throws {
+    let grid = Territory.Grid(low: [170, 0], high: [180, 10], stepsPerDegree: [100, 100])
+    let square = try #require(
+        Territory(
+            on: grid, longitudes: [.max, 0, 1000, 1000, 0, .max, 400, 600, 600, 400],
+            latitudes: [0, 0, 0, 1000, 1000, 1, 400, 400, 600, 600]))
+    #expect(
+        square.distance(from: Coordinate(latitude: latitude, longitude: longitude), within: 2000)?.rounded() == metres)
+}

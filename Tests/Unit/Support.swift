@@ -50,7 +50,7 @@ func sentence(_ body: String, end: String = "\r\n") -> String {
     return "$\(body)*\(sum < 16 ? "0" : "")\(String(sum, radix: 16, uppercase: true))\(end)"
 }
 
-extension NMEADecoder {
+extension ReceiverDecoder {
     mutating func feed(_ bytes: some Collection<UInt8>, now: Now = at(0)) -> [ReceiverReport] {
         var reports: [ReceiverReport] = []
         _ = Array(bytes).withUnsafeBufferPointer { consume($0, now: now, to: &reports) }
@@ -66,6 +66,8 @@ extension NMEADecoder {
 
 extension [ReceiverReport] {
     var fixes: [Location] { compactMap { if case .fix(let location) = $0 { location } else { nil } } }
+    var headings: [ReceiverHeading] { compactMap { if case .heading(let heading) = $0 { heading } else { nil } } }
+    var skies: [[Satellite]] { compactMap { if case .satellites(let sky) = $0 { sky } else { nil } } }
 }
 
 func decode(_ text: String) -> [ReceiverReport] {

@@ -1,6 +1,8 @@
 """The package under a real systemd. The tests share one guest and run in order, as a machine's life does."""
 
+import base64
 import contextlib
+import json
 import os
 import tarfile
 import tempfile
@@ -10,7 +12,7 @@ import pytest
 from guest import Guest, Receiver
 from pytest import approx
 
-from harness import boat
+from harness import boat, rtcm
 from harness.nmea import Fix
 from harness.programs import PROJECT
 
@@ -23,7 +25,8 @@ MACHINE = os.environ["LOCATIOND_MACHINE"]
 RECEIVER_PORT = "/dev/ttyAMA0" if MACHINE.endswith("arm64") else "/dev/ttyS0"
 SERIAL = f"serial:{RECEIVER_PORT}?baud=115200"
 STEP = "sudo locationctl access allow $USER"
-HELPERS = "locationctl-alarm@sailor locationctl-map@sailor"
+HELPERS = "locationctl-alarm@sailor locationctl-map@sailor locationd-bridge-gpsd"
+BRIDGES = "/etc/locationd/bridges.conf"
 APT = "DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes"
 
 
@@ -33,6 +36,9 @@ def machine():
         folder = Path(path)
         with tarfile.open(folder / "files.tar", "w") as archive:
             archive.add(os.environ["LOCATIOND_PACKAGE"], "locationd.deb")
+            (geoclue,) = Path(os.environ["LOCATIOND_PACKAGE"]).parent.glob("geoclue/*.deb")
+            archive.add(geoclue, "geoclue.deb")
+            archive.add(PROJECT / "Tests/VM/access-points", "access-points")
             page = "Sources/Clients/MapPage/Page"
             for name in ("README.md", "config", "debian", "docs", "packaging", "scripts", "systemd", "udev", page):
                 archive.add(PROJECT / name, f"clone/{name}")
@@ -49,7 +55,7 @@ def machine():
 def guest(machine):
     yield machine
     # pytest shows this if the test has failed.
-    print(machine.run("journalctl --quiet --unit locationd --unit locationd-places --lines 25"))
+    print(machine.run("journalctl --quiet --unit locationd --unit 'locationd-*' --lines 40"))
 
 
 @pytest.fixture
@@ -146,6 +152,7 @@ def test_the_sandbox_holds(guest):
 
 def test_places_answers_from_its_own_sandbox(guest):
     assert "Kuala Lumpur" in guest.run("locationctl geocode 'kuala lumpur'", "bob")
+    assert "near the border of Canada" in guest.run("locationctl geocode 42.3173,-83.0389", "bob")
     assert guest.run("systemctl is-active locationd-places.service") == "active"
 
 
@@ -303,8 +310,153 @@ def test_a_drag_during_a_power_cut_sounds_at_boot_and_reaches_the_map(guest, sen
     guest.run("locationctl anchor raise", "sailor")
 
 
+def test_bridges_are_off_until_one_command_enables_them(guest, send):
+    send(HOME)
+    configure(guest, SERIAL)
+    assert guest.run("systemctl list-units --no-legend 'locationd-bridge-*'") == ""
+    assert (
+        guest.run("systemctl preset locationd-bridge-gpsd; systemctl is-enabled locationd-bridge-gpsd || true")
+        == "disabled"
+    )
+    guest.run("systemctl enable --now locationd-bridge-gpsd locationd-bridge-nmea")
+    guest.until("""echo '?WATCH={"json":true}' | timeout 5 nc localhost 2947 | grep '"lat":47.3127,'""")
+    guest.until("timeout 5 nc -d localhost 10110 | grep 'GPRMC.*,A,4718.762'")
+    guest.run("locationctl access deny locationd-nmea")
+    guest.until("systemctl show --property StatusText locationd-bridge-nmea | grep 'access allow locationd-nmea'")
+    guest.run("systemctl disable --now locationd-bridge-nmea")
+
+
+def test_root_decides_for_a_unit_whoever_it_runs_as(guest, send):
+    send(HOME)
+    ask = "--wait --pipe --quiet --collect locationctl where"
+    guest.run("locationctl access allow --unit tracker")
+    assert "47.3127" in guest.run(f"systemd-run --unit tracker --property DynamicUser=yes {ask}")
+    assert guest.attempt(f"systemd-run --unit other --property DynamicUser=yes {ask}")[0] == 4
+    guest.run("locationctl access deny --unit tracker")
+    assert "--unit tracker.service" in guest.attempt(f"systemd-run --unit tracker --uid alice {ask}")[1]
+    guest.run("locationctl access reset --unit tracker")
+
+
+def test_the_sandbox_lets_corrections_through_only_while_their_bridge_runs(guest):
+    frame = rtcm.frames(1)[0]
+    answer = base64.b64encode(b"ICY 200 OK\r\n" + frame).decode()
+    may_write = f"echo $$ >/sys/fs/cgroup/system.slice/locationd.service/cgroup.procs; test -w {RECEIVER_PORT}"
+    configure(guest, f"{SERIAL}&corrections")
+    assert guest.attempt(may_write)[0] == 1
+    guest.run(
+        f"printf '[ntrip]\\ncaster = ntrip://rover@localhost/BASE\\n' >{BRIDGES}\n"
+        "(umask 077; echo s3cret >/etc/locationd/ntrip.password)\n"
+        f"base64 -d <<<{answer} | nc -l 127.0.0.1 2101 >/run/request 2>&1 &"
+    )
+    with guest.connect("receiver") as port, guest.subscribe(topic="location"):
+        guest.until(f"ls -l /proc/{guest.service('MainPID')}/fd | grep -q {RECEIVER_PORT}")
+        guest.run("systemctl enable --now locationd-bridge-ntrip")
+        port.settimeout(90)
+        written = b""
+        while frame not in written:
+            written += port.recv(4096)
+    assert base64.b64encode(b"rover:s3cret").decode() in guest.run("cat /run/request")
+    guest.run("systemctl disable --now locationd-bridge-ntrip")
+    assert guest.attempt(may_write)[0] == 1
+    configure(guest, SERIAL)
+
+
+def test_trackers_run_with_a_password_or_none_and_see_a_users_regions(guest, send):
+    send(HOME)
+    guest.run(
+        "cd /etc/mosquitto; mosquitto_passwd -b -c users van s3cret; chown mosquitto users\n"
+        "printf 'listener 1883 127.0.0.1\\npassword_file /etc/mosquitto/users\\n' >conf.d/test.conf\n"
+        "(umask 077; echo s3cret >/etc/locationd/mqtt.password); systemctl start mosquitto\n"
+        "printf '[mqtt]\\nbroker = mqtt://van@localhost\\n[traccar]\\nurl = http://localhost:5055\\ndevice = van\\n'"
+        f" >{BRIDGES}; nc -dl 127.0.0.1 5055 >/run/request 2>&1 &"
+    )
+    hear = "mosquitto_sub -u van -P s3cret -C 1 -W 5 -t locationd/guest"
+    guest.run("systemctl enable --now locationd-bridge-mqtt locationd-bridge-traccar")
+    guest.until(f"{hear}/position | grep 47.3127")
+    guest.until("grep 'id=van&lat=47.3127' /run/request")
+    guest.run("systemctl disable --now locationd-bridge-mqtt; systemctl enable --now locationd-bridge-mqtt@alice")
+    guest.until(f"{hear}/region/home | grep ON")
+    guest.run("systemctl disable --now locationd-bridge-mqtt@alice locationd-bridge-traccar; systemctl stop mosquitto")
+
+
+def test_chrony_gets_the_time_also_after_its_restart(guest, send):
+    send(HOME)
+    guest.run(
+        "echo 'refclock SOCK /run/chrony.locationd.sock refid GNSS poll 0 filter 1 noselect'"
+        " >/etc/chrony/conf.d/locationd.conf\n"
+        "systemctl enable locationd-bridge-chrony"
+    )
+    for _ in range(2):
+        guest.run("systemctl restart chrony")
+        guest.until("chronyc -c sources | grep -E 'GNSS,0,0,[1-9]'")
+    guest.run("systemctl stop chrony; systemctl disable locationd-bridge-chrony")
+
+
+def test_the_geoclue_package_replaces_geoclue_on_the_system_bus(guest, send):
+    send(HOME)
+    assert "enable --now locationd-bridge-geoclue" in guest.run(f"{APT} install /srv/geoclue.deb")
+    assert guest.attempt("test -e /usr/libexec/geoclue")[0] == 1
+    locate = "timeout 60 gammastep -p -v -l geoclue2 -m dummy"
+    assert guest.attempt(locate, "alice")[0] != 0
+    guest.run("systemctl enable --now locationd-bridge-geoclue")
+    assert "Location: 47.3" in guest.run(locate, "alice")
+    assert "gammastep" in guest.run("locationctl apps list", "alice")
+    assert "denied" in guest.attempt(locate, "bob")[1].lower()
+    guest.run(f"{APT} purge locationd-geoclue; ! systemctl is-active locationd-bridge-geoclue")
+
+
+def test_wifi_is_learned_beside_a_receiver_and_answers_after_a_reboot_without_one(guest, send):
+    def wifi_fix(command):
+        fix = json.loads(guest.until(f'{command} --json --timeout 10 2>/dev/null | grep \'"quality":"wifi"\''))
+        assert (fix["latitude"], fix["longitude"]) == approx((HOME.latitude, HOME.longitude), abs=1e-4)
+        return fix
+
+    assert "enable --now locationd-bridge-wifi" in guest.attempt("locationctl wifi list")[1]
+    # Her region would keep the receiver open.
+    guest.run("locationctl access allow alice --when-in-use")
+    guest.run(f"/srv/access-points; echo 'source = provider:wifi' >>{CONFIGURATION}; systemctl restart locationd")
+    receiver = send(HOME)
+    guest.run("systemctl enable --now locationd-bridge-wifi")
+    with guest.subscribe(topic="location", desiredAccuracy=100) as client:
+        client.next("location", source=SERIAL)
+        guest.until("locationctl wifi list | grep -c 47.31 | grep -x 3")
+        guest.until("locationctl status --no-wake | grep 'left closed'")
+    assert guest.run("locationctl wifi list | cut -c -17").split()[1:] == [f"00:11:22:00:00:0{n}" for n in (1, 2, 3)]
+    assert guest.attempt("locationctl wifi list", "alice")[0] == 4
+    receiver.close()
+
+    guest.reboot()
+    assert '"cached":true' in guest.run("locationctl where --json --maximum-age 86400")
+    guest.run("/srv/access-points")
+    wifi_fix("runuser -u alice -- locationctl where")
+    # With nobody else to scan, the bridge's own capability must do.
+    guest.run("systemctl stop NetworkManager wpa_supplicant; ip link set wlan0 up")
+    assert "Learned 3 access points" in guest.run(f"locationctl wifi mark {HOME.latitude},{HOME.longitude} --floor 4")
+    assert wifi_fix("locationctl where --maximum-age 0")["floor"] == 4
+    guest.until("! locationctl status --no-wake | grep -q searching")
+    assert "scan started" not in guest.run("sleep 5; timeout 25 stdbuf -oL iw event || true")
+    guest.run("ip link set wlan0 down")
+    guest.until("locationctl status | grep 'interface is off'")
+    guest.run("systemctl disable --now locationd-bridge-wifi")
+    guest.until("test ! -e /run/locationd/wifi.sock")
+    guest.run("pkill hostapd; modprobe -r mac80211_hwsim; locationctl access allow alice")
+
+
+def test_the_modem_bridge_reaches_the_real_modem_manager_and_polkit_allows_it(guest):
+    configure(guest, "provider:modem")
+    guest.run("systemctl start ModemManager; systemctl enable --now locationd-bridge-modem")
+    guest.until("locationctl status | grep 'ModemManager has no modem'")
+    bridge = "$(systemctl show --value --property MainPID locationd-bridge-modem)"
+    for action, is_allowed in ("Location", True), ("Device.Control", True), ("Messaging", False):
+        status, _ = guest.attempt(f"pkcheck --action-id org.freedesktop.ModemManager1.{action} --process {bridge}")
+        assert (status == 0) == is_allowed
+    assert "No cells" in guest.run("locationctl modem list")
+    guest.run("systemctl disable --now locationd-bridge-modem; systemctl stop ModemManager")
+    configure(guest, SERIAL)
+
+
 def test_the_log_has_priorities_and_no_coordinates(guest):
-    log = "journalctl --quiet --merge --output cat _COMM=locationd"
+    log = "journalctl --quiet --merge --output cat _COMM=locationd _COMM=locationd-bridg"
     everything = guest.run(log)
     assert 0 < len(guest.run(f"{log} --priority warning")) < len(everything)
     assert not [digits for digits in ("47.31", "9.684", "4718.", "33.87", "151.2") if digits in everything]
@@ -335,8 +487,10 @@ def test_an_upgrade_keeps_regions_journal_permissions_and_settings(guest):
 def test_removing_keeps_the_state_and_purging_erases_it(guest):
     guest.run(f"{APT} remove locationd; ls /var/lib/locationd/*.db {CONFIGURATION}")
     assert guest.service("ActiveState") == "inactive"
-    assert guest.attempt(f"systemctl is-active {HELPERS}")[1].split() == ["inactive"] * 2
-    guest.run(f"{APT} purge locationd; [[ ! -e /var/lib/locationd && ! -e /etc/locationd ]]")
+    assert guest.attempt(f"systemctl is-active {HELPERS}")[1].split() == ["inactive"] * 3
+    guest.run(
+        f"{APT} purge locationd; [[ ! -e /var/lib/locationd && ! -e /var/lib/locationd-bridge && ! -e /etc/locationd ]]"
+    )
 
 
 def test_installing_from_a_clone_that_is_then_deleted(guest, send):

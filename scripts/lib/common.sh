@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034
 
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-programs=(locationd locationctl locationd-places)
+programs=(locationd locationctl locationd-places locationd-bridge)
 # For `swift build`, with lld. The daemon wakes with cold caches, so the code that an epoch runs is put together.
 # Packed relocations spare it a megabyte that it would read once and keep mapped.
 link_flags=(-Xswiftc -Xfrontend -Xswiftc -function-sections
@@ -20,9 +20,9 @@ library_packages() {
     sed -nE '/^Build-Depends:/,/^[A-Z]/s/^ +(lib[^ ,]+-dev).*/\1/p' "$project/debian/control"
 }
 
-# The packages that the programs read when they run, one a line: the gazetteer, and the map's scripts.
+# The packages that the programs read when they run, one a line: the borders, the gazetteer, and the map's scripts.
 data_packages() {
-    sed -n 's/^Depends: //p' "$project/debian/control" | tr -d ' ' | tr , '\n' | grep -v '^\$'
+    sed -n 's/^Depends: //p' "$project/debian/control" | sed -n 1p | tr -d ' ' | tr , '\n' | grep -v '^\$'
 }
 
 # require_target RELEASE ARCH

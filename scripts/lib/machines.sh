@@ -24,6 +24,8 @@ kernel_of() {
 # assemble_machine RELEASE ARCH PACKAGES
 assemble_machine() {
     local tools="apt dbus gpsd help2man i2c-tools kmod mawk netcat-openbsd sqlite3 sudo systemd-sysv udev"
+    tools+=" chrony gammastep geoclue-2.0 mosquitto mosquitto-clients"
+    tools+=" hostapd iproute2 iw modemmanager network-manager polkitd procps wpasupplicant"
     mkdir root initrd
     # shellcheck disable=SC2016
     (cd root && bootstrap "$1" --variant=extract --architectures="$2" --include='?essential' --include="$tools $3" \

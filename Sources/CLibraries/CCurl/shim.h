@@ -53,7 +53,7 @@ static inline enum locationd_curl_outcome locationd_curl_classify(CURLcode code)
     }
 }
 
-static inline struct locationd_curl_result locationd_curl_get(
+static inline struct locationd_curl_result locationd_curl_perform(
     struct locationd_curl *handle, const char *url, void *context, locationd_curl_writer writer
 ) {
     CURL *curl = (CURL *)handle;
@@ -68,9 +68,52 @@ static inline struct locationd_curl_result locationd_curl_get(
     return (struct locationd_curl_result){locationd_curl_classify(code), curl_easy_strerror(code), status, pause};
 }
 
+static inline struct locationd_curl_result locationd_curl_post_json(
+    struct locationd_curl *handle, const char *url, const char *body, void *context, locationd_curl_writer writer
+) {
+    CURL *curl = (CURL *)handle;
+    struct curl_slist *headers = curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), "Expect:");
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, body);
+    struct locationd_curl_result result = locationd_curl_perform(handle, url, context, writer);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, NULL);
+    curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+    curl_slist_free_all(headers);
+    return result;
+}
+
+// Only connects, and shakes hands for https. What then passes is ours, so neither HTTP/2 nor a proxy may come between.
+static inline struct locationd_curl_result locationd_curl_connect(struct locationd_curl *handle, const char *url) {
+    CURL *curl = (CURL *)handle;
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
+    curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    CURLcode code = curl_easy_perform(curl);
+    return (struct locationd_curl_result){locationd_curl_classify(code), curl_easy_strerror(code), 0, 0};
+}
+
+static inline int locationd_curl_socket(struct locationd_curl *handle) {
+    curl_socket_t socket = CURL_SOCKET_BAD;
+    curl_easy_getinfo((CURL *)handle, CURLINFO_ACTIVESOCKET, &socket);
+    return socket;
+}
+
+static inline bool locationd_curl_send(struct locationd_curl *handle, const void *bytes, size_t count) {
+    size_t sent = 0;
+    return curl_easy_send((CURL *)handle, bytes, count, &sent) == CURLE_OK && sent == count;
+}
+
+// Returns 0 if nothing waits, and -1 at the end.
+static inline long locationd_curl_receive(struct locationd_curl *handle, void *bytes, size_t capacity) {
+    size_t count = 0;
+    CURLcode code = curl_easy_recv((CURL *)handle, bytes, capacity, &count);
+    return code == CURLE_AGAIN ? 0 : code == CURLE_OK && count > 0 ? (long)count : -1;
+}
+
 // Each part is NULL if it is absent, and is otherwise for curl_free.
 struct locationd_url {
-    char *scheme, *host, *port, *query;
+    char *scheme, *host, *port, *path, *query;
 };
 
 static inline struct locationd_url locationd_url_parse(const char *text) {
@@ -80,6 +123,7 @@ static inline struct locationd_url locationd_url_parse(const char *text) {
         curl_url_get(url, CURLUPART_SCHEME, &parts.scheme, 0);
         curl_url_get(url, CURLUPART_HOST, &parts.host, 0);
         curl_url_get(url, CURLUPART_PORT, &parts.port, 0);
+        curl_url_get(url, CURLUPART_PATH, &parts.path, 0);
         curl_url_get(url, CURLUPART_QUERY, &parts.query, 0);
     }
     curl_url_cleanup(url);

@@ -1,4 +1,5 @@
 #include <expat.h>
+#include <iconv.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -6,7 +7,29 @@ typedef void (*locationd_xml_start)(void *context, const char *name, const char 
 typedef void (*locationd_xml_end)(void *context, const char *name);
 typedef void (*locationd_xml_text)(void *context, const char *text, int length);
 
-static inline XML_Parser locationd_xml_create(void) { return XML_ParserCreate(NULL); }
+// Teaches expat an encoding of one byte a character, such as windows-1252.
+static inline int locationd_xml_describe_encoding(void *unused, const char *name, XML_Encoding *encoding) {
+    iconv_t converter = iconv_open("WCHAR_T", name);
+    if (converter == (iconv_t)-1) return XML_STATUS_ERROR;
+    for (int value = 0; value < 256; value++) {
+        char byte = (char)value, *input = &byte, *output = (char *)&encoding->map[value];
+        size_t input_left = 1, output_left = sizeof(int);
+        iconv(converter, &input, &input_left, &output, &output_left);
+        // Some encodings hold a letter back, in case an accent follows.
+        iconv(converter, NULL, NULL, &output, &output_left);
+        if (output_left > 0) encoding->map[value] = -1;
+    }
+    iconv_close(converter);
+    return XML_STATUS_OK;
+}
+
+static inline XML_Parser locationd_xml_create(void) {
+    XML_Parser parser = XML_ParserCreate(NULL);
+    XML_SetUnknownEncodingHandler(parser, locationd_xml_describe_encoding, NULL);
+    return parser;
+}
+
+static inline void locationd_xml_use_utf8(XML_Parser parser) { XML_SetEncoding(parser, "UTF-8"); }
 static inline void locationd_xml_destroy(XML_Parser parser) { XML_ParserFree(parser); }
 static inline void locationd_xml_stop(XML_Parser parser) { XML_StopParser(parser, XML_FALSE); }
 

@@ -37,6 +37,9 @@ struct locationd_gps_fix locationd_gps_get_fix(const struct locationd_gps *gps) 
         .track = fix->track,
         .eph = fix->eph,
         .epv = fix->epv,
+        .eps = fix->eps,
+        .epd = fix->epd,
+        .correction_age = fix->dgps_age,
     };
 }
 
@@ -46,6 +49,7 @@ struct locationd_gps_sky locationd_gps_get_sky(const struct locationd_gps *gps) 
         .satellite_count = count < 0 ? 0 : count > room ? room : count,
         .hdop = gps->data.dop.hdop,
         .vdop = gps->data.dop.vdop,
+        .pdop = gps->data.dop.pdop,
     };
 }
 
@@ -74,4 +78,11 @@ struct locationd_gps_errors locationd_gps_get_errors(const struct locationd_gps 
     };
 }
 
-double locationd_gps_heading(const struct locationd_gps *gps) { return gps->data.attitude.heading; }
+struct locationd_gps_attitude locationd_gps_get_attitude(const struct locationd_gps *gps) {
+    const struct attitude_t *attitude = &gps->data.attitude;
+    return (struct locationd_gps_attitude){
+        .heading = attitude->heading,
+        .pitch = attitude->pitch,
+        .roll = attitude->roll,
+    };
+}

@@ -1,8 +1,9 @@
+import FoundationEssentials
 import Glibc
 import LocationModel
 
 /// The daemon could not be reached, or was lost. A refusal by the daemon is a `LocationError`.
-public struct ConnectionError: Error, Sendable, Equatable, CustomStringConvertible {
+public struct ConnectionError: Error, Sendable, Hashable, CustomStringConvertible {
     /// Later versions may add causes.
     public struct Cause: ProtocolWord {
         public let rawValue: String
@@ -30,7 +31,7 @@ public struct ConnectionError: Error, Sendable, Equatable, CustomStringConvertib
 
     public var description: String { message }
 
-    init(_ cause: Cause, _ message: String) {
+    public init(_ cause: Cause, _ message: String) {
         self.cause = cause
         self.message = message
     }
@@ -60,4 +61,8 @@ public struct ConnectionError: Error, Sendable, Equatable, CustomStringConvertib
     static func incompatible(path: String, _ detail: String) -> Self {
         Self(.incompatible, "\(path) \(detail); check the path, and that client and daemon are of one release")
     }
+}
+
+extension ConnectionError: LocalizedError {
+    public var errorDescription: String? { message }
 }

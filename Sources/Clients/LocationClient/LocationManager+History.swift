@@ -9,7 +9,17 @@ extension LocationManager {
         return all
     }
 
-    /// The same, a page at a time.
+    /// Erases them for good.
+    public func eraseHistory(from: Timestamp?, to: Timestamp?) async throws {
+        _ = try await send(.eraseHistory(TimeSpan(from: from, to: to)))
+    }
+
+    /// Only root may. Without `keepDays`, positions are kept for 30.
+    public func setHistory(enabled: Bool, keepDays: Double? = nil) async throws {
+        _ = try await send(.setHistory(isEnabled: enabled, keepDays: keepDays))
+    }
+
+    /// The positions, a page at a time.
     package func readHistory(_ span: TimeSpan, each: ([Location]) throws -> Void) async throws {
         struct Page: Decodable {
             let locations: [Location]

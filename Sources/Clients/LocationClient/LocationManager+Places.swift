@@ -30,6 +30,24 @@ extension LocationManager {
             .decode(RoutesReply.self).routes
     }
 
+    /// The way by bus and train that leaves at `departure` or after it. Empty if nothing runs, or walking is quicker.
+    public func transitDirections(from start: Coordinate, to end: Coordinate, departure: Timestamp) async throws
+        -> [Route]
+    {
+        try await askPlaces(
+            .directions(from: start, to: end, mode: .transit, alternatives: false, departure: departure)
+        )
+        .decode(RoutesReply.self).routes
+    }
+
+    /// The places of a kind within `radius` metres, nearest first. Throws `network` without a Nominatim server.
+    public func searchNearby(
+        _ kind: PlaceKind, near point: Coordinate, radius: Double = 5000, language: String? = nil, limit: Int = 10
+    ) async throws -> [Placemark] {
+        try await askPlaces(.searchNearby(kind, near: point, radius: radius, language: language, limit: limit))
+            .decode(PlacemarksReply.self).placemarks
+    }
+
     /// The reply as locationd-places wrote it.
     package func askPlaces(_ request: PlacesRequest) async throws -> Message {
         try await exchange(request.line(), with: places)

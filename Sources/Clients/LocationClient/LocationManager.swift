@@ -6,7 +6,7 @@ import LocationSupport
 ///
 /// Calls throw `LocationError` if the daemon refuses, `ConnectionError` if it cannot be reached, and
 /// `CancellationError`. One manager may be shared by any number of tasks.
-public final class LocationManager: Sendable {
+public final class LocationManager: LocationManaging {
     private static let regionsPerPage = 1000
     /// Pipelined requests that may wait for their answers at one time.
     private static let mostUnanswered = 1024
@@ -44,11 +44,7 @@ public final class LocationManager: Sendable {
     ///
     /// A region that is not persistent lives as long as a subscription: see `regionUpdates(since:temporaryRegions:)`.
     public func addRegion(_ region: Region) async throws {
-        guard region.persistent else {
-            throw LocationError.invalid(
-                "\(region.identifier.quoted) is not persistent and would end with this call; "
-                    + "pass it to regionUpdates(temporaryRegions:)")
-        }
+        try region.requirePersistent()
         _ = try await send(.addRegion(region))
     }
 
@@ -74,13 +70,17 @@ public final class LocationManager: Sendable {
     }
 
     /// This user's regions and those of the daemon's configuration.
-    public func regions() async throws -> [MonitoredRegion] {
+    public func regions() async throws -> [MonitoredRegion] { try await regions(startingWith: "") }
+
+    /// Reads only the pages that have them.
+    func regions(startingWith prefix: String) async throws -> [MonitoredRegion] {
         var regions: [MonitoredRegion] = []
-        var after: String?
+        var after = prefix.isEmpty ? nil : prefix
+        func fits(_ identifier: String) -> Bool { identifier.utf8.starts(with: prefix.utf8) }
         repeat {
             let page: RegionPage = try await send(.listRegions(after: after, limit: Self.regionsPerPage)).decode()
-            regions += page.regions.map(\.value)
-            after = page.next
+            regions += page.regions.map(\.value).filter { fits($0.id) }
+            after = page.next.flatMap { fits($0) ? $0 : nil }
         } while after != nil
         return regions
     }
@@ -160,5 +160,14 @@ public final class LocationManager: Sendable {
             await endpoint.calls.leave()
             throw endpoint.explain(error)
         }
+    }
+}
+
+extension Region {
+    func requirePersistent() throws(LocationError) {
+        guard !persistent else { return }
+        throw .invalid(
+            "\(identifier.quoted) is not persistent and would end with this call; pass it to regionUpdates(temporaryRegions:)"
+        )
     }
 }

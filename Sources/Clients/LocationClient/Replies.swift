@@ -1,29 +1,27 @@
 import LocationModel
 import LocationProtocol
 
-/// The shortest way between two points on the WGS84 ellipsoid.
-public struct Geodesic: Sendable, Equatable, Decodable {
-    /// Metres.
-    public let distance: Double
-    /// The direction at the start, in degrees clockwise from true north.
-    public let bearing: Double?
-}
-
 /// A region that the daemon watches.
-public struct MonitoredRegion: Sendable, Equatable {
+public struct MonitoredRegion: Sendable, Hashable, Codable {
     public let region: Region
     public let state: Region.State
     /// True if it stands in the daemon's configuration, and so cannot be removed by a client.
     public let isConfigured: Bool
     /// Why it cannot be watched just now, so that `state` may be stale.
     public let blindness: String?
+
+    public init(region: Region, state: Region.State, isConfigured: Bool = false, blindness: String? = nil) {
+        (self.region, self.state, self.isConfigured, self.blindness) = (region, state, isConfigured, blindness)
+    }
 }
 
 /// The alarms that stand, and who would hear one.
-public struct AlarmList: Sendable, Equatable, Decodable {
+public struct AlarmList: Sendable, Hashable, Codable {
     public let alarms: [Alarm]
     /// How many subscribers to alarms this user has.
     public let listeners: Int
+
+    public init(alarms: [Alarm], listeners: Int) { (self.alarms, self.listeners) = (alarms, listeners) }
 }
 
 struct LocationReply: Decodable {
@@ -58,4 +56,8 @@ struct RegionPage: Decodable {
 
     let regions: [Entry]
     let next: String?
+}
+
+extension MonitoredRegion: Identifiable {
+    public var id: String { region.identifier }
 }

@@ -62,6 +62,15 @@ public struct Notice: Sendable, Equatable, CustomStringConvertible {
 }
 
 extension Notice {
+    /// For a stand-in to send.
+    public init(
+        _ kind: Kind, _ message: String, identifier: String? = nil, error: LocationError? = nil,
+        connectionError: ConnectionError? = nil, count: Int? = nil
+    ) {
+        self.init(connection: kind, message)
+        (self.identifier, self.error, self.connectionError, self.count) = (identifier, error, connectionError, count)
+    }
+
     init(connection kind: Kind, _ message: String) {
         let line = JSONWriter.line { json in
             json.member("type", "connection")

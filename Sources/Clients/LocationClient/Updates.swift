@@ -5,30 +5,44 @@
 public struct Updates<Value: Sendable>: AsyncSequence, Sendable {
     public typealias Element = Update<Value>
 
-    let endpoint: Endpoint
-    let plan: SubscriptionPlan
-    /// Gives nil for a message that is not for this sequence.
-    let read: @Sendable (Message) throws -> Value?
+    /// Gives the elements of one iteration.
+    typealias Source = () async throws -> Update<Value>?
 
-    public func makeAsyncIterator() -> AsyncIterator {
-        AsyncIterator(subscription: Subscription(endpoint: endpoint, plan: plan), read: read)
+    private let start: @Sendable () -> Source
+
+    init(source: @escaping @Sendable () -> Source) { start = source }
+
+    /// For a `LocationManaging` of your own. `makeStream` is called for each iteration.
+    public init(_ makeStream: @escaping @Sendable () -> AsyncThrowingStream<Update<Value>, any Error>) {
+        start = {
+            var iterator = makeStream().makeAsyncIterator()
+            return { try await iterator.next() }
+        }
     }
 
-    public struct AsyncIterator: AsyncIteratorProtocol {
-        fileprivate var subscription: Subscription?
-        fileprivate let read: @Sendable (Message) throws -> Value?
-
-        public mutating func next() async throws -> Update<Value>? {
-            do {
-                while let update = try await subscription?.next() {
-                    switch update {
+    /// `read` gives nil for a message that is not for this sequence.
+    init(endpoint: Endpoint, plan: SubscriptionPlan, read: @escaping @Sendable (Message) throws -> Value?) {
+        start = {
+            var subscription = Subscription(endpoint: endpoint, plan: plan)
+            return {
+                while true {
+                    switch try await subscription.next() {
                     case .notice(let notice): return .notice(notice)
                     case .value(let message): if let value = try read(message) { return .value(value) }
                     }
                 }
-                return nil
-            } catch {
-                subscription = nil
+            }
+        }
+    }
+
+    public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(source: start()) }
+
+    public struct AsyncIterator: AsyncIteratorProtocol {
+        fileprivate var source: Source?
+
+        public mutating func next() async throws -> Update<Value>? {
+            do { return try await source?() } catch {
+                source = nil
                 if error is CancellationError { return nil }
                 throw error
             }

@@ -1,4 +1,5 @@
 import Dispatch
+import Geodesy
 import LocationClient
 import LocationProtocol
 import Synchronization
@@ -27,7 +28,22 @@ struct Relay {
     func askPlaces(_ body: [UInt8]) -> HTTPResponse {
         wait {
             var address = ReplyAddress.none
-            return try await manager.askPlaces(PlacesRequest(line: body, address: &address)).line
+            let request = try PlacesRequest(line: body, address: &address)
+            if let reply = Self.ownReply(to: request, at: address) { return reply }
+            return try await manager.askPlaces(request).line
+        }
+    }
+
+    /// Written coordinates and the direct line need neither a server nor locationd-places.
+    private static func ownReply(to request: PlacesRequest, at address: ReplyAddress) -> [UInt8]? {
+        switch request {
+        case .geocode(let query, _, _, _):
+            WrittenPoint(query).coordinate.map { point in
+                address.reply { $0.member(placemarks: [Placemark(name: nil, coordinate: point)]) }
+            }
+        case .directions(let start, let end, .direct, _, _):
+            address.reply { $0.member(routes: [.direct(from: start, to: end)]) }
+        default: nil
         }
     }
 

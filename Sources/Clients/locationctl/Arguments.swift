@@ -1,12 +1,13 @@
 import CommandOptions
+import Geodesy
 import LocationClient
 import LocationProtocol
 import LocationSupport
 import RegionImport
 
 /// The defaults of `--maximum-age` and `--timeout`, in seconds.
-private let usualMaximumAge = 2.0
-private let usualTimeout = 30.0
+let usualMaximumAge = 2.0
+let usualTimeout = 30.0
 /// The most metres or seconds that an option takes.
 let largestAmount = 1e9
 
@@ -26,6 +27,7 @@ extension OptionSpec {
         OptionSpec("distance-filter", value: "LENGTH", help: "skip fixes nearer than this to the last one taken"),
         OptionSpec("minimum-interval", value: "SECONDS", help: "skip fixes that follow it sooner than this"),
     ]
+    static let floor = OptionSpec("floor", value: "N", help: "the floor of the building; the ground floor is 0")
     static let wait = OptionSpec("wait", help: "wait for a daemon that is not running yet")
 }
 
@@ -70,6 +72,18 @@ extension ParsedOptions {
         return number
     }
 
+    func floor() throws(UsageError) -> Int? {
+        guard let text = value("floor") else { return nil }
+        let floors = ProvidedLocation.possibleFloors
+        guard let number = Int(text), floors.contains(number) else {
+            throw UsageError(
+                message:
+                    "--floor must be a whole number from \(floors.lowerBound) to \(floors.upperBound), not \(text.quoted)"
+            )
+        }
+        return number
+    }
+
     func accuracy() throws(UsageError) -> Accuracy {
         guard let text = value("accuracy") else { return .best }
         let named = SubscriptionOptions.namedAccuracies
@@ -83,11 +97,11 @@ extension ParsedOptions {
 }
 
 /// Reads `LAT,LON`, `LAT LON`, and the `LAT, LON` that maps put on the clipboard, however the shell has split them.
-/// A single point may also be in degrees and minutes.
+/// A single point may be written in any way that `WrittenPoint` reads.
 func coordinates(in operands: some Sequence<String>) throws(UsageError) -> [Coordinate] {
     let text = operands.joined(separator: " ")
-    let form = "give LAT,LON in degrees with a decimal point, such as -33.857,151.215, or 33°51.4'S 151°12.9'E"
-    if let point = Coordinate(written: text), point.isValid { return [point] }
+    let (written, form) = (WrittenPoint(text), WrittenPoint.usualForms)
+    if let point = written.coordinate { return [point] }
     var rest = text[...]
     func skipSpaces() { rest = rest.drop(while: \.isWhitespace) }
     func degrees(_ name: String, within limit: Double) throws(UsageError) -> Double {
@@ -96,7 +110,8 @@ func coordinates(in operands: some Sequence<String>) throws(UsageError) -> [Coor
         rest = rest[word.endIndex...]
         skipSpaces()
         guard let number = Double(decimal: word) else {
-            throw UsageError(message: "cannot read \(text.quoted); \(form)")
+            let cure = if case .unreadable(let cure) = written { cure } else { form }
+            throw UsageError(message: "cannot read \(text.quoted); \(cure)")
         }
         guard abs(number) <= limit else {
             throw UsageError(message: "\(name) \(word) is not within ±\(limit.plain); \(form)")

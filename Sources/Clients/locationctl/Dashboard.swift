@@ -71,6 +71,7 @@ struct Dashboard {
             ("Position", location?.coordinate.text),
             ("Age", fix.map { "\((now - $0.arrival).fixed(1)) s" }),
             ("Accuracy", location.map { $0.horizontalAccuracy.map { "±\($0.metersText)" } ?? "unknown" }),
+            ("Corrections", location?.correctionAge.map { "\($0.plain) s old" }),
             ("Altitude", location?.altitude?.metersText),
             ("Motion", motion.isEmpty ? nil : motion.joined(separator: ", ")),
         ]

@@ -70,7 +70,10 @@ enum EventLine {
         [
             location.coordinate.text, location.horizontalAccuracy.map { "±\($0.metersText)" },
             location.altitude.map { "altitude \($0.metersText)" }, location.speed.map(speeds.text),
-            location.course.map { "course \($0.directionText)" }, location.age.map { "(\($0.fixed(1)) s old)" },
+            location.course.map { "course \($0.directionText)" }, location.floor.map { "floor \($0)" },
+            location.quality?.rawValue,
+            location.correctionAge.map { "corrections \($0.plain) s old" },
+            location.age.map { "(\($0.fixed(1)) s old)" },
         ]
     }
 

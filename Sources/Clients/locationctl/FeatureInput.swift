@@ -6,7 +6,12 @@ import RegionImport
 private let readBytes = 65_536
 
 /// Reads all of a file before anything is done with it.
-func readFeatures(at path: String) throws(UsageError) -> [Feature] {
+func readFeatures(
+    at path: String, nameColumn: String? = nil, limit: Int = FeatureFile.mostFeatures,
+    keeps: (String) -> Bool = { _ in true }
+) throws(UsageError)
+    -> [Feature]
+{
     guard let file = path == "-" ? fdopen(STDIN_FILENO, "r") : fopen(path, "re") else {
         throw UsageError(message: "cannot open \(path): \(String(cString: strerror(errno)).lowercased())")
     }
@@ -18,5 +23,7 @@ func readFeatures(at path: String) throws(UsageError) -> [Feature] {
     guard ferror(file) == 0 else {
         throw UsageError(message: "cannot read \(path): \(String(cString: strerror(errno)).lowercased())")
     }
-    do { return try FeatureFile.features(in: bytes) } catch { throw UsageError(message: "\(path):\(error)") }
+    do { return try FeatureFile.features(in: bytes, nameColumn: nameColumn, limit: limit, keeps: keeps) } catch {
+        throw UsageError(message: "\(path):\(error)")
+    }
 }

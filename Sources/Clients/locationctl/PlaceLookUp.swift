@@ -8,6 +8,7 @@ extension OptionSpec {
     static let placesSocket = OptionSpec(
         "places-socket", value: "PATH", help: "the socket of locationd-places, if it is not beside the daemon's")
     static let language = OptionSpec("language", value: "TAG", help: "ask the server for names in this language")
+    static let limit = OptionSpec("limit", value: "COUNT", help: "print at most so many (default 10)")
     static let from = OptionSpec("from", value: "PLACE", help: "start here, not at the current fix")
 }
 
@@ -55,7 +56,12 @@ extension Invocation {
     func lookUp(_ request: PlacesRequest) async throws -> (placemarks: [Placemark], line: [UInt8]) {
         let message = try await askPlaces(request)
         let reply: PlacemarksReply = try message.decode()
-        if let warning = reply.warning { Output.warn("\(warning); this answer is from the offline gazetteer") }
+        if let warning = reply.warning {
+            Output.warn(
+                warning
+                    + (reply.placemarks.first?.provider == .offline
+                        ? "; this answer is from the offline gazetteer" : ""))
+        }
         return (reply.placemarks, message.line)
     }
 
@@ -65,17 +71,36 @@ extension Invocation {
         case .point(let point):
             return point
         case .name(let name):
-            let found = try await lookUp(.geocode(query: name, near: near, language: nil, limit: 1)).placemarks
+            let found = try await lookUp(.geocode(query: name, near: near, language: nil, limit: 4)).placemarks
             guard let best = found.first else { throw LocationError.noPlace(called: name) }
-            Output.warn("taking \(name.quoted) for \(best.text)")
+            Output.warn("taking \(name.quoted) for \(best.text)" + (best.caveat.map { " (\($0))" } ?? ""))
+            if found.count > 1 {
+                let others = found.dropFirst().map(\.text).joined(separator: "; ")
+                Output.warn("it may also be \(others). To choose, add the state or the country")
+            }
             return best.coordinate
         }
+    }
+
+    /// Prints what was found. Throws `notFound` with `nothing` if that is all.
+    func list(_ request: PlacesRequest, orSay nothing: String, row: (Placemark) -> [String]) async throws {
+        let (placemarks, line) = try await lookUp(request)
+        if wantsJSON { Output.print(json: line) } else if !placemarks.isEmpty { Output.print(placemarks.lines(row)) }
+        guard placemarks.isEmpty else { return }
+        Output.warn(nothing)
+        throw ExitStatus.notFound
     }
 
     /// Without a start, the way begins at the current fix.
     func locate(from start: Place?, to end: Place) async throws -> (start: Coordinate, end: Coordinate) {
         let origin = if let start { try await locate(start) } else { try await currentLocation().coordinate }
         return (origin, try await locate(end, near: origin))
+    }
+}
+
+extension ParsedOptions {
+    func limit() throws(UsageError) -> Int {
+        try wholeNumber("limit", from: 1).map(Int.init(clamping:)) ?? PlacesRequest.usualLimit
     }
 }
 
@@ -94,6 +119,24 @@ extension Placemark {
         guard let formattedAddress else { return name ?? coordinate.text }
         guard let name, formattedAddress.firstRange(of: name) == nil else { return formattedAddress }
         return "\(name), \(formattedAddress)"
+    }
+
+    /// Why its point may be far from what was asked for.
+    var caveat: String? {
+        if let unmatched { return "the town's centre, since \(unmatched.quoted) was not matched" }
+        guard locality == nil, thoroughfare == nil, name != nil, name == administrativeArea || name == country else {
+            return nil
+        }
+        return "a whole \(name == administrativeArea ? "state" : "country"), placed at "
+            + (largestTown.map { "its largest town, \($0)" } ?? "its middle")
+    }
+}
+
+extension [Placemark] {
+    /// A row for each, and then the credits.
+    fileprivate func lines(_ row: (Placemark) -> [String]) -> [String] {
+        let credits = map(\.attribution).filter { !$0.isEmpty }.withoutRepeats
+        return aligned(map(row)) + (credits.isEmpty ? [] : [""] + credits)
     }
 }
 

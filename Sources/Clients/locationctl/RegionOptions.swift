@@ -19,6 +19,13 @@ extension OptionSpec {
         OptionSpec(
             "snooze-time", value: "SECONDS", help: "raise an acknowledged alarm again after this long (default 300)"),
     ]
+    /// The others.
+    static let eventOptions = [
+        OptionSpec("alarm", value: "SIDE", help: "raise an alarm when outside, or when inside; and when blind"),
+        OptionSpec("dwell-time", value: "SECONDS", help: "report a dwell this long after entry"),
+        OptionSpec("no-entry", help: "do not report entries"),
+        OptionSpec("no-exit", help: "do not report exits"),
+    ]
 }
 
 extension ParsedOptions {

@@ -3,12 +3,13 @@ import Glibc
 
 /// In the order of the help.
 let commands: [Command] = [
-    .where, .watch, .map, .on, .record, .status, .distance, .geocode, .directions, .calibrate, .anchorDrop, .anchorSet,
+    .where, .watch, .map, .on, .record, .status, .distance, .geocode, .nearby, .directions, .calibrate, .anchorDrop,
+    .anchorSet,
     .anchorStatus, .anchorRaise, .alarmList, .alarmAcknowledge, .alarmTest, .alarmSound, .regionAdd, .regionList,
     .regionShow,
     .regionRemove, .regionImport, .regionExport, .historyOn, .historyOff, .historyErase, .historyExport, .historyTrips,
-    .accessList, .accessAllow, .accessDeny, .accessReset, .enable,
-    .disable,
+    .accessList, .accessAllow, .accessDeny, .accessReset, .appsList, .appsAllow, .appsDeny, .wifiMark,
+    .wifiList, .wifiErase, .modemList, .modemErase, .simulate, .enable, .disable,
 ]
 
 // The output is UTF-8 whatever the locale, and `wcwidth` must measure it so.

@@ -3,18 +3,42 @@ import LocationProtocol
 
 /// What one principal may have.
 package struct Permission: Sendable, Equatable {
+    /// Whom the deciding rule is about. A refusal names the cure by it.
+    package enum Subject: Sendable, Equatable {
+        case user
+        case otherUser(UInt32)
+        case unit(String)
+        case application(String)
+    }
+
     package var authorization = Authorization.notDetermined
     package var isApproximate = false
     /// Root and the daemon's own user, who decide for the others.
     package var isAdministrator = false
     /// False while location services are switched off, for everybody.
     package var isEnabled = true
+    package var mayCorrect = false
+    package var mayProvide = false
+    /// Whether it may ask on behalf of other users.
+    package var isDelegate = false
+    package var isApplication = false
+    package var subject = Subject.user
 
     package var isAuthorized: Bool { authorization == .authorizedAlways || authorization == .authorizedWhenInUse }
     package var isPrecise: Bool { isAuthorized && !isApproximate }
     /// Stored regions, their alarms, the journal and calibration.
     package var isAlwaysAndPrecise: Bool { isPrecise && authorization == .authorizedAlways }
     package var allowsCalibration: Bool { isAlwaysAndPrecise && isEnabled }
+
+    mutating func narrow(to other: Permission) {
+        guard isAuthorized else { return }
+        if !other.isAuthorized || (other.isApproximate && !isApproximate) { subject = other.subject }
+        if other.authorization != .authorizedAlways {
+            if authorization == .authorizedAlways, !isApproximate { subject = other.subject }
+            authorization = other.authorization
+        }
+        isApproximate = isApproximate || other.isApproximate
+    }
 
     package func allows(_ topic: Topic) -> Bool {
         switch topic {
@@ -31,7 +55,7 @@ package struct Permission: Sendable, Equatable {
             isAllowed ? nil : .lacking(what, code: code, self)
         }
         switch request {
-        case .getStatus, .unsubscribe, .requestAuthorization, .distance(_?, _):
+        case .getStatus, .unsubscribe, .requestAuthorization, .identify, .distance(_?, _):
             return nil
         case .subscribe(let topic, let options):
             return refusal(of: topic ?? .location) ?? require(options.since == nil || isAlwaysAndPrecise, "the journal")
@@ -53,7 +77,15 @@ package struct Permission: Sendable, Equatable {
             return isAdministrator ? nil : .onlyRootKeepsHistory
         case .calibrateHeading:
             return require(allowsCalibration, "calibration")
-        case .listAccess, .setAccess, .setLocationServicesEnabled:
+        case .sendCorrections:
+            return mayCorrect ? nil : .notNamed(key: "corrections", to: "send corrections")
+        case .provide, .reportLocation, .reportProblem:
+            return mayProvide ? nil : .notNamed(key: "providers", to: "provide a location")
+        case .listApplications:
+            return isApplication ? .isApplication : nil
+        case .setApplicationAccess:
+            return isApplication ? .isApplication : require(isAuthorized, "the location")
+        case .listAccess, .setAccess, .setUnitAccess, .setLocationServicesEnabled:
             return isAdministrator ? nil : .notAdministrator
         }
     }

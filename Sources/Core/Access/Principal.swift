@@ -1,11 +1,29 @@
+import LocationProtocol
+
 /// Who is at the other end of a connection, as the kernel says.
 package struct Principal: Sendable, Equatable {
     package let user: UInt32
     package let groups: Set<UInt32>
+    /// The system service that it is part of. It is looked for only among those that root has decided on.
+    package var unit: String?
 
-    package init(user: UInt32, groups: Set<UInt32> = []) { (self.user, self.groups) = (user, groups) }
+    package init(user: UInt32, groups: Set<UInt32> = [], unit: String? = nil) {
+        (self.user, self.groups, self.unit) = (user, groups, unit)
+    }
 
     package var owner: Owner { Owner(user: user) }
+}
+
+/// For whom a connection says that it asks. That can only narrow what it gets.
+package struct Caller: Sendable, Equatable {
+    package let identity: Identity
+    /// Nil for the connection's own.
+    package var principal: Principal?
+
+    package init(_ identity: Identity) {
+        self.identity = identity
+        principal = identity.user.map { Principal(user: $0, groups: Set(identity.groups)) }
+    }
 }
 
 /// Whose a region or an event is. Its number is stored.

@@ -45,6 +45,14 @@ package struct Calibration: Sendable, Equatable, Codable {
         if earthStrength == nil { (earthStrength, earthDip) = (earth.strength, earth.dip) }
     }
 
+    /// The same for fields that are this many times as large.
+    func scaled(by factor: Double) -> Calibration {
+        var scaled = Calibration(
+            offset: offset * factor, matrix: matrix, radius: radius * factor, axis: axis, error: error, dip: dip)
+        (scaled.earthStrength, scaled.earthDip) = (earthStrength, earthDip)
+        return scaled
+    }
+
     func correct(_ field: Vector) -> Vector { matrix * (field - offset) + (axis ?? .zero) * levelVertical }
 
     /// How far two tumbled calibrations differ, measured as `error` is.

@@ -10,12 +10,6 @@ package struct CalibrationSession: Sendable {
         case failed(reason: String)
     }
 
-    private enum Finding {
-        case misfit(String)
-        /// `seen` is the share of the directions needed, and `certainty` the share of the precision.
-        case fit(Calibration, seen: Double, certainty: Double)
-    }
-
     /// Seconds without progress after which it gives up.
     package static let progressTimeout = 30.0
     /// Seconds that a level circle waits, in case it is only the start of a tumble.
@@ -25,12 +19,14 @@ package struct CalibrationSession: Sendable {
     /// For this many fits, waiting for those samples counts as progress. After that, a session whose fit keeps changing
     /// runs into `progressTimeout`.
     private static let mostAwaitedCandidates = 3
-    /// The error that a tumbled fit may have, in radians of the field's direction.
-    private static let tolerance = 0.008
+    /// The error that a tumbled fit may have, in radians of the field's direction. A real room's field is uneven by a
+    /// few percent, which no further tumbling averages out, so the second takes the place of the first as samples come.
+    private static let tolerances = (first: 0.008, last: 0.024)
+    private static let samplesOfTolerances = (first: 200.0, last: 450.0)
+    /// How many samples of a rest at the start are kept.
+    private static let mostRestSamples = 30
     /// At this many samples, every second one is dropped.
     private static let mostSamples = 600
-    /// Degrees of a level circle that may lie between two samples.
-    private static let widestGap = 50.0
 
     /// Seconds between fits. The period grows as the samples are thinned, up to the longest.
     private static let assessmentPeriod = 0.5
@@ -38,6 +34,9 @@ package struct CalibrationSession: Sendable {
     /// The shares of the reported coverage that stand for directions seen and for the fit's certainty.
     private static let directionsShare = 0.9
     private static let certaintyShare = 0.09
+    /// Before there is a fit, the fields' extent gives up to this much coverage, at this many movements.
+    private static let extentShare = 0.3
+    private static let fullExtent = 40.0
     /// The least gain of coverage that counts as progress.
     private static let leastProgress = 0.005
 
@@ -46,54 +45,10 @@ package struct CalibrationSession: Sendable {
     private static let largestMovement = 3.0
     /// Movements away from the first sample that end the rest at the start.
     private static let movementsToStart = 2.5
+    /// A board had one side up throughout if its mean "up" is longer than this.
+    private static let steadyUp = 0.9
     /// Samples that are kept while the sensor holds still.
     private static let mostSamplesAtStop = 8
-    /// No fit is tried with fewer samples, or with a smaller spread in movements.
-    private static let leastSamples = 16
-    private static let leastSpread = 1.5
-    /// Above this spread in movements, the lack of a fit is blamed on a changing field.
-    private static let spreadToExpectFit = 4.0
-
-    /// How many of `Vector.evenlySpread` a tumble must reach. With an accelerometer, each tells more.
-    private static let directionsWithGravity = 10.0
-    private static let directionsWithoutGravity = 16.0
-    /// Samples that a tumble needs.
-    private static let tumbledSamples = 80.0
-    /// The most that a tumble's corrected strength may scatter, as a share of it.
-    private static let tumbledScatter = 0.04
-    /// Degrees of scatter in the dip from which the two sensors disagree.
-    private static let mostDipScatter = 15.0
-
-    /// The error that a level fit may have, in radians of heading.
-    private static let levelTolerance = 0.016
-    /// The most that a level turn's corrected strength may scatter, as a share of the horizontal field.
-    private static let levelScatter = 0.12
-    /// A turn is level if `leastLevelPercent` of its samples tilt by fewer degrees than this.
-    private static let mostRoll = 25.0
-    private static let leastLevelPercent = 98
-    /// Without an accelerometer, it is level if its fields lie in a plane of a lesser slope than this: 15°.
-    private static let steepestPlane = 0.27
-    /// How far they may scatter about that plane, as a share of their spread.
-    private static let thickestPlane = 0.2
-    /// The accelerometer is used if the median tilt exceeds this many degrees, and `rollToScatter` times the dip's
-    /// scatter.
-    private static let leastRoll = 1.5
-    private static let rollToScatter = 2.0
-    /// Degrees of median tilt above which a level turn also measures the dip.
-    private static let rollToShowDip = 4.0
-    /// The samples of a rest at the start: how many are needed, and how many are kept.
-    private static let leastRestSamples = 20
-    private static let mostRestSamples = 30
-    /// Degrees by which "up" may scatter in that rest.
-    private static let restScatter = 1.0
-    /// Without a rest, the axis's error is estimated from the mean "up" of this many parts of the turn.
-    private static let axisParts = 6
-    /// Degrees of error that the axis may have.
-    private static let axisTolerance = 0.4
-
-    private static let changingField =
-        "the field changed while the sensor turned; move it away from magnets, motors and loose iron, and try again"
-
     private var samples: [CompassSample] = []
     /// The field at which the sensor last stopped, and how many samples it has given there.
     private var stop: (field: Vector, count: Int)?
@@ -102,8 +57,10 @@ package struct CalibrationSession: Sendable {
     private var hasMoved = false
     private var thinning = (every: 1, offered: 0)
     private var assessed: (offered: Int, at: Uptime)
-    private var finding: Finding?
+    private var finding: CalibrationSamples.Finding?
     private var best: (coverage: Double, at: Uptime)
+    /// The most coverage that the movement has shown, whether or not it fits.
+    private var roughCoverage = 0.0
     private var levelSince: Uptime?
     private var candidate: (calibration: Calibration, offered: Int)?
     private var candidates = 0
@@ -126,16 +83,17 @@ package struct CalibrationSession: Sendable {
         guard now - assessed.at >= min(Self.assessmentPeriod * Double(thinning.every), Self.longestAssessmentPeriod)
         else { return nil }
         if thinning.offered > assessed.offered {
-            finding = assess()
+            finding = CalibrationSamples(samples: samples, rest: rest, tolerance: tolerance).assess()
             // A slow sensor needs longer than `progressTimeout` to confirm a fit.
             if wasAwaitingConfirmation { best.at = now }
         }
         assessed = (thinning.offered, now)
+        roughCoverage = max(roughCoverage, coverageWithoutFit)
         var isLevelGood = false
         if case .fit(let calibration, let seen, let certainty) = finding {
-            let coverage =
+            let reached =
                 seen < 1 ? Self.directionsShare * seen : Self.directionsShare + Self.certaintyShare * min(certainty, 1)
-            if coverage >= best.coverage + Self.leastProgress { best = (coverage, now) }
+            if reached >= best.coverage + Self.leastProgress { best = (reached, now) }
             if seen >= 1, certainty >= 1 {
                 isLevelGood = calibration.isLevel
                 let isDone = isLevelGood ? now - (levelSince ?? now) >= Self.levelDelay : confirms(calibration)
@@ -143,8 +101,23 @@ package struct CalibrationSession: Sendable {
             }
         }
         levelSince = isLevelGood ? levelSince ?? now : nil
-        guard now - best.at >= Self.progressTimeout, !isLevelGood else { return .collecting(coverage: best.coverage) }
+        guard now - best.at >= Self.progressTimeout, !isLevelGood else { return .collecting(coverage: coverage) }
         return .failed(reason: refusal)
+    }
+
+    private var coverage: Double { max(best.coverage, roughCoverage) }
+
+    private var coverageWithoutFit: Double {
+        guard hasMoved, let (low, high) = box else { return 0 }
+        let extent = (high - low).length / Self.movement(near: pointwiseMax(high, -low)) / Self.fullExtent
+        guard case .misfit(_, let seen) = finding else { return Self.extentShare * min(extent, 1) }
+        return max(Self.extentShare * min(extent, 1), Self.directionsShare * min(seen, 1))
+    }
+
+    private var tolerance: Double {
+        let (first, last) = Self.samplesOfTolerances
+        let progress = min(max((Double(thinning.offered) - first) / (last - first), 0), 1)
+        return Self.tolerances.first + (Self.tolerances.last - Self.tolerances.first) * progress
     }
 
     /// Whether the fit agrees with one made `samplesToConfirm` samples ago. A fit to one short sweep can underestimate
@@ -152,7 +125,7 @@ package struct CalibrationSession: Sendable {
     private mutating func confirms(_ calibration: Calibration) -> Bool {
         if let (earlier, offered) = candidate {
             guard thinning.offered - offered >= Self.samplesToConfirm else { return false }
-            if calibration.difference(from: earlier) <= Self.tolerance { return true }
+            if calibration.difference(from: earlier) <= tolerance { return true }
         }
         candidate = (calibration, thinning.offered)
         candidates += 1
@@ -166,24 +139,37 @@ package struct CalibrationSession: Sendable {
     }
 
     private var refusal: String {
-        switch finding {
-        case .misfit(let reason):
+        let up = samples.map(\.up).mean
+        // A level circle is known as one only on an upright board, so these come before what the fit has found.
+        if up.z < -Self.steadyUp {
+            return "poor coverage: the accelerometer says that the board is upside down; if it is, set board-matrix "
+                + "under [compass], and if not, reverse the signs of accelerometer-matrix"
+        }
+        if hasMoved, up.length > Self.steadyUp, up.angle(to: .up) >= CalibrationSamples.mostRoll {
+            return "poor coverage: the board stayed at a slant or on its side; if it is mounted so, set board-matrix "
+                + "under [compass], and if not, tip it further each way"
+        }
+        return switch finding {
+        case .misfit(let reason, _):
             "poor fit: \(reason)"
         case .fit(_, let seen, _) where seen >= 1:
             "poor coverage or a poor fit: the result would be too uncertain; turn the sensor further, all the way "
                 + "round, and keep it away from magnets, motors and loose iron"
         default:
-            "poor coverage: only \(Int(best.coverage * 100))% of the directions needed were seen; tumble the sensor "
+            "poor coverage: only \(Int(coverage * 100))% of the directions needed were seen; tumble the sensor "
                 + "in a figure of eight, or take it round a whole level circle"
         }
     }
 
     /// The change of field, in µT, that counts as one movement. It shrinks with a weak field, since some drivers
     /// misstate their scale.
-    private static func movement(near field: Vector) -> Double { min(movementShare * field.length, largestMovement) }
+    static func movement(near field: Vector) -> Double { min(movementShare * field.length, largestMovement) }
 
     /// Keeps only the first few samples at each stop, and thins the samples of a long session evenly.
-    private mutating func keep(_ sample: CompassSample) {
+    private mutating func keep(_ offered: CompassSample) {
+        // An accelerometer that is busy for a part of the time is left out for all of it.
+        if offered.acceleration == nil, samples.first?.acceleration != nil { samples = samples.map(\.withoutGravity) }
+        let sample = samples.first?.acceleration == nil && !samples.isEmpty ? offered.withoutGravity : offered
         let here = stop.flatMap { (sample.field - $0.field).length < Self.movement(near: $0.field) ? $0 : nil }
         stop = (here?.field ?? sample.field, (here?.count ?? 0) + 1)
         let first = samples.first?.field ?? sample.field
@@ -195,93 +181,5 @@ package struct CalibrationSession: Sendable {
         guard samples.count == Self.mostSamples else { return }
         samples = stride(from: 1, to: samples.count, by: 2).map { samples[$0] }
         thinning.every *= 2
-    }
-
-    /// Nil while the sensor has moved too little to tell anything.
-    private func assess() -> Finding? {
-        let mean = samples.map(\.field).mean
-        let spread = samples.map { ($0.field - mean).length }.rootMeanSquare / Self.movement(near: mean)
-        guard samples.count >= Self.leastSamples, spread > Self.leastSpread else { return nil }
-        guard let axis = levelAxis else {
-            return tumbledFinding ?? (spread > Self.spreadToExpectFit ? .misfit(Self.changingField) : nil)
-        }
-        // A boat's accelerometer shows how it rolls, but a car's shows mostly how it steers and brakes.
-        let usualUp = Vector((0..<3).map { index in samples.map { $0.up[index] }.median })
-        let tilt = samples.map { $0.up.angle(to: usualUp) }.median
-        if samples[0].acceleration != nil, tilt > Self.leastRoll, let fit = IronFit(samples, axis: axis),
-            tilt > Self.rollToScatter * fit.dipScatter,
-            let finding = Self.levelFinding(fit, axis: axis, hasRocked: tilt > Self.rollToShowDip)
-        {
-            return finding
-        }
-        return flatFinding(meanUp: axis) ?? (spread > Self.spreadToExpectFit ? .misfit(Self.changingField) : nil)
-    }
-
-    private func flatFinding(meanUp: Vector) -> Finding? {
-        // Turning pushes "up" outward, so a rest before the turn shows it best.
-        let rested =
-            rest.count >= Self.leastRestSamples
-            && rest.map { $0.angle(to: rest.mean) }.rootMeanSquare < Self.restScatter
-        let axis = rested ? rest.mean.unit : meanUp
-        let count = Self.axisParts
-        let parts = (0..<count).map { part in
-            samples[part * samples.count / count..<(part + 1) * samples.count / count].map(\.up).mean
-        }
-        let axisError = rested ? 0 : parts.map { $0.angle(to: axis) }.rootMeanSquare / Double(count).squareRoot()
-        guard let fit = IronFit(samples.map { CompassSample(field: $0.field) }, axis: axis),
-            case .fit(let calibration, let seen, let certainty) = Self.levelFinding(fit, axis: axis, hasRocked: false)
-        else { return nil }
-        return .fit(calibration, seen: seen, certainty: min(certainty, Self.axisTolerance / axisError))
-    }
-
-    private var tumbledFinding: Finding? {
-        guard let fit = IronFit(samples, axis: nil), fit.strengthScatter(isLevel: false) <= Self.tumbledScatter else {
-            return nil
-        }
-        guard fit.dipScatter < Self.mostDipScatter else {
-            return .misfit(
-                "the accelerometer disagrees with the magnetometer; move more gently, or check mount-matrix and "
-                    + "accelerometer-matrix under [compass]")
-        }
-        let calibration = fit.tumbled
-        let needed = samples[0].acceleration == nil ? Self.directionsWithoutGravity : Self.directionsWithGravity
-        let seen = min(Self.directions(in: fit) / needed, Double(samples.count) / Self.tumbledSamples)
-        return .fit(calibration, seen: seen, certainty: Self.tolerance / calibration.error)
-    }
-
-    private static func levelFinding(_ fit: IronFit, axis: Vector, hasRocked: Bool) -> Finding? {
-        guard fit.strengthScatter(isLevel: true) <= levelScatter else { return nil }
-        let calibration = fit.level(about: axis, hasRocked: hasRocked)
-        return .fit(
-            calibration, seen: circleCoverage(of: fit, axis: axis), certainty: levelTolerance / calibration.error)
-    }
-
-    /// Nil if the sensor has been tilted further than a boat rolls.
-    private var levelAxis: Vector? {
-        guard samples[0].acceleration == nil else {
-            let axis = samples.map(\.up).mean.unit
-            let level = samples.count { $0.up.angle(to: axis) < Self.mostRoll }
-            let isLevel = level * 100 >= samples.count * Self.leastLevelPercent
-            return isLevel && axis.angle(to: .up) < Self.mostRoll ? axis : nil
-        }
-        let mean = samples.map(\.field).mean
-        let offsets = samples.map { $0.field - mean }
-        guard let plane = leastSquares(offsets.flatMap { [$0.x, $0.y, $0.z] }, unknowns: 2)?.solution,
-            hypot(plane[0], plane[1]) < Self.steepestPlane
-        else { return nil }
-        let thickness = offsets.map { $0.z - plane[0] * $0.x - plane[1] * $0.y }.rootMeanSquare
-        return thickness < Self.thickestPlane * offsets.map(\.length).rootMeanSquare ? .up : nil
-    }
-
-    private static func circleCoverage(of fit: IronFit, axis: Vector) -> Double {
-        let headings = fit.kept.map { Attitude(field: $0.field, up: $0.up ?? axis).magneticHeading }.sorted()
-        let gaps = zip(headings, headings.dropFirst() + [headings[0] + 360]).map { $1 - $0 }
-        return 1 - gaps.reduce(0) { $0 + max($1 - widestGap, 0) } / (360 - widestGap)
-    }
-
-    private static func directions(in fit: IronFit) -> Double {
-        let all = Vector.evenlySpread
-        let nearest = fit.kept.map { field, _ in all.indices.max { all[$0].dot(field) < all[$1].dot(field) } }
-        return Double(Set(nearest).count)
     }
 }

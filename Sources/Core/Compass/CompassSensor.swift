@@ -23,10 +23,15 @@ package enum SensorReading: Sendable {
 package struct SensorDescription: Sendable, Equatable {
     package let identity: String
     package let accelerometer: String?
+    /// From the magnetometer's axes to the vehicle's.
     package let matrix: Matrix
     package let isHub: Bool
     /// What the user should mend.
-    package let notes: [String]
+    package var notes: [String]
+    /// What `accelerometer-matrix` would replace.
+    package var accelerometerMatrix = Matrix.identity
+    /// The factor by which the driver's scale is known to be wrong, and has been corrected.
+    package var scaleCorrection = 1.0
 
     package init(identity: String, accelerometer: String?, matrix: Matrix, isHub: Bool, notes: [String]) {
         (self.identity, self.accelerometer, self.matrix) = (identity, accelerometer, matrix)

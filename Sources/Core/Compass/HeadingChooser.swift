@@ -7,12 +7,6 @@ import Positioning
 package struct HeadingChooser {
     /// Seconds after which a source that has gone quiet gives way to the next.
     package static let staleAfter = 2.5
-    /// Below this many m/s the course is mostly noise.
-    private static let slowestCourse = 1.0
-    /// Degrees between where a craft points and where it goes, which a course's accuracy allows for.
-    private static let leeway = 3.0
-    /// The error of a receiver's velocity, in m/s.
-    private static let velocityError = 0.2
     /// The heights that the magnetic model is made for, in metres.
     private static let lowestHeight = -1000.0
     private static let greatestHeight = 850_000.0
@@ -22,6 +16,7 @@ package struct HeadingChooser {
 
     private var receiverHeard: Uptime?
     private var gyroHeard: Uptime?
+    private var sentenceHeard: Uptime?
     private var sourcesAlternate = false
     private var compassHeard: Uptime?
 
@@ -61,6 +56,11 @@ package struct HeadingChooser {
     }
 
     package mutating func choose(_ reported: ReceiverHeading, now: Now) -> Heading? {
+        // One that is ignored here takes over in a moment if the other stops, so no lesser source is needed.
+        receiverHeard = now.uptime
+        // Only UBX states an accuracy. Its antennas may stand any way round, so a gyro beside them counts instead.
+        if reported.accuracy != nil, isFresh(sentenceHeard, at: now.uptime) { return nil }
+        if reported.accuracy == nil, reported.magneticHeading == nil { sentenceHeard = now.uptime }
         // A boat may have both a gyro, which gives only true headings, and a magnetic compass. Once they are seen to
         // alternate, the compass is ignored for as long as the gyro is heard.
         if reported.magneticHeading == nil {
@@ -70,9 +70,9 @@ package struct HeadingChooser {
             compassHeard = now.uptime
             if sourcesAlternate, isFresh(gyroHeard, at: now.uptime) { return nil }
         }
-        receiverHeard = now.uptime
         var heading = Heading(timestamp: now.wall, source: .receiver)
         (heading.magneticHeading, heading.trueHeading) = (reported.magneticHeading, reported.trueHeading)
+        heading.headingAccuracy = reported.accuracy
         return completed(heading)
     }
 
@@ -82,11 +82,11 @@ package struct HeadingChooser {
 
     package mutating func choose(courseOf fix: Fix) -> Heading? {
         guard !hasReceiverHeading(at: fix.arrival), !hasMagnetometer,
-            let course = fix.location.course, let speed = fix.location.speed, speed >= Self.slowestCourse
+            let course = fix.location.course, let accuracy = CourseRule.headingAccuracy(of: fix.location)
         else { return nil }
         var heading = Heading(timestamp: fix.location.timestamp, source: .course)
         heading.trueHeading = course
-        heading.headingAccuracy = Self.leeway + (Self.velocityError / speed).degrees
+        heading.headingAccuracy = accuracy
         return completed(heading)
     }
 

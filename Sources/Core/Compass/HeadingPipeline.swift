@@ -8,10 +8,13 @@ package struct StoredCalibration: Sendable, Equatable, Codable {
     /// A calibration holds only along the axes in which it was made.
     let mountMatrix: Matrix
     let calibration: Calibration
+    /// Nil if it was made in the units that the driver states, even where those are known to be wrong.
+    var isInTrueUnits: Bool? = true
 
     private enum CodingKeys: String, CodingKey {
         case mountMatrix = "mountMatrix"
         case calibration = "calibration"
+        case isInTrueUnits = "isInTrueUnits"
     }
 
     package var isValid: Bool { calibration.radius > 0 && calibration.matrix.determinant != 0 }
@@ -40,6 +43,8 @@ package struct HeadingPipeline {
     private var compass = MagneticCompass()
     private var sensorProblem: String?
     private var disturbance: String?
+    private var doubtOfGravity: String?
+    private var hasWarnedOfGravity = false
     private var storedPlace: Coordinate?
     private var hasWarnedOfExpiry = false
 
@@ -61,7 +66,9 @@ package struct HeadingPipeline {
     package var problem: String? { sensorProblem ?? (isCalibrating ? "the compass is being calibrated" : disturbance) }
 
     package var status: CompassStatus? {
-        let notes = [problem].compactMap(\.self) + (sensor?.notes ?? []) + (chooser.isModelExpired ? [Self.expiry] : [])
+        let notes =
+            [problem, doubtOfGravity].compactMap(\.self) + (sensor?.notes ?? [])
+            + (chooser.isModelExpired ? [Self.expiry] : [])
         guard sensor != nil || !notes.isEmpty else { return nil }
         return CompassStatus(
             sensor: sensor?.identity, accelerometer: sensor?.accelerometer,
@@ -79,7 +86,11 @@ package struct HeadingPipeline {
     package mutating func setSensor(_ new: SensorDescription?, problem: String?, stored: (String) -> StoredCalibration?)
     {
         let isOther = new?.identity != sensor?.identity || new?.matrix != sensor?.matrix
+        let accelerometerMatrix = sensor?.accelerometerMatrix
         (sensor, sensorProblem) = (new, problem)
+        if isOther || new?.accelerometerMatrix != accelerometerMatrix {
+            (doubtOfGravity, hasWarnedOfGravity) = (nil, false)
+        }
         if isOther { use(new.flatMap { stored($0.identity) }) }
         if new == nil || problem != nil { chooser.hasMagnetometer = false }
     }
@@ -93,7 +104,9 @@ package struct HeadingPipeline {
 
     package mutating func use(_ stored: StoredCalibration?) {
         let angle = compass.mountingAngle
-        compass = MagneticCompass(calibration: stored?.mountMatrix == sensor?.matrix ? stored?.calibration : nil)
+        let scale = stored?.isInTrueUnits == nil ? sensor?.scaleCorrection ?? 1 : 1
+        let calibration = stored?.mountMatrix == sensor?.matrix ? stored?.calibration : nil
+        compass = MagneticCompass(calibration: calibration?.scaled(by: scale))
         (compass.mountingAngle, disturbance) = (angle, nil)
     }
 
@@ -118,7 +131,7 @@ package struct HeadingPipeline {
     }
 
     package mutating func receive(_ reading: SensorReading, now: Now, to outputs: inout [Output]) {
-        let (earth, before) = (chooser.earthField(), disturbance)
+        let (earth, before) = (chooser.earthField(), (disturbance, doubtOfGravity))
         let verdict: MagneticCompass.Verdict
         switch reading {
         case .hub(let degrees, let isTrue, let isTiltCompensated):
@@ -137,10 +150,22 @@ package struct HeadingPipeline {
             }
         case .disturbed(let reason):
             (disturbance, chooser.hasMagnetometer) = (disturbance ?? reason, false)
+        case .mirrored:
+            (disturbance, chooser.hasMagnetometer) = (disturbance ?? gravityExplanation, false)
         case .undecided:
             break
         }
-        if disturbance != before { outputs.append(.changed) }
+        doubtOfGravity = compass.gravity == .doubtful ? doubtOfGravity ?? gravityExplanation : nil
+        guard (disturbance, doubtOfGravity) != before else { return }
+        if !hasWarnedOfGravity, let warning = verdict == .mirrored ? disturbance : doubtOfGravity {
+            hasWarnedOfGravity = true
+            outputs.append(.warning(warning))
+        }
+        outputs.append(.changed)
+    }
+
+    private var gravityExplanation: String? {
+        compass.gravity.explanation(matrix: sensor?.accelerometerMatrix ?? .identity)
     }
 
     /// A calibration made before any fix belongs to the first place that becomes known.

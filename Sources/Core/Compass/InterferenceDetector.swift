@@ -51,16 +51,18 @@ struct InterferenceDetector {
         }
     }
 
+    static let wrongDip = "the field's dip is not the Earth's"
+
     private var baseline: Baseline?
 
     /// Nil if the field is normal.
-    static func problem(
+    private static func problem(
         about field: Attitude, strength: Double, dip: Double?, tolerance: (strength: Double, dip: Double)
     ) -> String? {
         if abs(field.strength / strength - 1) > tolerance.strength {
             return "the field is too \(field.strength > strength ? "strong" : "weak")"
         }
-        return dip.flatMap { abs(field.dip - $0) > tolerance.dip ? "the field's dip is not the Earth's" : nil }
+        return dip.flatMap { abs(field.dip - $0) > tolerance.dip ? wrongDip : nil }
     }
 
     mutating func problem(aboutUncalibrated field: Attitude, up: Vector, earth: MagneticField?, now: Uptime)

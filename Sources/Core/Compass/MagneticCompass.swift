@@ -8,6 +8,8 @@ package struct MagneticCompass {
     package enum Verdict: Equatable {
         case heading(Heading)
         case disturbed(String)
+        /// The accelerometer's sign seems reversed, so the heading would be mirrored.
+        case mirrored
         /// Too early to say either.
         case undecided
     }
@@ -16,12 +18,14 @@ package struct MagneticCompass {
     private static let settlingTime = 0.25
     /// Below this share of the field, its horizontal part has no direction.
     private static let leastHorizontalShare = 1e-6
-    /// The share by which a calibrated field's strength may be off before it counts as disturbed.
-    private static let strengthTolerance = 0.15
-    /// Degrees by which its dip may be off.
+    /// Within this share of the calibrated strength, a field whose dip is reversed is not blamed on a magnet.
+    private static let trustedStrength = 0.2
+    /// Degrees by which a calibrated field's dip may be off before it counts as disturbed.
     private static let dipTolerance = 8.0
     /// The same without an accelerometer, when the board is only assumed to be level.
     private static let levelDipTolerance = 15.0
+    /// Degrees by which steel nearby may have turned the dip during calibration. More than that is a wrong axis.
+    private static let largestLocalDip = 45.0
     /// Degrees of tilt away from a level calibration that double the tolerances.
     private static let tiltPerTolerance = 20.0
 
@@ -31,6 +35,8 @@ package struct MagneticCompass {
     /// Degrees of error in the tilt with an accelerometer at rest, and without one.
     private static let measuredTiltError = 0.5
     private static let unmeasuredTiltError = 3.0
+    /// The same while the accelerometer cannot be read: a boat's heel under sail.
+    private static let lostTiltError = 15.0
     /// Degrees of noise in the heading of a level sensor.
     private static let noise = 0.5
     /// The least horizontal length that the unit y axis is taken to have.
@@ -45,7 +51,7 @@ package struct MagneticCompass {
     /// Ratios of the measured strength to the model's that iron can explain.
     private static let plausibleScales = 0.2...5
     /// In m/s².
-    private static let gravity = 9.81
+    private static let standardGravity = 9.81
     /// An acceleration whose ratio to gravity is between this and its inverse counts as rest.
     private static let steadyShare = 0.98
     /// The horizontal fields, in µT, below which NOAA calls a compass degraded and unreliable.
@@ -57,7 +63,14 @@ package struct MagneticCompass {
     package var calibration: Calibration?
     /// Degrees that the vehicle's bow lies clockwise of the board's y axis.
     package var mountingAngle = 0.0
-    private var smoother = HeadingSmoother()
+    /// As of the last sample.
+    package private(set) var gravity = GravityCheck.fine
+    private var smoother = DirectionSmoother(samplesInTurn: 2)
+    /// A tilt that lags turns the heading by twice as much, so only the newest sample stands for a roll.
+    private var upSmoother = DirectionSmoother(samplesInTurn: 1)
+    /// After that, a dip that reverses is a magnet's doing.
+    private var hasHadRightDip = false
+    private var strength = StrengthTracker()
     private var interference = InterferenceDetector()
     private var disturbance: (began: Uptime, lastSeen: Uptime)?
     /// The most that an uncalibrated field has differed from the model's, as a share of the horizontal field.
@@ -66,12 +79,17 @@ package struct MagneticCompass {
     package init(calibration: Calibration? = nil) { self.calibration = calibration }
 
     package mutating func read(_ sample: CompassSample, earth: MagneticField?, now: Now) -> Verdict {
+        guard sample.feelsGravity else { return .undecided }
         let mounting = Matrix(turning: mountingAngle)
-        let (field, up) = (mounting * (calibration?.correct(sample.field) ?? sample.field), mounting * sample.up)
+        let field = mounting * (calibration?.correct(sample.field) ?? sample.field)
+        let up = mounting * (sample.acceleration.map { upSmoother.smooth($0, now: now.uptime).unit } ?? .up)
         let attitude = Attitude(field: field, up: up)
-        if let problem = problem(about: attitude, sample, earth: earth, now: now.uptime) {
+        gravity = GravityCheck(sample, dip: attitude.dip, earth: earth, isFieldTrusted: trusts(attitude, earth: earth))
+        let problem = problem(about: attitude, sample, earth: earth, now: now.uptime)
+        if problem != nil || gravity == .reversed {
             disturbance = (disturbance?.began ?? now.uptime, now.uptime)
             guard let began = disturbance?.began, now.uptime - began >= Self.settlingTime else { return .undecided }
+            guard let problem, gravity != .reversed else { return .mirrored }
             let tilt = sample.acceleration == nil ? ", and keep it level" : ""
             return .disturbed(
                 "magnetic interference: \(problem); move magnets and iron away from the sensor\(tilt), or run `locationctl calibrate`"
@@ -83,8 +101,9 @@ package struct MagneticCompass {
             return .undecided
         }
         disturbance = nil
+        if earth != nil, sample.acceleration != nil, gravity == .fine { hasHadRightDip = true }
         var heading = Heading(timestamp: now.wall, source: .magnetometer)
-        let smoothed = smoother.smooth(attitude.magneticHeading, now: now.uptime)
+        let smoothed = smoother.smooth(degrees: attitude.magneticHeading, now: now.uptime)
         heading.magneticHeading = smoothed
         // In a turn the smoothed heading lags behind.
         let lag = abs((smoothed - attitude.magneticHeading).signedDegrees)
@@ -99,7 +118,7 @@ package struct MagneticCompass {
         hubHeading degrees: Double, isTrue: Bool, isTiltCompensated: Bool, earth: MagneticField?, now: Now
     ) -> Heading {
         var heading = Heading(timestamp: now.wall, source: .magnetometer)
-        let smoothed = smoother.smooth(degrees + mountingAngle, now: now.uptime)
+        let smoothed = smoother.smooth(degrees: degrees + mountingAngle, now: now.uptime)
         if isTrue { heading.trueHeading = smoothed } else { heading.magneticHeading = smoothed }
         heading.headingAccuracy = max(
             isTiltCompensated ? Self.compensatedHubError : Self.uncompensatedHubError, Self.polarError(earth))
@@ -120,12 +139,19 @@ package struct MagneticCompass {
         let slack = 1 + (calibration.axis.map { sample.up.angle(to: $0) / Self.tiltPerTolerance } ?? 0)
         let dipTolerance =
             sample.acceleration == nil ? Self.levelDipTolerance : Self.dipTolerance * slack + Self.swayAngle(sample)
-        let problems = [0, earth == nil ? 0 : calibration.localDip].map { anomaly in
-            InterferenceDetector.problem(
-                about: attitude, strength: expected.strength, dip: expected.dip.map { $0 + anomaly },
-                tolerance: (Self.strengthTolerance * slack, dipTolerance))
+        let localDip = earth != nil && abs(calibration.localDip) <= Self.largestLocalDip ? calibration.localDip : 0
+        let isDipNormal = [0, localDip].contains { anomaly in
+            expected.dip.map { abs(attitude.dip - $0 - anomaly) <= dipTolerance } ?? true
         }
-        return problems.contains(nil) ? nil : problems[0]
+        let share = 1 + (attitude.strength / expected.strength - 1) / slack
+        return strength.problem(about: share, isOtherwiseNormal: isDipNormal, now: now)
+            ?? (isDipNormal ? nil : InterferenceDetector.wrongDip)
+    }
+
+    /// A level calibration takes the vertical field from the model, so only a tumbled one can contradict it.
+    private func trusts(_ attitude: Attitude, earth: MagneticField?) -> Bool {
+        guard let calibration, !calibration.isLevel, !hasHadRightDip else { return false }
+        return abs(attitude.strength / calibration.expected(in: earth).strength - 1) <= Self.trustedStrength
     }
 
     /// The 68% bound in degrees. Each error is taken as a stray field at right angles to the horizontal one, where it
@@ -134,8 +160,8 @@ package struct MagneticCompass {
         -> Double
     {
         let steepness = earth.map { tan(abs($0.dip).radians) } ?? abs(attitude.vertical) / attitude.horizontal
-        var tilt =
-            sample.acceleration == nil ? Self.unmeasuredTiltError : Self.measuredTiltError + Self.swayAngle(sample) / 2
+        let unmeasured = sample.hasLostGravity ? Self.lostTiltError : Self.unmeasuredTiltError
+        var tilt = sample.acceleration == nil ? unmeasured : Self.measuredTiltError + Self.swayAngle(sample) / 2
         var iron: Double
         if let calibration {
             let expected = calibration.expected(in: earth)
@@ -169,7 +195,7 @@ package struct MagneticCompass {
     /// Degrees by which sideways acceleration may have turned "up", judging by how far the total is from gravity.
     private static func swayAngle(_ sample: CompassSample) -> Double {
         guard let size = sample.acceleration?.length else { return 0 }
-        return acos(min(size / gravity, gravity / size, steadyShare) / steadyShare).degrees
+        return acos(min(size / standardGravity, standardGravity / size, steadyShare) / steadyShare).degrees
     }
 
     /// The least error of a heading near the magnetic poles, in degrees.

@@ -41,10 +41,12 @@ extension [Double] {
     var rootMeanSquare: Double { rootSumSquare / Double(count).squareRoot() }
 }
 
-package struct Matrix: Sendable, Equatable, Codable {
+package struct Matrix: Sendable, Equatable, Codable, CustomStringConvertible {
     /// Bounds on a mount matrix, far outside those of a rotation, whose entries and determinant are at most 1.
     private static let largestEntry = 1e3
     private static let leastDeterminant = 1e-3
+    /// How far a rotation's rows may be from unit vectors at right angles. It allows for sines with two decimals.
+    private static let rotationTolerance = 0.03
 
     var x: Vector
     var y: Vector
@@ -83,6 +85,18 @@ package struct Matrix: Sendable, Equatable, Codable {
 
     private init(_ numbers: [Double]) {
         self.init(rows: Vector(numbers[0..<3]), Vector(numbers[3..<6]), Vector(numbers[6..<9]))
+    }
+
+    /// In the kernel's form.
+    package var description: String {
+        [x, y, z].map { row in
+            row.indices.map { Int(exactly: row[$0])?.description ?? row[$0].description }.joined(separator: ", ")
+        }.joined(separator: "; ")
+    }
+
+    /// Whether it only turns, and neither mirrors nor stretches.
+    package var isRotation: Bool {
+        [x.length - 1, y.length - 1, x.dot(y), (x.cross(y) - z).length].allSatisfy { abs($0) < Self.rotationTolerance }
     }
 
     var determinant: Double { x.dot(y.cross(z)) }

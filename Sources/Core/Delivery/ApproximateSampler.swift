@@ -10,7 +10,7 @@ import Positioning
 package struct ApproximateSampler {
     /// In seconds and in metres.
     package static let period = 900.0
-    static let cellSize = 3000.0
+    package static let cellSize = 3000.0
     private static let metresFromPoleToPole = 20_004_000.0
     private static let rows = (metresFromPoleToPole / cellSize).rounded()
 
@@ -20,14 +20,25 @@ package struct ApproximateSampler {
 
     package mutating func sample(_ fix: Fix) -> Fix? {
         let time = fix.location.timestamp
-        let slot = Timestamp(milliseconds: time.milliseconds - Int64(time.millisecondOfDay % Int(Self.period * 1000)))
+        let slot = Self.slot(of: time)
         // A clock that steps back and forth must not buy more samples.
         if let last, slot == last.slot || (slot < last.slot && fix.arrival - last.taken < Self.period) { return nil }
         let continuesPath = last.map { slot > $0.slot } ?? false
         last = (slot, fix.arrival)
-        var location = Location(timestamp: slot, coordinate: Self.cellCenter(of: fix.location.coordinate))
-        location.horizontalAccuracy = Self.cellSize
-        return Fix(location: location, arrival: fix.arrival + (slot - time), continuesPath: continuesPath)
+        return Fix(
+            location: Self.coarsened(fix.location), arrival: fix.arrival + (slot - time), continuesPath: continuesPath)
+    }
+
+    package static func coarsened(_ exact: Location) -> Location {
+        var location = Location(timestamp: slot(of: exact.timestamp), coordinate: cellCenter(of: exact.coordinate))
+        location.horizontalAccuracy = (exact.assumedAccuracy / cellSize).rounded(.up) * cellSize
+        location.age = exact.age.map { $0 + (exact.timestamp - location.timestamp) }
+        location.cached = exact.cached
+        return location
+    }
+
+    private static func slot(of time: Timestamp) -> Timestamp {
+        Timestamp(milliseconds: time.milliseconds - Int64(time.millisecondOfDay % Int(period * 1000)))
     }
 
     private static func cellCenter(of place: Coordinate) -> Coordinate {

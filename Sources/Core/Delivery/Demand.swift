@@ -1,4 +1,6 @@
+import LocationProtocol
 import LocationSupport
+import Positioning
 
 /// What is asked of the sources. It is worked out afresh after each request and each callback.
 package struct Demand: Equatable {
@@ -9,12 +11,34 @@ package struct Demand: Equatable {
     package var hasRegionSubscribers = false
     /// A subscriber to any other topic but `status`, `alarm` and `proximity`, or a request that waits for a fix.
     package var hasOtherListeners = false
+    /// The metres that the most demanding of those asks for; 0 is the best that there is.
+    package var desiredAccuracy = 0.0
+    /// Since when the oldest request has been waiting.
+    package var waitingSince: Uptime?
 
     package init() {}
 
     /// Whether anybody relies on regions being watched, and so must hear of blindness.
     package var watchesRegions: Bool { isEnabled && (hasWatchedRegions || hasRegionSubscribers) }
     package var needsSources: Bool { watchesRegions || (isEnabled && (keepsSourcesOn || hasOtherListeners)) }
+
+    package var ofProviders: ProviderDemand {
+        let needsBest = watchesRegions || keepsSourcesOn || desiredAccuracy == 0
+        return ProviderDemand(wanted: needsSources, desiredAccuracy: needsSources && !needsBest ? desiredAccuracy : nil)
+    }
+
+    /// When a request has waited so long that the receivers must try, whatever the providers have.
+    package var providersOverdue: Uptime? { waitingSince.map { $0 + ProviderArbiter.answerTime } }
+
+    /// What is left for the receivers, given the accuracy of the providers' fix, and whether one may be about to come.
+    package func ofReceivers(providedAccuracy: Double?, isAwaitingAnswer: Bool, now: Uptime) -> Demand {
+        guard let desired = ofProviders.desiredAccuracy, providersOverdue.map({ now < $0 }) ?? true,
+            isAwaitingAnswer || providedAccuracy ?? .infinity <= desired
+        else { return self }
+        var rest = self
+        rest.hasOtherListeners = false
+        return rest
+    }
 }
 
 /// Runs the sources while they are needed, and for a while after, so that the next client finds a warm fix.
@@ -45,4 +69,7 @@ package struct SourceSchedule {
 
     /// A client that polls is using the sources, even while the last fix will do. Lingering starts anew.
     package mutating func noteUse() { if isRunning { state = .needed } }
+
+    /// The same, for one that was given a provider's fix and wants better. Sources that are closed open for it.
+    package mutating func noteWish() { state = .needed }
 }

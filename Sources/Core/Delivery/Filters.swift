@@ -88,6 +88,7 @@ package struct StatusFilter {
         compared.sources = status.sources?.map { source in
             var source = source
             (source.sentences, source.corruptSentences, source.discardedBytes) = (nil, nil, nil)
+            source.correctionAge = nil
             return source
         }
         defer { last = compared }

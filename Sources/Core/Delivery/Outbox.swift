@@ -18,7 +18,7 @@ package struct Outbox {
             case .satellites: self = .perishable(.satellites)
             case .proximity: self = .perishable(.proximity)
             case .stored, .journal(_, .sequence): self = .journaled
-            case .journal, .status, .calibration, .error, .skipped: self = .event
+            case .journal, .status, .calibration, .demand, .error, .skipped: self = .event
             }
         }
     }

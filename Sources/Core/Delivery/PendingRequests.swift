@@ -10,6 +10,7 @@ package struct PendingRequests<Asker> {
         let asker: Asker
         let user: UInt32
         let desiredAccuracy: Double
+        let start: Uptime
         let deadline: Uptime
         var best: Location?
     }
@@ -21,9 +22,16 @@ package struct PendingRequests<Asker> {
 
     package init() {}
 
+    /// The metres that the most demanding one asks for. One that names none gives 0, for the best.
+    package var desiredAccuracy: Double? {
+        waiters.lazy.map { $0.desiredAccuracy.isFinite ? $0.desiredAccuracy : 0 }.min()
+    }
+
+    package var waitingSince: Uptime? { waiters.first?.start }
+
     /// Returns `recent` if that will do. Otherwise the request waits.
     package mutating func add(
-        _ asker: Asker, user: UInt32, recent: Location?, desiredAccuracy: Double?, until end: Uptime
+        _ asker: Asker, user: UInt32, recent: Location?, desiredAccuracy: Double?, from start: Uptime, until end: Uptime
     ) throws(LocationError) -> Location? {
         let desired = desiredAccuracy ?? .infinity
         if let recent, recent.assumedAccuracy <= desired { return recent }
@@ -33,7 +41,8 @@ package struct PendingRequests<Asker> {
                 "one user may have at most \(Limits.waitingLocationRequests) requests waiting for a fix; subscribe instead"
             )
         }
-        waiters.append(Waiter(asker: asker, user: user, desiredAccuracy: desired, deadline: end, best: recent))
+        waiters.append(
+            Waiter(asker: asker, user: user, desiredAccuracy: desired, start: start, deadline: end, best: recent))
         countByUser[user, default: 0] += 1
         deadline = min(deadline ?? end, end)
         return nil

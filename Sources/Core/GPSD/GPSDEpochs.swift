@@ -1,5 +1,7 @@
+import Glibc
 import LocationModel
 import LocationSupport
+import NMEA
 import Positioning
 
 /// Joins gpsd's reports of one receiver into one for each epoch. gpsd itself may send several TPV for one.
@@ -15,6 +17,12 @@ struct GPSDEpochs {
         static let roundingInHundredths = 0.015
         /// Dilutions that differ by no more than their last decimal are the same.
         static let dilutionTolerance = 0.011
+        /// No sky gives a smaller dilution, so an error that implies one is the receiver's own.
+        static let leastDilution = 0.25
+        /// gpsd derives a speed's error from the positions' errors, which makes it more than this many m/s.
+        static let leastDerivedSpeedError = 2.0
+        /// Likewise a course's, which makes it more than this many times what the speed's error explains.
+        static let leastDerivedCourseMultiple = 3.0
     }
 
     /// In the schedule, GST is part 0, and an epoch's TPVs are parts 1 to `lastFixPart`.
@@ -29,6 +37,9 @@ struct GPSDEpochs {
     /// Fixes without a time that arrive within this of each other are one epoch.
     private static let untimedEpochInSeconds = 0.05
 
+    /// Satellites are held for the end of their epoch, but no longer than this.
+    private static let longestSkyInSeconds = 0.9
+
     var driver: String?
     private var schedule = EpochSchedule()
     private var time: Timestamp?
@@ -41,7 +52,11 @@ struct GPSDEpochs {
     private var zeros = ZeroPositionFilter()
     private var untimedSince: Uptime?
     private var hasTime = false
-    private(set) var isOpen = false
+    private var isOpen = false
+    /// gpsd reports the sky after each system and signal, and lists a satellite once for each of its signals.
+    private var inView: (satellites: [Satellite], since: Uptime)?
+
+    var awaitsSilence: Bool { isOpen || inView != nil }
 
     mutating func add(_ message: GPSDMessage, now: Now, to reports: inout [ReceiverReport]) {
         switch message {
@@ -53,7 +68,8 @@ struct GPSDEpochs {
             if !isOpen { reports.append(.stray(next.coordinate == nil ? .searching : .frozen)) }
             hasTime = hasTime || next.time != nil
             if let earlier = fix { next.fill(from: earlier) }
-            fix = next
+            // When the next epoch has neither a fix nor a time, gpsd 3.25 reports the loss with this one's time.
+            if next.coordinate != nil || fix == nil { fix = next }
             fixCount = min(fixCount + 1, Self.lastFixPart)
             schedule.note(fixCount)
         case .estimate(let value, let stated):
@@ -64,20 +80,36 @@ struct GPSDEpochs {
             _ = enter(stamp, to: &reports)
             estimate = (value, time ?? stamp)
             schedule.note(Self.estimatePart)
-        case .sky(let dilution, let satellites):
+        case .sky(let dilution, let satellites, let used):
             sky = dilution.filling(from: sky)
-            guard !satellites.isEmpty else { return }
-            satellitesUsed = satellites.count(where: \.used)
-            return reports.append(.satellites(satellites))
+            if let inView, now.uptime - inView.since > Self.longestSkyInSeconds { sendSky(to: &reports) }
+            guard !satellites.isEmpty else {
+                // gpsd writes zero while it is still collecting the list.
+                if let used, used > 0 { satellitesUsed = used }
+                return
+            }
+            if inView == nil { inView = ([], now.uptime) }
+            for satellite in satellites { inView?.satellites.merge(satellite) }
+            satellitesUsed = inView?.satellites.count(where: \.used)
+            return
         case .heading(let heading):
             return reports.append(.heading(heading))
-        case .device, .devices, .other:
+        case .device, .devices, .watch, .other:
             return
         }
         if fix != nil, schedule.isWhole { close(to: &reports) }
     }
 
-    mutating func close(to reports: inout [ReceiverReport]) {
+    mutating func pause(to reports: inout [ReceiverReport]) {
+        close(to: &reports)
+        sendSky(to: &reports)
+    }
+
+    private mutating func sendSky(to reports: inout [ReceiverReport]) {
+        if let (satellites, _) = inView.take() { reports.append(.satellites(satellites)) }
+    }
+
+    private mutating func close(to reports: inout [ReceiverReport]) {
         guard isOpen, let time else { return }
         isOpen = false
         guard let fix, let coordinate = fix.coordinate else { return reports.append(.noFix(time)) }
@@ -88,7 +120,9 @@ struct GPSDEpochs {
         location.speed = fix.speed
         location.course = fix.course
         location.satellites = satellitesUsed == 0 ? nil : satellitesUsed
+        if fix.quality >= .differential { location.correctionAge = fix.correctionAge }
         rate(&location, fix: fix)
+        Self.rateMotion(of: &location, fix: fix)
         reports.append(.fix(location))
     }
 
@@ -108,13 +142,23 @@ struct GPSDEpochs {
         var own = estimate.flatMap {
             (0..<Self.estimateLifetimeInSeconds).contains(location.timestamp - $0.time) ? $0.value : nil
         }
-        if own == nil, driver == "u-blox",
-            abs((implied.horizontal ?? 0) - (sky.horizontal ?? 0)) > Errors.dilutionTolerance
-        {
-            own = ErrorEstimate(horizontal: fix.eph, vertical: fix.epv)
-        }
-        location.rate(
-            fix.quality, dilution: isDerived ? implied.filling(from: sky) : sky.filling(from: implied), estimate: own)
+        let isOwn =
+            implied.horizontal.map {
+                $0 < Errors.leastDilution
+                    || (driver == "u-blox" && abs($0 - (sky.horizontal ?? 0)) > Errors.dilutionTolerance)
+            } ?? false
+        if own == nil, isOwn { own = ErrorEstimate(horizontal: fix.eph, vertical: fix.epv) }
+        let dilution = isDerived && !isOwn ? implied.filling(from: sky) : sky
+        location.rate(fix.quality, dilution: dilution.filling(from: implied), estimate: own)
+        location.dilution = dilution.isEmpty ? nil : dilution
+    }
+
+    private static func rateMotion(of location: inout Location, fix: GPSDMessage.Fix) {
+        guard let speed = fix.speed, let error = fix.eps, error < Errors.leastDerivedSpeedError else { return }
+        location.speedAccuracy = error
+        guard fix.course != nil else { return }
+        let limit = Errors.leastDerivedCourseMultiple * atan2(error, speed).degrees
+        location.courseAccuracy = fix.epd?.within(0...min(limit, 180))
     }
 
     /// The system's time, for a receiver that never sends one. Other receivers may omit it in their first reports.
@@ -132,7 +176,7 @@ struct GPSDEpochs {
             let placement = sequence.place(step: Int(stamp.milliseconds - time.milliseconds))
             guard placement == .new else { return placement == .current }
         }
-        close(to: &reports)
+        pause(to: &reports)
         (time, fix, fixCount, isOpen) = (stamp, nil, 0, true)
         schedule.beginEpoch()
         return true
@@ -147,5 +191,8 @@ extension GPSDMessage.Fix {
         course = course ?? earlier.course
         eph = eph ?? earlier.eph
         epv = epv ?? earlier.epv
+        eps = eps ?? earlier.eps
+        epd = epd ?? earlier.epd
+        correctionAge = correctionAge ?? earlier.correctionAge
     }
 }

@@ -15,8 +15,18 @@ package struct Feature: Sendable, Equatable {
     package var properties: [String: String] = [:]
     /// Why its geometry cannot be used.
     package var problem: String?
+    /// True if its `problem` also leaves open which names it has.
+    package var mayStandForAny = false
+    /// The file that a KML `NetworkLink` names. Its `problem` stands unless that file is read in its place.
+    package var link: String?
 
     package init(place: String) { self.place = place }
+
+    /// Bounds the memory that a file can take.
+    package static func check(count: Int, limit: Int) throws(FileFault) {
+        guard count > limit else { return }
+        throw FileFault("it has more than the limit of \(limit) rows or features; split it, and leave out the rest")
+    }
 
     /// Notes a position that is not on the Earth. Longitudes past 180 are how some files cross the antimeridian.
     package mutating func coordinate(longitude: Double, latitude: Double) -> Coordinate {

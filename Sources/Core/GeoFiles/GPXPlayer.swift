@@ -1,6 +1,7 @@
 import Geodesy
 import LocationModel
 import LocationSupport
+import Positioning
 
 /// Turns a GPX file into simulated fixes: its tracks, else its routes, else its waypoints.
 ///
@@ -18,7 +19,7 @@ package final class GPXPlayer {
     /// Values outside these ranges are ignored. Altitudes are in metres, and speeds in m/s.
     private static let altitudes = -1e5...1e8
     private static let speeds = 0...1e5
-    private static let hdops = 1e-3...1e6
+    private static let dilutions = 1e-3...1e6
 
     private var reader = GPXReader()
     private var playing = GPXPoint.Kind.track
@@ -61,8 +62,12 @@ package final class GPXPlayer {
             coordinate: try point.coordinate.get())
         location.quality = .simulated
         location.altitude = point.number("ele", in: Self.altitudes)
-        location.horizontalAccuracy =
-            point.number("hdop", in: Self.hdops).map { $0 * Self.metresPerHDOP } ?? Self.accuracy
+        let dilution = Dilution(
+            horizontal: point.number("hdop", in: Self.dilutions), vertical: point.number("vdop", in: Self.dilutions),
+            position: point.number("pdop", in: Self.dilutions))
+        location.dilution = dilution.isEmpty ? nil : dilution
+        location.horizontalAccuracy = dilution.horizontal.map { $0 * Self.metresPerHDOP } ?? Self.accuracy
+        location.correctionAge = point.number("ageofdgpsdata", in: Plausible.correctionAgeInSeconds)
         location.speed = point.number("speed", in: Self.speeds)
         location.course = point.number("course", in: -360...360)?.compassDegrees
         location.satellites = point.values["sat"].flatMap { UInt8($0) }.map(Int.init)

@@ -1,8 +1,10 @@
 import LocationModel
+import LocationSupport
 
 /// Reads the placemarks of a KML document.
 package final class KMLReader {
     private let xml: XMLReader
+    private let limit: Int
     private var features: [Feature] = []
     private var feature: Feature?
     private var outline: [Coordinate] = []
@@ -12,11 +14,11 @@ package final class KMLReader {
     private var styleName = ""
     private var pair: [String: String] = [:]
 
-    private init(size: Int) { xml = XMLReader(longestText: size) }
+    private init(size: Int, limit: Int) { (xml, self.limit) = (XMLReader(longestText: size), limit) }
 
-    package static func features(in bytes: [UInt8]) throws(FileFault) -> [Feature] {
+    package static func features(in bytes: [UInt8], limit: Int) throws(FileFault) -> [Feature] {
         // One byte in the file's own encoding can become up to three in UTF-8.
-        let reader = KMLReader(size: 3 * bytes.count)
+        let reader = KMLReader(size: 3 * bytes.count, limit: limit)
         let fault: FileFault? = bytes.withUnsafeBufferPointer { whole in
             do throws(FileFault) {
                 for piece in [whole, nil] { try reader.xml.consume(piece, reader.handle) }
@@ -35,6 +37,11 @@ package final class KMLReader {
             throw FileFault(line: xml.line, "this XML is neither KML nor GPX; convert it, for example with ogr2ogr")
         case .start("placemark", _):
             feature = Feature(place: "line \(xml.line)")
+        case .end("href", let text) where xml.ancestors.dropLast().last == "networklink":
+            var link = Feature(place: "line \(xml.line)")
+            (link.link, link.mayStandForAny) = (text, true)
+            link.problem = "it is only a link to \(text.quoted), which is not followed; save that file and use it"
+            try add(link)
         case .start("polygon", _):
             (outline, holes) = ([], [])
         case .start("track", _):
@@ -54,7 +61,7 @@ package final class KMLReader {
             if pair["key"] == "normal", let url = pair["styleurl"] { styles.alias(styleName, to: url) }
             pair = [:]
         case .end("placemark", _):
-            if let finished = feature.take() { features.append(finished) }
+            if let finished = feature.take() { try add(finished) }
         case .end("polygon", _):
             feature?.addPolygon([outline] + holes)
         case .end("coordinates", let text):
@@ -64,6 +71,9 @@ package final class KMLReader {
             if let last = feature?.lines.indices.last { feature?.lines[last] += point }
         case .end("name", let text) where xml.ancestors.last == "placemark":
             feature?.name = text
+        case .end("displayname", let text) where dataName == "radius":
+            // It may name the unit.
+            if text.lowercased().hasPrefix("radius") { dataName = text.lowercased() }
         case .end(let name, let text) where name == "value" || name == "simpledata":
             if let key = dataName.take() { feature?.properties[key] = text }
         case .end(let name, let text) where xml.ancestors.last == "placemark" && !text.isEmpty:
@@ -71,6 +81,11 @@ package final class KMLReader {
         default:
             break
         }
+    }
+
+    private func add(_ finished: Feature) throws(FileFault) {
+        features.append(finished)
+        try Feature.check(count: features.count, limit: limit)
     }
 
     private func addGeometry(_ positions: [Coordinate]) {

@@ -64,6 +64,7 @@ final class XMLReader {
         while !hasStarted, let first = rest.first {
             hasStarted = ![0x09, 0x0A, 0x0D, 0x20].contains(first)
             if !hasStarted { leadingLines += rest.removeFirst() == 0x0A ? 1 : 0 }
+            if hasStarted, Self.declaresUnicode(rest) { locationd_xml_use_utf8(parser) }
         }
         bytesSinceEvent += rest.count
         let piece = UnsafeBufferPointer(rebasing: rest)
@@ -79,6 +80,12 @@ final class XMLReader {
         guard bytesSinceEvent <= longestText else {
             throw FileFault(line: line, "one element is longer than the limit of \(longestText) bytes")
         }
+    }
+
+    /// .NET declares UTF-16 and saves UTF-8. A declaration that reads as ASCII cannot be in UTF-16.
+    private static func declaresUnicode(_ start: some Collection<UInt8>) -> Bool {
+        let declaration = String(decoding: start.prefix(128).prefix { $0 != UInt8(ascii: ">") }, as: UTF8.self)
+        return declaration.firstRange(of: "<?xml") != nil && declaration.lowercased().firstRange(of: "utf") != nil
     }
 
     private static func owner(_ context: UnsafeMutableRawPointer?) -> XMLReader? {
@@ -120,4 +127,17 @@ final class XMLReader {
         fault = fault ?? found
         locationd_xml_stop(parser)
     }
+}
+
+/// The name of a document's outermost element. Nil if the XML breaks before that.
+package func rootElement(of bytes: [UInt8]) -> String? {
+    let reader = XMLReader(longestText: bytes.count)
+    var root: String?
+    bytes.withUnsafeBufferPointer { whole in
+        try? reader.consume(whole) { event throws(FileFault) in
+            if case .start(let name, _) = event { root = name }
+            throw FileFault("the rest is not needed")
+        }
+    }
+    return root
 }

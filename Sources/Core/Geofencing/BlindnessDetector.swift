@@ -60,6 +60,10 @@ package struct BlindnessDetector {
         }
     }
 
+    package mutating func noteIgnoredEstimate() {
+        fixProblem = "the position comes only from Wi-Fi or a cell, which does not count while an alarm is set"
+    }
+
     /// An old blindness stands again as soon as the source is known to fail. A new one always waits for the deadline.
     package mutating func becomesBlind(now: Uptime, hasSourceFailed: Bool) -> Bool {
         guard let deadline, now >= deadline || (state == .wasBlind && hasSourceFailed) else { return false }

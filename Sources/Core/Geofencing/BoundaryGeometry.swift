@@ -19,6 +19,8 @@ struct BoundaryGeometry {
     /// But never at less than this share of the stated accuracy, nor at more than this many metres below it.
     private static let leastAccuracyShare = 0.3
     private static let mostAccuracyRelief = 10.0
+    /// For an estimate that least share is this one.
+    private static let leastEstimateShare = 1.5
     /// Metres from the boundary within which a depth is always exact, besides the margin.
     private static let leastLimit = 150.0
     /// Metres beyond which an error cannot be traced back, since bearings turn along the way.
@@ -55,6 +57,7 @@ struct BoundaryGeometry {
 
     private static func usualMargin(at step: Step, for region: Region) -> Double {
         let accuracy = step.fix.accuracy
+        guard step.fix.origin != .estimate else { return (region.margin ?? 0) + step.fix.leeway }
         guard step.isUsable else { return max(region.margin ?? 0, wideMultiple * accuracy) }
         if let margin = region.margin { return margin }
         guard region.confirmTime != nil else {
@@ -71,6 +74,9 @@ struct BoundaryGeometry {
     private func margin(atMost enough: Double) -> Double {
         let stated = step.statedAccuracy
         guard region.margin == nil, stated <= Usability.worstAccuracy else { return usualMargin }
+        guard step.fix.origin != .estimate else {
+            return step.mayBeUnmoved ? usualMargin : min(usualMargin, max(enough, Self.leastEstimateShare * stated))
+        }
         return min(usualMargin, max(enough, Self.leastAccuracyShare * stated, stated - Self.mostAccuracyRelief))
     }
 
@@ -111,7 +117,10 @@ struct BoundaryGeometry {
     /// A fraction of the leg that lies deep on the other side, even if the way was not straight and a reflection has
     /// moved it.
     var deepPoint: Double? {
-        guard let leg = step.leg, !leg.isJump, past + leg.path.distance > 0 else { return nil }
+        // Estimates hop about, and the line between two of them is no path.
+        guard let leg = step.leg, !leg.isJump, step.fix.origin != .estimate, past + leg.path.distance > 0 else {
+            return nil
+        }
         // Coming out somewhere else is evidence too, so a small region or hole asks for less depth than for a stay.
         let needed = max(margin(atMost: Self.passShare * otherSideDepth), Self.leastDepth)
         if past >= needed, past(without: step.reflection) >= needed { return 1 }

@@ -31,7 +31,3 @@ struct Box: Sendable {
         return abs(((low.x + high.x - other.low.x - other.high.x) / 2).signedDegrees) <= (size.x + other.size.x) / 2
     }
 }
-
-extension Coordinate {
-    var planar: SIMD2<Double> { SIMD2(longitude, latitude) }
-}

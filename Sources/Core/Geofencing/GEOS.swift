@@ -1,7 +1,5 @@
 import CGEOS
-
-/// Rings of longitude (x) and latitude (y): an outline, then its holes.
-typealias PlanarPolygon = [[SIMD2<Double>]]
+import LocationSupport
 
 /// A planar area in GEOS. It may move between threads, but only one may use it at a time.
 final class GEOSArea {
@@ -38,6 +36,13 @@ final class GEOSArea {
 
     /// Keeps all that any outline encloses, less the holes.
     func repair() -> Bool { replace(with: locationd_geos_repaired(context, geometry)) }
+
+    /// Keeps what lies between two meridians.
+    func clip(west: Double, east: Double) -> Bool {
+        guard let band = GEOSGeom_createRectangle_r(context, west, -90, east, 90) else { return false }
+        defer { GEOSGeom_destroy_r(context, band) }
+        return replace(with: GEOSIntersection_r(context, geometry, band))
+    }
 
     /// In square degrees.
     var area: Double {

@@ -1,5 +1,6 @@
 import Geodesy
 import LocationModel
+import LocationSupport
 
 /// Polygons on the globe. After it is made, only one thread may use it.
 package final class PolygonBoundary: @unchecked Sendable {

@@ -1,5 +1,5 @@
 /// Something that is wrong with a region until a person has heard of it.
-public struct Alarm: Sendable, Equatable, Codable {
+public struct Alarm: Sendable, Hashable, Codable {
     public struct Cause: ProtocolWord {
         public let rawValue: String
         public init(rawValue: String) { self.rawValue = rawValue }
@@ -27,14 +27,14 @@ public struct Alarm: Sendable, Equatable, Codable {
     /// When it came into this state.
     public var timestamp: Timestamp
 
-    package init(identifier: String, cause: Cause, state: State, reason: String?, timestamp: Timestamp) {
+    public init(identifier: String, cause: Cause, state: State, reason: String? = nil, timestamp: Timestamp) {
         (self.identifier, self.cause, self.state) = (identifier, cause, state)
         (self.reason, self.timestamp) = (reason, timestamp)
     }
 }
 
 /// A change in an alarm.
-public struct AlarmEvent: Sendable, Equatable, Codable {
+public struct AlarmEvent: Sendable, Hashable, Codable {
     public struct Kind: ProtocolWord {
         public let rawValue: String
         public init(rawValue: String) { self.rawValue = rawValue }
@@ -56,8 +56,12 @@ public struct AlarmEvent: Sendable, Equatable, Codable {
     /// False if the event could not be stored in time. It may then come again.
     public var durable: Bool?
 
-    package init(_ event: Kind, of alarm: Alarm) {
+    public init(_ event: Kind, of alarm: Alarm) {
         (self.event, identifier, cause) = (event, alarm.identifier, alarm.cause)
         (reason, timestamp) = (alarm.reason, alarm.timestamp)
     }
+}
+
+extension Alarm: Identifiable {
+    public var id: String { identifier }
 }

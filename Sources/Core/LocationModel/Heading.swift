@@ -1,5 +1,5 @@
 /// Where the device points, in degrees clockwise from north.
-public struct Heading: Sendable, Equatable, Codable {
+public struct Heading: Sendable, Hashable, Codable {
     public struct Source: ProtocolWord {
         public let rawValue: String
         public init(rawValue: String) { self.rawValue = rawValue }

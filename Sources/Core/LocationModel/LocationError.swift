@@ -1,5 +1,7 @@
+import FoundationEssentials
+
 /// A refused request, or the reason why a subscription hears nothing.
-public struct LocationError: Error, Sendable, Equatable, Codable, CustomStringConvertible {
+public struct LocationError: Error, Sendable, Hashable, Codable, CustomStringConvertible {
     public struct Code: ProtocolWord {
         public let rawValue: String
         public init(rawValue: String) { self.rawValue = rawValue }
@@ -14,6 +16,7 @@ public struct LocationError: Error, Sendable, Equatable, Codable, CustomStringCo
         public static let regionMonitoringDenied = Self(rawValue: "regionMonitoringDenied")
         public static let regionMonitoringFailure = Self(rawValue: "regionMonitoringFailure")
         public static let historyFailure = Self(rawValue: "historyFailure")
+        public static let correctionFailure = Self(rawValue: "correctionFailure")
         public static let network = Self(rawValue: "network")
     }
 
@@ -23,11 +26,15 @@ public struct LocationError: Error, Sendable, Equatable, Codable, CustomStringCo
     /// With `accuracyNotReached`, the best fix there was.
     public var location: Location?
 
-    package init(_ code: Code, _ message: String, location: Location? = nil) {
+    public init(_ code: Code, _ message: String, location: Location? = nil) {
         self.code = code
         self.message = message
         self.location = location
     }
 
     public var description: String { message }
+}
+
+extension LocationError: LocalizedError {
+    public var errorDescription: String? { message }
 }

@@ -1,5 +1,5 @@
 /// A place and its address. What is unknown is nil.
-public struct Placemark: Sendable, Equatable, Decodable {
+public struct Placemark: Sendable, Hashable, Codable {
     /// Where an answer comes from.
     public struct Provider: ProtocolWord {
         public let rawValue: String
@@ -11,52 +11,61 @@ public struct Placemark: Sendable, Equatable, Decodable {
     }
 
     /// A circle that roughly holds the place.
-    public struct Circle: Sendable, Equatable, Decodable {
+    public struct Circle: Sendable, Hashable, Codable {
         package let latitude, longitude: Double
         /// Metres.
         public let radius: Double
 
-        package init(center: Coordinate, radius: Double) {
+        public init(center: Coordinate, radius: Double) {
             (latitude, longitude, self.radius) = (center.latitude, center.longitude, radius)
         }
 
         public var center: Coordinate { Coordinate(latitude: latitude, longitude: longitude) }
     }
 
-    public package(set) var name: String?
-    public package(set) var latitude: Double
-    public package(set) var longitude: Double
-    /// After reverse geocoding, metres from the given point to the town or address that was found.
-    public package(set) var distance: Double?
+    public var name: String?
+    public var latitude: Double
+    public var longitude: Double
+    /// Metres between the point that was given and the town, address or nearby place that was found.
+    public var distance: Double?
     /// The street.
-    public package(set) var thoroughfare: String?
+    public var thoroughfare: String?
     /// The house number.
-    public package(set) var subThoroughfare: String?
+    public var subThoroughfare: String?
     /// The town.
-    public package(set) var locality: String?
-    public package(set) var subLocality: String?
+    public var locality: String?
+    public var subLocality: String?
     /// The state or province.
-    public package(set) var administrativeArea: String?
-    public package(set) var subAdministrativeArea: String?
-    public package(set) var postalCode: String?
-    public package(set) var isoCountryCode: String?
-    public package(set) var country: String?
+    public var administrativeArea: String?
+    public var subAdministrativeArea: String?
+    public var postalCode: String?
+    public var isoCountryCode: String?
+    public var country: String?
     /// An IANA name, such as `Australia/Perth`.
-    public package(set) var timeZone: String?
-    public package(set) var inlandWater: String?
-    public package(set) var ocean: String?
-    public package(set) var areasOfInterest: [String]?
-    public package(set) var region: Circle?
+    public var timeZone: String?
+    public var inlandWater: String?
+    public var ocean: String?
+    public var areasOfInterest: [String]?
+    public var region: Circle?
     /// On one line, in the country's order.
-    public package(set) var formattedAddress: String?
-    public package(set) var provider: Provider
+    public var formattedAddress: String?
+    /// The part of the query that was not found, such as a street. This place is then only the town.
+    public var unmatched: String?
+    /// For a state or a country from the gazetteer: the town whose centre stands for it.
+    public var largestTown: String?
+    public var provider: Provider
     /// The credit that must be shown with the data.
-    public package(set) var attribution: String
+    public var attribution: String
 
     package init(at point: Coordinate, provider: Provider, attribution: String) {
         (latitude, longitude) = (point.latitude, point.longitude)
         self.provider = provider
         self.attribution = attribution
+    }
+
+    public init(name: String?, coordinate: Coordinate) {
+        self.init(at: coordinate, provider: .offline, attribution: "")
+        self.name = name
     }
 
     public var coordinate: Coordinate { Coordinate(latitude: latitude, longitude: longitude) }

@@ -1,5 +1,5 @@
 /// Where the receiver is in relation to one region. Before the first fix it has no numbers.
-public struct Proximity: Sendable, Equatable, Codable {
+public struct Proximity: Sendable, Hashable, Codable {
     public var identifier: String
     public var state: Region.State
     /// True while the region cannot be watched, so that the rest may be stale or wrong.
@@ -16,7 +16,11 @@ public struct Proximity: Sendable, Equatable, Codable {
     public var distance: Double?
     public var bearing: Double?
 
-    package init(identifier: String, state: Region.State) {
+    public init(identifier: String, state: Region.State) {
         (self.identifier, self.state, blind) = (identifier, state, false)
     }
+}
+
+extension Proximity: Identifiable {
+    public var id: String { identifier }
 }

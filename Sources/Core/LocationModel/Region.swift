@@ -1,5 +1,5 @@
 /// An area whose boundary the daemon watches.
-public struct Region: Sendable, Equatable {
+public struct Region: Sendable, Hashable {
     public struct State: ProtocolWord {
         public let rawValue: String
         public init(rawValue: String) { self.rawValue = rawValue }
@@ -10,9 +10,9 @@ public struct Region: Sendable, Equatable {
     }
 
     /// The state that raises an alarm.
-    public enum AlarmSide: String, Sendable, CaseIterable { case outside, inside }
+    public enum AlarmSide: String, Sendable, CaseIterable, Codable { case outside, inside }
 
-    package enum Shape: Sendable, Equatable {
+    package enum Shape: Sendable, Hashable {
         case circle(center: Coordinate, radius: Double)
         case polygons([Polygon])
     }
@@ -67,9 +67,13 @@ public struct Region: Sendable, Equatable {
 }
 
 /// An outline and its holes. Edges are straight in longitude and latitude.
-public struct Polygon: Sendable, Equatable {
+public struct Polygon: Sendable, Hashable, Codable {
     /// The outline, then the holes. Each ring ends where it starts.
     public var rings: [[Coordinate]]
 
     public init(rings: [[Coordinate]]) { self.rings = rings }
+}
+
+extension Region: Identifiable {
+    public var id: String { identifier }
 }

@@ -1,5 +1,5 @@
 /// A confirmed crossing of a region's boundary, or a stay inside it.
-public struct RegionEvent: Sendable, Equatable, Codable {
+public struct RegionEvent: Sendable, Hashable, Codable {
     public struct Kind: ProtocolWord {
         public let rawValue: String
         public init(rawValue: String) { self.rawValue = rawValue }
@@ -22,7 +22,7 @@ public struct RegionEvent: Sendable, Equatable, Codable {
     /// False if the event could not be stored in time. It may then come again.
     public var durable: Bool?
 
-    package init(event: Kind, identifier: String, timestamp: Timestamp, location: Location, initial: Bool = false) {
+    public init(event: Kind, identifier: String, timestamp: Timestamp, location: Location, initial: Bool = false) {
         self.event = event
         self.identifier = identifier
         self.timestamp = timestamp

@@ -1,5 +1,5 @@
 /// A satellite in view.
-public struct Satellite: Sendable, Equatable, Codable {
+public struct Satellite: Sendable, Hashable, Codable {
     public struct System: ProtocolWord {
         public let rawValue: String
         public init(rawValue: String) { self.rawValue = rawValue }
@@ -23,7 +23,9 @@ public struct Satellite: Sendable, Equatable, Codable {
     public var snr: Double?
     public var used: Bool
 
-    package init(system: System, id: Int, elevation: Double?, azimuth: Double?, snr: Double?, used: Bool) {
+    public init(
+        system: System, id: Int, elevation: Double? = nil, azimuth: Double? = nil, snr: Double? = nil, used: Bool
+    ) {
         self.system = system
         self.id = id
         self.elevation = elevation

@@ -1,5 +1,5 @@
 /// What the daemon can do at the moment.
-public struct Status: Sendable, Equatable, Codable {
+public struct Status: Sendable, Hashable, Codable {
     /// The sources, best first.
     public var sources: [SourceStatus]?
     public var headingAvailable: Bool
@@ -17,8 +17,9 @@ public struct Status: Sendable, Equatable, Codable {
     /// Nil if nothing is recorded and nothing is stored.
     public var history: HistoryStatus?
 
-    package init(
-        sources: [SourceStatus]?, headingAvailable: Bool, locationServicesEnabled: Bool, authorization: Authorization
+    public init(
+        sources: [SourceStatus]? = nil, headingAvailable: Bool = false, locationServicesEnabled: Bool = true,
+        authorization: Authorization
     ) {
         self.sources = sources
         self.headingAvailable = headingAvailable
@@ -27,19 +28,19 @@ public struct Status: Sendable, Equatable, Codable {
     }
 }
 
-public struct HistoryStatus: Sendable, Equatable, Codable {
+public struct HistoryStatus: Sendable, Hashable, Codable {
     /// If false, positions are recorded only while a region has an alarm.
     public var enabled: Bool
     public var keepDays: Double
     /// Why it cannot be stored, and the cure.
     public var problem: String?
 
-    package init(enabled: Bool, keepDays: Double, problem: String?) {
+    public init(enabled: Bool, keepDays: Double, problem: String?) {
         (self.enabled, self.keepDays, self.problem) = (enabled, keepDays, problem)
     }
 }
 
-public struct SourceStatus: Sendable, Equatable, Codable {
+public struct SourceStatus: Sendable, Hashable, Codable {
     public struct State: ProtocolWord {
         public let rawValue: String
         public init(rawValue: String) { self.rawValue = rawValue }
@@ -56,15 +57,19 @@ public struct SourceStatus: Sendable, Equatable, Codable {
     public var reason: String?
     /// True for the source whose fixes are being published.
     public var active: Bool?
+    /// Why a source that has a fix is not the active one, or why a receiver is left closed.
+    public var standing: String?
     /// The receiver behind `auto` or gpsd.
     public var device: String?
     public var baud: Int?
+    /// Seconds since the daemon last wrote corrections to this source's receiver.
+    public var correctionAge: Double?
     /// Sentences and reports that were read, that were corrupt, and bytes that belonged to none.
     public var sentences: Int?
     public var corruptSentences: Int?
     public var discardedBytes: Int?
 
-    package init(source: String, state: State) {
+    public init(source: String, state: State) {
         self.source = source
         self.state = state
     }
@@ -81,7 +86,7 @@ public struct Authorization: ProtocolWord {
     public static let authorizedAlways = Self(rawValue: "authorizedAlways")
 }
 
-public struct CompassStatus: Sendable, Equatable, Codable {
+public struct CompassStatus: Sendable, Hashable, Codable {
     public var sensor: String?
     /// Without one, the sensor is taken to be level.
     public var accelerometer: String?
@@ -89,7 +94,7 @@ public struct CompassStatus: Sendable, Equatable, Codable {
     /// What is wrong, each with its cure.
     public var notes: [String]
 
-    package init(sensor: String?, accelerometer: String?, calibrated: Bool?, notes: [String]) {
+    public init(sensor: String?, accelerometer: String?, calibrated: Bool?, notes: [String]) {
         self.sensor = sensor
         self.accelerometer = accelerometer
         self.calibrated = calibrated
@@ -104,4 +109,8 @@ public struct AuthorizationLevel: ProtocolWord {
 
     public static let whenInUse = Self(rawValue: "whenInUse")
     public static let always = Self(rawValue: "always")
+}
+
+extension SourceStatus: Identifiable {
+    public var id: String { source }
 }

@@ -32,12 +32,12 @@ public struct Timestamp: Sendable, Hashable, Comparable {
         let dayOfYear = (153 * ((month + 9) % 12) + 2) / 5 + day - 1
         let days = years * 365 + years / 4 - years / 100 + years / 400 + dayOfYear - 719_468
         self.init(milliseconds: Int64(days) * Self.millisecondsPerDay)
-        guard day <= 28 || date.day == day else { return nil }
+        guard day <= 28 || calendarDate.day == day else { return nil }
     }
 
     package var millisecondOfDay: Int { Int((milliseconds - Self.earliest) % Self.millisecondsPerDay) }
 
-    package var date: (year: Int, month: Int, day: Int) {
+    package var calendarDate: (year: Int, month: Int, day: Int) {
         let days = Int((milliseconds - Self.earliest) / Self.millisecondsPerDay) + 306
         let centuries = (4 * days + 3) / 146_097
         let dayOfCentury = days - 146_097 * centuries / 4
@@ -60,7 +60,7 @@ public struct Timestamp: Sendable, Hashable, Comparable {
             }
             bytes.append(UInt8(ascii: separator))
         }
-        let (year, month, day) = date
+        let (year, month, day) = calendarDate
         let time = millisecondOfDay
         put(year, from: 1000, then: "-")
         put(month, from: 10, then: "-")

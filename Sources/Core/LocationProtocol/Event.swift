@@ -9,6 +9,7 @@ package enum Event: Sendable, Equatable {
     case status(Status)
     case proximity(Proximity)
     case calibration(CalibrationProgress)
+    case demand(ProviderDemand)
     case journal(JournalEvent, Stamp)
     /// An event read back from the journal, which keeps it as a line with no stamp.
     case stored(line: [UInt8], sequence: Int64)
@@ -29,6 +30,12 @@ package enum Event: Sendable, Equatable {
             JSONWriter.line(type: "satellites") { json in
                 json.key("satellites")
                 json.array(satellites) { json, satellite in json.object { $0.members(of: satellite) } }
+            }
+        case .demand(let demand):
+            JSONWriter.line(type: "demand") { json in
+                json.member("wanted", demand.wanted)
+                json.member("desiredAccuracy", demand.desiredAccuracy)
+                json.member("ended", demand.ended)
             }
         case .error(let error, let topic):
             JSONWriter.line(type: "error") { json in

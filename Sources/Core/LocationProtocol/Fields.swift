@@ -1,3 +1,4 @@
+import FoundationEssentials
 import LocationModel
 import LocationSupport
 
@@ -53,6 +54,11 @@ package struct Fields: Decodable {
     }
 
     func flag(_ name: String) throws(LocationError) -> Bool? { try value(name, "true or false") }
+
+    func bytes(_ name: String, upTo limit: Int) throws(LocationError) -> [UInt8] {
+        let data: Data = try required(name, "up to \(limit) bytes in Base64") { $0.count <= limit }
+        return Array(data)
+    }
 
     func amount(_ name: String, of unit: String) throws(LocationError) -> Double? {
         try value(name, "a number of \(unit) from 0 to 1e9") { (0...1e9).contains($0) }

@@ -10,7 +10,7 @@ package struct JSONWriter {
     /// One object and a line feed.
     package static func line(_ members: (inout JSONWriter) -> Void) -> [UInt8] {
         var writer = JSONWriter()
-        writer.bytes.reserveCapacity(352)
+        writer.bytes.reserveCapacity(448)
         writer.object(members)
         writer.put("\n")
         return writer.bytes
@@ -59,6 +59,12 @@ package struct JSONWriter {
         guard let value else { return }
         key(name)
         string(value)
+    }
+
+    /// For formats in which null and absent differ.
+    package mutating func member(_ name: StaticString, orNull value: String?) {
+        key(name)
+        if let value { string(value) } else { bytes.append(contentsOf: "null".utf8) }
     }
 
     package mutating func member(_ name: StaticString, _ value: Bool?) {

@@ -18,6 +18,9 @@ package enum Limits {
     package static let locationsPerPage = 2000
     package static let historyDays = 36_500.0
     package static let purposeBytes = 512
+    package static let correctionBytes = 8192
+    package static let groups = 1024
+    package static let applicationsPerUser = 128
 
     /// For users who are not authorized.
     package enum Unauthorized {

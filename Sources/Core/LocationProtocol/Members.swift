@@ -11,9 +11,21 @@ extension JSONWriter {
         member("ellipsoidalAltitude", location.ellipsoidalAltitude, decimals: 4)
         member("verticalAccuracy", location.verticalAccuracy, decimals: 3)
         member("speed", location.speed, decimals: 3)
+        member("speedAccuracy", location.speedAccuracy, decimals: 3)
         member("course", direction: location.course, decimals: 4)
+        member("courseAccuracy", location.courseAccuracy, decimals: 3)
         member("quality", location.quality?.rawValue)
         member("satellites", location.satellites)
+        if let dilution = location.dilution {
+            member("dilution") {
+                $0.member("horizontal", dilution.horizontal, decimals: 2)
+                $0.member("vertical", dilution.vertical, decimals: 2)
+                $0.member("position", dilution.position, decimals: 2)
+            }
+        }
+        member("correctionAge", location.correctionAge, decimals: 1)
+        member("floor", location.floor)
+        member("dateAssumed", location.dateAssumed)
         member("source", location.source)
         member("cached", location.cached)
         member("age", location.age, decimals: 3)
@@ -85,8 +97,10 @@ extension JSONWriter {
         member("state", source.state.rawValue)
         member("reason", source.reason)
         member("active", source.active)
+        member("standing", source.standing)
         member("device", source.device)
         member("baud", source.baud)
+        member("correctionAge", source.correctionAge, decimals: 1)
         member("sentences", source.sentences)
         member("corruptSentences", source.corruptSentences)
         member("discardedBytes", source.discardedBytes)

@@ -2,6 +2,16 @@ import LocationModel
 
 /// How the answers of locationd-places are written.
 extension JSONWriter {
+    package mutating func member(placemarks: [Placemark]) {
+        key("placemarks")
+        array(placemarks) { json, place in json.object { $0.members(of: place) } }
+    }
+
+    package mutating func member(routes: [Route]) {
+        key("routes")
+        array(routes) { json, route in json.object { $0.members(of: route) } }
+    }
+
     package mutating func members(of placemark: Placemark) {
         member("name", placemark.name)
         position(placemark.coordinate)
@@ -29,14 +39,17 @@ extension JSONWriter {
             }
         }
         member("formattedAddress", placemark.formattedAddress)
+        member("unmatched", placemark.unmatched)
+        member("largestTown", placemark.largestTown)
         member("provider", placemark.provider.rawValue)
         member("attribution", placemark.attribution)
     }
 
-    package mutating func members(of route: Route) {
+    private mutating func members(of route: Route) {
         member("name", route.name)
         member("distance", route.distance, decimals: 1)
         member("expectedTravelTime", route.expectedTravelTime, decimals: 1)
+        member("bearing", direction: route.bearing, decimals: 3)
         member("geometry") { json in
             json.member("type", "LineString")
             json.key("coordinates")
@@ -51,9 +64,27 @@ extension JSONWriter {
                 json.member("distance", step.distance, decimals: 1)
                 json.member("expectedTravelTime", step.expectedTravelTime, decimals: 1)
                 json.position(step.coordinate)
+                if let ride = step.transit { json.member("transit") { $0.members(of: ride) } }
             }
         }
         member("attribution", route.attribution)
+    }
+
+    private mutating func members(of ride: Route.Ride) {
+        member("line", ride.line)
+        member("headsign", ride.headsign)
+        member("from", ride.from)
+        member("to", ride.to)
+        member("departure", ride.departure)
+        member("arrival", ride.arrival)
+        key("stops")
+        array(ride.stops) { json, stop in
+            json.object { json in
+                json.member("name", stop.name)
+                json.position(stop.coordinate)
+                json.member("time", stop.time)
+            }
+        }
     }
 
     private mutating func position(_ point: Coordinate) {

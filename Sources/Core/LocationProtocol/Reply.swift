@@ -8,7 +8,8 @@ package enum Reply: Sendable {
     case location(Location)
     case distance(metres: Double, bearing: Double)
     case authorization(Authorization)
-    case users([AccessEntry])
+    case access(users: [AccessEntry], units: [UnitEntry])
+    case applications([ApplicationEntry])
     case status(Status)
     case regions([ListedRegion], hasMore: Bool)
     case regionState(Proximity)
@@ -55,8 +56,14 @@ extension JSONWriter {
             member("bearing", direction: bearing, decimals: 9)
         case .authorization(let authorization):
             member("authorization", authorization.rawValue)
-        case .users(let entries):
+        case .access(let users, let units):
             key("users")
+            array(users) { json, entry in json.object { $0.members(of: entry) } }
+            guard !units.isEmpty else { return }
+            key("units")
+            array(units) { json, entry in json.object { $0.members(of: entry) } }
+        case .applications(let entries):
+            key("applications")
             array(entries) { json, entry in json.object { $0.members(of: entry) } }
         case .status(let status):
             members(of: status)

@@ -21,12 +21,22 @@ package enum Request: Sendable, Equatable {
     case requestAuthorization(AuthorizationLevel, purpose: String?)
     case listAccess
     case setAccess(user: UInt32, Authorization, approximate: Bool)
+    case setUnitAccess(unit: String, Authorization, approximate: Bool)
     case setLocationServicesEnabled(Bool)
+    case identify(Identity)
+    case listApplications
+    case setApplicationAccess(application: String, ApplicationAccess)
+    case sendCorrections([UInt8])
+    case provide(name: String)
+    case reportLocation(ProvidedLocation)
+    case reportProblem(reason: String)
 
     package enum Operation: String, CaseIterable, Sendable {
         case subscribe, unsubscribe, getLocation, getStatus, addRegion, removeRegion, listRegions, getRegionState
         case distance, calibrateHeading, requestAuthorization, listAccess, setAccess, setLocationServicesEnabled
         case listAlarms, acknowledgeAlarm, getHistory, setHistory, eraseHistory
+        case setUnitAccess, identify, listApplications, setApplicationAccess, sendCorrections
+        case provide, reportLocation, reportProblem
     }
 
     init(_ operation: Operation, _ fields: Fields) throws(LocationError) {
@@ -71,13 +81,37 @@ package enum Request: Sendable, Equatable {
             self = .listAccess
         case .setAccess:
             try allow(["user", "authorization", "approximate"])
-            let choices: [Authorization] = [.notDetermined, .denied, .authorizedWhenInUse, .authorizedAlways]
             self = .setAccess(
-                user: try fields.required("user", "a uid"),
-                try fields.required(
-                    "authorization", "one of " + choices.map(\.rawValue).joined(separator: ", "),
-                    where: choices.contains),
+                user: try fields.required("user", "a uid"), try fields.decision(),
                 approximate: try fields.flag("approximate") ?? false)
+        case .setUnitAccess:
+            try allow(["unit", "authorization", "approximate"])
+            self = .setUnitAccess(
+                unit: try fields.required(
+                    "unit", "a system service, such as tracker.service", where: UnitEntry.isService),
+                try fields.decision(), approximate: try fields.flag("approximate") ?? false)
+        case .identify:
+            try allow(Identity.fieldNames)
+            self = .identify(try Identity(fields))
+        case .listApplications:
+            try allow([])
+            self = .listApplications
+        case .setApplicationAccess:
+            try allow(["application", "access"])
+            self = .setApplicationAccess(
+                application: try fields.application(), try fields.required("access", "allowed, approximate or denied"))
+        case .sendCorrections:
+            try allow(["data"])
+            self = .sendCorrections(try fields.bytes("data", upTo: Limits.correctionBytes))
+        case .provide:
+            try allow(["name"])
+            self = .provide(name: try fields.required("name", "the NAME of the source provider:NAME") { !$0.isEmpty })
+        case .reportLocation:
+            try allow(["location", "validFor"])
+            self = .reportLocation(try ProvidedLocation(fields))
+        case .reportProblem:
+            try allow(["reason"])
+            self = .reportProblem(reason: try fields.required("reason", "a text of up to 1024 bytes") { !$0.isEmpty })
         case .setLocationServicesEnabled:
             try allow(["enabled"])
             self = .setLocationServicesEnabled(try fields.required("enabled", "true or false"))
@@ -128,6 +162,8 @@ package struct SubscriptionOptions: Sendable, Equatable {
     package var desiredAccuracy: Double?
     package var distanceFilter = 0.0
     package var minimumInterval = 0.0
+    /// Takes the fixes that others cause, and opens no source.
+    package var isPassive = false
     package var headingFilter = 1.0
     package var since: Int64?
     /// The regions to hear of; nil for all.
@@ -147,6 +183,7 @@ package struct SubscriptionOptions: Sendable, Equatable {
         desiredAccuracy = try fields.desiredAccuracy()
         distanceFilter = try fields.amount("distanceFilter", of: "metres") ?? 0
         minimumInterval = try fields.amount("minimumInterval", of: "seconds") ?? 0
+        isPassive = try fields.flag("passive") ?? false
         headingFilter =
             try fields.value("headingFilter", "a number of degrees from 0 to 180") { (0...180).contains($0) } ?? 1
         since = try fields.value("since", "a sequence number, 0 or more") { $0 >= 0 }
@@ -160,6 +197,12 @@ extension Fields {
         let expected = "one of " + Topic.allCases.map(\.rawValue).joined(separator: ", ")
         let name: String? = try value("topic", expected) { Topic(rawValue: $0) != nil }
         return name.flatMap(Topic.init)
+    }
+
+    fileprivate func decision() throws(LocationError) -> Authorization {
+        let choices: [Authorization] = [.notDetermined, .denied, .authorizedWhenInUse, .authorizedAlways]
+        return try required(
+            "authorization", "one of " + choices.map(\.rawValue).joined(separator: ", "), where: choices.contains)
     }
 
     fileprivate func desiredAccuracy() throws(LocationError) -> Double? {

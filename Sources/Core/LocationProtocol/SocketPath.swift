@@ -5,8 +5,10 @@ package enum SocketPath {
     package static let system = "/run/locationd/locationd.sock"
 
     /// The socket of locationd-places, in the folder of locationd's.
-    package static func places(beside path: String) -> String {
-        (path.lastIndex(of: "/").map { String(path[...$0]) } ?? "") + "places.sock"
+    package static func places(beside path: String) -> String { named("places", beside: path) }
+
+    package static func named(_ name: String, beside path: String) -> String {
+        (path.lastIndex(of: "/").map { String(path[...$0]) } ?? "") + name + ".sock"
     }
 
     /// The socket of a daemon that an ordinary user runs.

@@ -10,7 +10,7 @@ package enum Topic: String, CaseIterable, Sendable {
 
     var options: [String] {
         switch self {
-        case .location: ["desiredAccuracy", "distanceFilter", "minimumInterval"]
+        case .location: ["desiredAccuracy", "distanceFilter", "minimumInterval", "passive"]
         case .heading: ["headingFilter"]
         case .region: ["since", "identifiers"]
         case .significantChange, .visit, .alarm: ["since"]

@@ -13,3 +13,11 @@ extension String {
         return "\"\(String(UnicodeScalarView(shown)))\(shown.count < unicodeScalars.count ? "…" : "")\""
     }
 }
+
+extension UInt8 {
+    /// The value of this ASCII character as a hexadecimal digit, in either case.
+    @inlinable package var hexDigit: UInt8? {
+        if self &- 0x30 < 10 { return self - 0x30 }
+        return (self | 0x20) &- 0x61 < 6 ? (self | 0x20) - 0x57 : nil
+    }
+}

@@ -9,6 +9,11 @@ package struct WrittenDegrees {
     package let axis: Axis?
 
     package init?(_ written: some StringProtocol) {
+        // Most cells of a large table are plain numbers, for which the rest would take many times as long.
+        if written.utf8.allSatisfy({ (0x2D...0x39).contains($0) }), let number = Double(written), number.isFinite {
+            (value, axis) = (number, nil)
+            return
+        }
         var text = written.trimmed.uppercased().map { $0 == "−" ? "-" : $0 == "," ? "." : $0 }[...]
         var letter: Character?
         if text.last.map("NSEW".contains) == true {

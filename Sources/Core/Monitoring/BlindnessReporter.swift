@@ -53,6 +53,8 @@ package struct BlindnessReporter {
         return detector.state == .seeing && standing.take() != nil ? .ended : nil
     }
 
+    package mutating func noteIgnoredEstimate() { detector.noteIgnoredEstimate() }
+
     /// Call it at the deadline, and whenever `sourceProblem` may have changed.
     /// `newestSequence` counts the events that still wait for the disk.
     package mutating func review(now: Now, sourceProblem: String?, newestSequence: @autoclosure () -> Int64)

@@ -49,6 +49,8 @@ package struct MotionEstimator {
     private var last: Fix?
     private var lastStated: (accuracy: Double, elapsed: Double)?
     private var lastPlace: Coordinate?
+    /// Of the last usable fix that was no estimate.
+    private var lastMeasuredPlace: Coordinate?
     private var lastBreak: (place: Coordinate, end: Double)?
     /// What has become of the path since `last`.
     private var (isBroken, hasPassedOver) = (false, false)
@@ -61,7 +63,7 @@ package struct MotionEstimator {
     private var wander = WanderMeter()
     private var offset = SuspectOffset()
 
-    package init(restingAt place: Coordinate? = nil) { lastPlace = place }
+    package init(restingAt place: Coordinate? = nil) { (lastPlace, lastMeasuredPlace) = (place, place) }
 
     /// The fix with the accuracy that has been measured, if that is worse than it states. Give this one to `step`.
     package func rated(_ fix: Fix) -> Fix {
@@ -104,8 +106,10 @@ package struct MotionEstimator {
         let step = Step(
             fix: fix, leg: leg, elapsed: elapsed, timeUnseen: isWatched ? timeUnseen : nil,
             reflection: offset.isHeld ? offset.metres : .zero, error: offset.likelyError(accuracy: fix.accuracy),
-            speed: velocity.speed, odometer: odometer, resumesStay: resumesStay(at: fix.location))
+            speed: velocity.speed, odometer: odometer, resumesStay: resumesStay(at: fix),
+            mayBeUnmoved: mayBeUnmoved(fix))
         if step.isUsable { timeUnseen = 0 }
+        if step.isUsable, fix.origin != .estimate { lastMeasuredPlace = fix.location.coordinate }
         (last, lastPlace, lastDuration) = (fix, fix.location.coordinate, leg?.duration ?? 0)
         (isBroken, hasPassedOver) = (false, false)
         return step
@@ -139,9 +143,14 @@ package struct MotionEstimator {
         return stated > Self.poorAccuracyMultiple * better && interval.seconds < Self.poorAccuracyTime
     }
 
-    private func resumesStay(at location: Location) -> Bool {
+    private func resumesStay(at fix: Fix) -> Bool {
         guard let lastBreak, elapsed - lastBreak.end <= Self.timeToReturn else { return false }
-        return lastBreak.place.distance(to: location.coordinate) <= Self.nearby + location.assumedAccuracy
+        return lastBreak.place.distance(to: fix.location.coordinate) <= Self.nearby + fix.leeway
+    }
+
+    private func mayBeUnmoved(_ fix: Fix) -> Bool {
+        guard fix.origin == .estimate, let lastMeasuredPlace else { return false }
+        return lastMeasuredPlace.distance(to: fix.location.coordinate) <= fix.leeway
     }
 
     /// An RTK position is better than any velocity that could check it, and a simulated one has no error.

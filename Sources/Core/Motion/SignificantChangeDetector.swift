@@ -23,7 +23,7 @@ package struct SignificantChangeDetector {
             return false
         }
         if step.leg == nil { farSince = nil }
-        let beyond = origin.distance(to: location.coordinate) - Self.distance - location.assumedAccuracy
+        let beyond = origin.distance(to: location.coordinate) - Self.distance - step.fix.leeway
         guard beyond >= 0 else {
             farSince = nil
             return false

@@ -23,6 +23,8 @@ package struct Step {
     package let odometer: Double
     /// Whether a gap or a restart has just ended near where it began.
     package let resumesStay: Bool
+    /// Whether this is an estimate that fits the place of the last measured fix.
+    package let mayBeUnmoved: Bool
 
     package struct Leg {
         package let path: Geodesic

@@ -7,6 +7,9 @@ package enum Usability {
     /// Metres that stand for an accuracy which is neither stated nor yet measured.
     static let unknownAccuracy = 10.0
 
+    /// An estimate may be off by this many accuracies. Of real Wi-Fi scans, 99% are placed within it.
+    package static let estimateErrorMultiple = 3.0
+
     /// Seconds without a usable fix that are always borne.
     package static let shortestTimeout = 4.0
     /// A slow receiver may miss one fix, but only within the 10 s of the guarantee.
@@ -23,4 +26,9 @@ package enum Usability {
 extension Fix {
     /// Metres that crossings are judged with.
     package var accuracy: Double { location.horizontalAccuracy ?? Usability.unknownAccuracy }
+
+    /// Metres by which it may lie from a place without having left it.
+    package var leeway: Double {
+        location.assumedAccuracy * (origin == .estimate ? Usability.estimateErrorMultiple : 1)
+    }
 }

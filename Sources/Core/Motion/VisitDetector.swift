@@ -58,7 +58,7 @@ package struct VisitDetector {
             return nil
         }
         let distance = current.place.distance(to: location.coordinate)
-        guard distance > MotionEstimator.nearby + location.assumedAccuracy else {
+        guard distance > MotionEstimator.nearby + step.fix.leeway else {
             awaySince = nil
             // A time counts only once a second fix has borne it out.
             guard !current.isVisit, step.fix.continuesPath else { return nil }

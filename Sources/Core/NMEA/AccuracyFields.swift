@@ -34,8 +34,9 @@ extension Dilution {
         var last = fields
         last.skip(max(count - 1, 0))
         let endsInSystem = count > 17 && last.field().count == 1
-        fields.skip(count == 17 || count == 18 ? 15 : max(count - (endsInSystem ? 3 : 2), 3))
-        self.init(horizontal: fields.estimate(), vertical: fields.estimate())
+        fields.skip(count == 17 || count == 18 ? 14 : max(count - (endsInSystem ? 4 : 3), 2))
+        let position = fields.estimate()
+        self.init(horizontal: fields.estimate(), vertical: fields.estimate(), position: position)
     }
 }
 

@@ -20,6 +20,7 @@ struct Epoch {
     private var highestQuality: FixQuality?
     private var altitude: Double?
     private var geoidSeparation: Double?
+    private var correctionAge: Double?
 
     init(time: Int?) { self.time = time }
 
@@ -45,6 +46,7 @@ struct Epoch {
         dilution.horizontal = report.hdop ?? dilution.horizontal
         altitude = altitude ?? report.altitude
         geoidSeparation = geoidSeparation ?? report.geoidSeparation
+        correctionAge = correctionAge ?? report.correctionAge
     }
 
     /// The best that any sentence states, because older sentences call RTK differential. A sentence that states
@@ -61,6 +63,8 @@ struct Epoch {
         location.speed = motion?.speed
         location.course = motion?.course
         location.satellites = satellites
+        // Receivers that have no corrections write an age of zero.
+        if quality >= .differential { location.correctionAge = correctionAge }
         location.rate(quality, dilution: dilution, estimate: estimate)
         return location
     }

@@ -157,17 +157,11 @@ struct EpochAssembler {
         epoch?.isClosed = true
         recent.complete(&closing)
         let timestamp = closing.time.map { calendar.timestamp(time: $0, date: closing.date, now: now) } ?? now.wall
-        if let location = closing.location(at: timestamp) {
+        if var location = closing.location(at: timestamp) {
+            if closing.time == nil || !calendar.hasOwnDate { location.dateAssumed = true }
             reports.append(.fix(location))
         } else if let cause = closing.cause {
             reports.append(.noFix(timestamp, closing.isVoid ? .searching : cause))
         }
     }
-}
-
-/// From one time of day to another, the shorter way round midnight.
-func millisecondsApart(_ start: Int, _ end: Int) -> Int {
-    let day = max(start, end) >= 86_400_000 ? 86_401_000 : 86_400_000
-    let apart = end - start
-    return abs(apart) > day / 2 ? apart - apart.signum() * day : apart
 }

@@ -6,6 +6,7 @@ package struct NMEADecoder: ReceiverDecoder {
     private struct Assemblers {
         var receivers: StreamSeparator
         var sky: SkyAssembler?
+        var positionSentences = 0
     }
 
     private var framer = SentenceFramer()
@@ -16,13 +17,17 @@ package struct NMEADecoder: ReceiverDecoder {
 
     package var counts: StreamCounts { framer.counts }
 
-    /// GSV is most of a stream, so it is parsed only while a client wants satellites.
+    /// How many intact RMC, GGA, GLL and GNS have come, with a fix or without.
+    package var positionSentences: Int { assemblers.positionSentences }
+    /// The time of day in the last of those that had one, in milliseconds. Its epoch may not have been reported yet.
+    package var latestSentence: Int? { assemblers.receivers.lastTime }
+
     package var readsSatellites: Bool {
         get { assemblers.sky != nil }
         set { if newValue != readsSatellites { assemblers.sky = newValue ? SkyAssembler() : nil } }
     }
 
-    private var awaitsSilence: Bool {
+    package var awaitsSilence: Bool {
         assemblers.receivers.awaitsSilence || assemblers.sky?.isOpen == true || framer.isHolding
     }
 
@@ -42,6 +47,11 @@ package struct NMEADecoder: ReceiverDecoder {
         assemblers.receivers.pause(isFinal: isFinal, now: now, to: &reports)
         assemblers.sky?.flush(to: &reports)
         return outcome(hadSentence: framer.counts.sentences != before)
+    }
+
+    /// Reports the open epoch if it lies shortly before a time of day that another protocol has reached.
+    package mutating func close(before time: Int, now: Now, to reports: inout [ReceiverReport]) {
+        assemblers.receivers.close(before: time, now: now, to: &reports)
     }
 
     private mutating func outcome(hadSentence: Bool) -> DecoderOutcome {
@@ -70,7 +80,9 @@ package struct NMEADecoder: ReceiverDecoder {
             assemblers.sky?.endUsedList()
         }
         switch sentence.kind {
-        case .rmc, .gga, .gll, .gns: assemblers.receivers.addPosition(sentence, now: now, to: &reports)
+        case .rmc, .gga, .gll, .gns:
+            assemblers.positionSentences &+= 1
+            assemblers.receivers.addPosition(sentence, now: now, to: &reports)
         case .gst: assemblers.receivers.addErrorEstimate(sentence, now: now, to: &reports)
         case .vtg, .gsa: assemblers.receivers.addUntimed(sentence, now: now, to: &reports)
         case .zda: assemblers.receivers.addDate(sentence, now: now)

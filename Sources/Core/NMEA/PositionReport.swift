@@ -19,6 +19,7 @@ struct PositionReport {
     private(set) var hdop: Double?
     private(set) var altitude: Double?
     private(set) var geoidSeparation: Double?
+    private(set) var correctionAge: Double?
     private var hasPositionText = false
     private var isPlaceholder = false
 
@@ -53,6 +54,7 @@ struct PositionReport {
             hdop = fields.estimate()
             altitude = fields.height()
             geoidSeparation = fields.height()
+            correctionAge = fields.number(in: Plausible.correctionAgeInSeconds)
         default:
             time = fields.timeOfDay(after: lastTime)
             position = fields.position(isGiven: &hasPositionText)
@@ -61,6 +63,7 @@ struct PositionReport {
             hdop = fields.estimate()
             altitude = fields.number(in: Plausible.altitudeInMeters)
             geoidSeparation = fields.number(in: Plausible.geoidSeparationInMeters)
+            correctionAge = fields.number(in: Plausible.correctionAgeInSeconds)
         }
     }
 

@@ -1,3 +1,4 @@
+import LocationSupport
 import Positioning
 
 /// Finds intact sentences among whatever else a stream holds, however it is cut into reads.
@@ -80,14 +81,14 @@ struct SentenceFramer {
         case .body:
             if isLineEnd || isStart || byte == UInt8(ascii: "\\") { endWithoutChecksum(emit) } else { reject(emit) }
         case .checksum:
-            if let digit = Self.hexDigit(byte) {
+            if let digit = byte.hexDigit {
                 firstDigit = digit
                 state = .checksumDigit
                 return
             }
             reject(emit)
         case .checksumDigit:
-            if let digit = Self.hexDigit(byte) {
+            if let digit = byte.hexDigit {
                 end(checksum: firstDigit << 4 | digit, emit)
                 state = .between
                 return
@@ -164,10 +165,5 @@ struct SentenceFramer {
 
     private func emitBody(_ integrity: Integrity, _ emit: (Body, Integrity) -> Void) {
         if !isEncapsulated { body.withUnsafeBufferPointer { emit(Body(rebasing: $0[..<length]), integrity) } }
-    }
-
-    private static func hexDigit(_ byte: UInt8) -> UInt8? {
-        if byte &- 0x30 < 10 { return byte - 0x30 }
-        return (byte | 0x20) &- 0x61 < 6 ? (byte | 0x20) - 0x57 : nil
     }
 }

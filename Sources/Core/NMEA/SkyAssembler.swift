@@ -78,7 +78,7 @@ struct SkyAssembler {
         }
         groups.append(finished)
         satellites.reserveCapacity(satellites.count + group.satellites.count)
-        for satellite in group.satellites { merge(satellite) }
+        for satellite in group.satellites { satellites.merge(satellite) }
         if groups.count == usualGroups.count, groups.allSatisfy(usualGroups.contains) { flush(to: &reports) }
     }
 
@@ -91,18 +91,20 @@ struct SkyAssembler {
         (usualGroups, groups, satellites) = (groups, [], [])
     }
 
-    /// A satellite is listed once for each signal; the strongest is kept.
-    private mutating func merge(_ satellite: Satellite) {
-        guard let index = satellites.firstIndex(where: { $0.id == satellite.id && $0.system == satellite.system })
-        else {
-            return satellites.append(satellite)
-        }
-        if let strength = satellite.snr, strength > satellites[index].snr ?? 0 { satellites[index].snr = strength }
-    }
-
     private static func name(_ number: Int, in system: Satellite.System?) -> Name {
         let (system, id) = Satellite.identify(number, in: system)
         return Name(id: id, system: system)
+    }
+}
+
+extension [Satellite] {
+    /// Adds one signal of a satellite. The strongest is kept.
+    package mutating func merge(_ satellite: Satellite) {
+        guard let index = firstIndex(where: { $0.id == satellite.id && $0.system == satellite.system }) else {
+            return append(satellite)
+        }
+        if let strength = satellite.snr, strength > self[index].snr ?? 0 { self[index].snr = strength }
+        if satellite.used { self[index].used = true }
     }
 }
 

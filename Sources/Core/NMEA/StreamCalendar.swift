@@ -11,7 +11,7 @@ struct StreamCalendar {
     private static let midnightToleranceInMilliseconds: Int64 = 10_000
 
     private var latest: (time: Timestamp, arrival: Uptime)?
-    private var hasOwnDate = false
+    private(set) var hasOwnDate = false
     private let isLive: Bool
 
     init(isLive: Bool) { self.isLive = isLive }

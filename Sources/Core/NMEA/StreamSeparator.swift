@@ -23,7 +23,7 @@ struct StreamSeparator {
     private var followed: Int?
     private var speaker = 0
     private var epochNumber = 0
-    private var lastTime: Int?
+    private(set) var lastTime: Int?
     private var zeros = ZeroPositionFilter()
     private var history = PositionHistory()
     private let isLive: Bool
@@ -70,6 +70,12 @@ struct StreamSeparator {
         guard let time = fields.timeOfDay() else { return }
         let owner = find { $0.time.map { abs(millisecondsApart($0, time)) <= Self.dateReachInMilliseconds } ?? false }
         receivers[owner ?? index(of: speaker) ?? 0].epochs.calendar.read(zda: sentence, now: now)
+    }
+
+    /// Ends the only receiver's open epoch if it lies shortly before `time`.
+    mutating func close(before time: Int, now: Now, to reports: inout [ReceiverReport]) {
+        guard receivers.count == 1, let lastTime, EpochSequence.isShortlyBefore(lastTime, time) else { return }
+        assemble(at: 0, now: now, to: &reports) { $0.close(before: time, now: now, to: &$1) }
     }
 
     mutating func pause(isFinal: Bool, now: Now, to reports: inout [ReceiverReport]) {

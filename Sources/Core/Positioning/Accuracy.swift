@@ -27,18 +27,15 @@ package enum FixQuality: Comparable, Sendable {
     }
 }
 
-/// Dilution of precision: how much the satellites' geometry magnifies errors.
-package struct Dilution: Sendable {
-    package var horizontal: Double?
-    package var vertical: Double?
+package typealias Dilution = Location.Dilution
 
-    package init(horizontal: Double? = nil, vertical: Double? = nil) {
-        self.horizontal = horizontal
-        self.vertical = vertical
-    }
+extension Dilution {
+    package var isEmpty: Bool { horizontal == nil && vertical == nil && position == nil }
 
     package func filling(from other: Dilution) -> Dilution {
-        Dilution(horizontal: horizontal ?? other.horizontal, vertical: vertical ?? other.vertical)
+        Dilution(
+            horizontal: horizontal ?? other.horizontal, vertical: vertical ?? other.vertical,
+            position: position ?? other.position)
     }
 }
 
@@ -69,10 +66,10 @@ extension Location {
     private static let assumedRTKDilution = 2.0
     private static let bestAccuracyInMeters = 0.001
 
-    /// Sets the quality and the accuracies. Every decoder uses this, so that a receiver gets the same figures through
-    /// gpsd as on its port.
+    /// Sets the quality, the dilution and the accuracies. Every decoder uses this, so that the figures mean the same.
     package mutating func rate(_ fixQuality: FixQuality, dilution: Dilution, estimate: ErrorEstimate?) {
         quality = fixQuality.word
+        self.dilution = dilution.isEmpty ? nil : dilution
         // An RTK fix is accurate under any likely dilution. Other fixes get no accuracy if the dilution is unknown.
         let horizontal = dilution.horizontal ?? (fixQuality >= .rtkFloat ? Self.assumedRTKDilution : nil)
         horizontalAccuracy = (estimate?.horizontal ?? horizontal.map { $0 * fixQuality.metresPerDilution }).map {

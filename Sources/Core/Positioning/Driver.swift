@@ -7,6 +7,12 @@ package protocol Driver: AnyObject {
     func stop()
 }
 
+/// A driver that can pass corrections to its receiver.
+package protocol CorrectableDriver: Driver {
+    /// Returns why they do not all reach the receiver, and the cure.
+    func write(corrections frames: [[UInt8]]) -> String?
+}
+
 /// What a driver tells the rest of the daemon.
 package protocol DriverOwner: AnyObject {
     var context: any ReceiverContext { get }
@@ -20,6 +26,8 @@ package protocol DriverOwner: AnyObject {
 /// What any driver may ask of the rest of the daemon.
 package protocol ReceiverContext: AnyObject {
     var localGPSD: HostAndPort { get }
+    /// What a gpsd bridge that this daemon feeds says in its greeting.
+    var ownBridgeMark: String? { get }
     var wantsSatellites: Bool { get }
     /// Whether a replay at full speed should wait for its subscribers.
     var isCongested: Bool { get }

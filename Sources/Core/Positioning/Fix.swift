@@ -18,12 +18,19 @@ package final class Fix: Sendable {
     package let lag: Lag?
     /// Whether another receiver in the same stream lies far from it, and may be the right one.
     package let isDisputed: Bool
+    package let origin: Origin
+
+    package enum Origin: Sendable {
+        case receiver, provider
+        /// A provider's estimate, as from Wi-Fi. Its error stays while the device does, so repeating it proves nothing.
+        case estimate
+    }
 
     package init(
         location: Location, arrival: Uptime, continuesPath: Bool, period: Double = 1, isLive: Bool = true,
-        lag: Lag? = nil, isDisputed: Bool = false
+        lag: Lag? = nil, isDisputed: Bool = false, origin: Origin = .receiver
     ) {
-        self.isDisputed = isDisputed
+        (self.isDisputed, self.origin) = (isDisputed, origin)
         self.lag = lag
         self.location = location
         statedAccuracy = location.horizontalAccuracy
@@ -38,6 +45,7 @@ package final class Fix: Sendable {
         widened.horizontalAccuracy = accuracy
         (location, statedAccuracy, lag, isDisputed) = (widened, fix.statedAccuracy, fix.lag, fix.isDisputed)
         (arrival, continuesPath, period, isLive) = (fix.arrival, fix.continuesPath, fix.period, fix.isLive)
+        origin = fix.origin
     }
 
     package func widened(to accuracy: Double) -> Fix { Fix(self, accuracy: accuracy) }
@@ -46,7 +54,7 @@ package final class Fix: Sendable {
     package func with(location: Location? = nil, continuesPath: Bool? = nil) -> Fix {
         Fix(
             location: location ?? self.location, arrival: arrival, continuesPath: continuesPath ?? self.continuesPath,
-            period: period, isLive: isLive, lag: lag, isDisputed: isDisputed)
+            period: period, isLive: isLive, lag: lag, isDisputed: isDisputed, origin: origin)
     }
 }
 
@@ -64,6 +72,9 @@ extension Fix {
     private static let harmlessLagInSeconds = 1.0
     /// The next fix of a backlog would have come within this time.
     private static let backlogPauseInSeconds = 0.25
+
+    /// True for a provider's report that was kept, and is published only now that another source has failed.
+    package func isHeldOver(at now: Uptime) -> Bool { origin != .receiver && now - arrival > Self.harmlessLagInSeconds }
 
     /// From when it counts as the present position, if no other fix has followed. Nil if it never does.
     package var currentFrom: Uptime? {

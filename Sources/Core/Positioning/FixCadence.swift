@@ -3,9 +3,6 @@ import LocationSupport
 
 /// Learns how often a receiver's epochs come, with a fix or without, and so when its fixes have a gap or are lost.
 package struct FixCadence: Sendable {
-    /// An interval is a gap if it is longer than both of these.
-    private static let gapInSeconds = 10.0
-    private static let gapInPeriods = 3.0
     /// The fix is lost after the longer of these, which is just after the second fix in a row has failed to come.
     private static let lossInSeconds = 2.25
     package static let lossInPeriods = 2.25
@@ -33,20 +30,6 @@ package struct FixCadence: Sendable {
     /// Since the last epoch: the sentences that gave none, and when the first came that cannot have belonged to it.
     private var strays: (count: Int, first: Uptime?) = (0, nil)
 
-    /// The median of the last three intervals, which one gap or one burst cannot move.
-    private struct Period {
-        private var intervals = SIMD3<Double>(repeating: 1)
-
-        var seconds: Double { intervals.sum() - intervals.min() - intervals.max() }
-
-        mutating func note(_ interval: Double) { intervals = SIMD3(interval, intervals.x, intervals.y) }
-
-        /// Takes the first interval. The period is `estimate`, which may be no longer, until there is a second.
-        mutating func start(with interval: Double, estimate: Double) {
-            intervals = SIMD3(interval, 1, estimate)
-        }
-    }
-
     package init(isLive: Bool = false) { self.isLive = isLive }
 
     /// Seconds between the arrivals of epochs.
@@ -61,7 +44,7 @@ package struct FixCadence: Sendable {
     /// Whether this fix continues the path of the last one: no step back in time, and no gap.
     @discardableResult
     package mutating func note(_ timestamp: Timestamp, at arrival: Uptime) -> Bool {
-        let longest = max(Self.gapInSeconds, Self.gapInPeriods * stamped.seconds)
+        let longest = stamped.longestInterval
         let continuesPath = lastFix.map { timestamp >= $0.timestamp && timestamp - $0.timestamp <= longest } ?? false
         noteEpoch(timestamp, at: arrival)
         lastFix = (timestamp, arrival)

@@ -4,6 +4,8 @@ package struct HostAndPort: Sendable, Equatable, CustomStringConvertible {
     package let host: String
     package let port: UInt16
 
+    package init(host: String, port: UInt16) { (self.host, self.port) = (host, port) }
+
     package static let localGPSD = HostAndPort(host: "127.0.0.1", port: 2947)
 
     package var description: String { host.contains(":") ? "[\(host)]:\(port)" : "\(host):\(port)" }

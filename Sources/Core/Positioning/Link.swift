@@ -6,6 +6,8 @@ package struct Link: Sendable, Equatable {
     package var device: String?
     package var baud: Int?
     package var counts: StreamCounts?
+    /// Seconds since the receiver was last sent corrections.
+    package var correctionAge: Double?
 
     package init(
         isOpen: Bool = false, problem: String? = nil, device: String? = nil, baud: Int? = nil,

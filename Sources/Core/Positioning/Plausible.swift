@@ -7,6 +7,11 @@ package enum Plausible {
     @inlinable package static var speed: ClosedRange<Double> { 0...1e5 }
     /// An error in metres, or a dilution. Receivers write zero for one that they do not have.
     @inlinable package static var errorEstimate: ClosedRange<Double> { 1e-6...1e6 }
+    @inlinable package static var correctionAgeInSeconds: ClosedRange<Double> { 0...86_400 }
     /// Receivers write zero for a satellite that they do not track.
     @inlinable package static var signalInDecibelHertz: ClosedRange<Double> { 0.1...99 }
+}
+
+extension Double {
+    @inlinable package func within(_ range: ClosedRange<Double>) -> Double? { range.contains(self) ? self : nil }
 }

@@ -5,6 +5,8 @@ import LocationSupport
 /// Reports are appended to the caller's list, so that the caller can reuse its memory.
 package protocol ReceiverDecoder {
     var counts: StreamCounts { get }
+    /// Satellites are most of a stream, so they need be read only while a client wants them.
+    var readsSatellites: Bool { get set }
 
     /// Takes the next bytes of the stream, which may be cut anywhere.
     @discardableResult

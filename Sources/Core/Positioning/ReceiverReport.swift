@@ -11,15 +11,25 @@ package enum ReceiverReport: Sendable, Equatable {
     case dispute
     case heading(ReceiverHeading)
     case satellites([Satellite])
+
+    /// Nil for a report that is no epoch.
+    package var time: Timestamp? {
+        switch self {
+        case .fix(let location): location.timestamp
+        case .noFix(let time, _): time
+        case .stray, .dispute, .heading, .satellites: nil
+        }
+    }
 }
 
 /// What a gyro, a satellite compass or a boat's own compass reports.
 package struct ReceiverHeading: Sendable, Equatable {
     package var magneticHeading: Double?
     package var trueHeading: Double?
+    /// In degrees, where the receiver states it.
+    package var accuracy: Double?
 
-    package init(magneticHeading: Double? = nil, trueHeading: Double? = nil) {
-        self.magneticHeading = magneticHeading
-        self.trueHeading = trueHeading
+    package init(magneticHeading: Double? = nil, trueHeading: Double? = nil, accuracy: Double? = nil) {
+        (self.magneticHeading, self.trueHeading, self.accuracy) = (magneticHeading, trueHeading, accuracy)
     }
 }

@@ -26,6 +26,10 @@ package struct SourceArbiter {
         case waitingForBetter = "waits for a better source to start"
         case provingSteady = "has not yet kept its fix for long enough"
         case outranked = "comes later in the list"
+        case lessAccurate = "has a less accurate fix"
+        case estimated = "has only an estimate"
+        case older = "has an older fix"
+        case resting = "is left closed, since a provider is accurate enough"
     }
 
     /// Seconds for which a better source must hold its fix again before we go back to it.
@@ -52,10 +56,15 @@ package struct SourceArbiter {
         return earliest
     }
 
-    package var statuses: [SourceStatus] {
+    /// The last fix of the source that is published.
+    package var activeFix: Fix? { active.flatMap { sources[$0].latest } }
+
+    package func statuses(at now: Uptime) -> [SourceStatus] {
         sources.indices.map { rank in
             var status = sources[rank].status
             status.active = rank == active ? true : nil
+            let standing = standing(of: rank, now: now)
+            if status.state == .tracking, rank != active, standing != .active { status.standing = standing.rawValue }
             return status
         }
     }

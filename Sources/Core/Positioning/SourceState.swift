@@ -61,7 +61,7 @@ struct SourceState {
         guard isFixOverdue else { return nil }
         guard link.isOpen else { return "\(name) has not answered yet; check the address and the network" }
         guard link.counts?.sentences != 0 else { return nil }
-        if case .replay(let path, _, _) = address.kind { return "\(path) has no fix at this point of the recording" }
+        if case .replay(let path, _, _, _) = address.kind { return "\(path) has no fix at this point of the recording" }
         return "\(name) \(diagnosis.cause.explanation)"
     }
 
@@ -76,6 +76,7 @@ struct SourceState {
         status.reason = problem ?? (status.state == .unavailable ? "connecting" : nil)
         status.device = link.device
         status.baud = link.baud
+        status.correctionAge = link.correctionAge
         status.sentences = link.counts?.sentences
         status.corruptSentences = link.counts?.corruptSentences
         status.discardedBytes = link.counts?.discardedBytes

@@ -7,6 +7,14 @@ package struct StreamCounts: Sendable, Equatable {
     package var discardedBytes = 0
 
     package init() {}
+
+    package static func + (left: Self, right: Self) -> Self {
+        var sum = left
+        sum.sentences &+= right.sentences
+        sum.corruptSentences &+= right.corruptSentences
+        sum.discardedBytes &+= right.discardedBytes
+        return sum
+    }
 }
 
 /// Tells whether a stream carries sentences, only other bytes, or nothing.

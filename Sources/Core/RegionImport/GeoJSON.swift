@@ -1,11 +1,17 @@
 import GeoFiles
+import Geofencing
 import LocationModel
 import LocationProtocol
 
 package enum GeoJSON {
+    /// So many features keep all their properties, so that a message can list them.
+    private static let wholeFeatures = 100
+
     /// A collection, a feature or a geometry. A fault in one feature stays with that feature.
     private struct Object: Decodable {
         var features: [Feature] = []
+        var isCollection = false
+        var hasType = true
 
         private enum CodingKeys: CodingKey { case type, features, geometry, geometries, coordinates, properties, id }
         private typealias Members = KeyedDecodingContainer<CodingKeys>
@@ -14,13 +20,13 @@ package enum GeoJSON {
             let members = try? decoder.container(keyedBy: CodingKeys.self)
             if let members, Self.type(members) == "featurecollection" {
                 features = try members.decode([Object].self, forKey: .features).flatMap(\.features)
+                isCollection = true
                 return
             }
             var feature = Feature(place: "")
             defer { features = [feature] }
             guard let members, let type = Self.type(members) else {
-                if decoder.codingPath.isEmpty { throw FileFault("this JSON is not GeoJSON: it has no \"type\"") }
-                feature.problem = "it has no \"type\""
+                (hasType, feature.problem) = (false, "it has no \"type\"")
                 return
             }
             guard type == "feature" else {
@@ -47,11 +53,11 @@ package enum GeoJSON {
         }
 
         private static func addGeometry(_ members: Members, to feature: inout Feature) {
-            func path(_ positions: [[Double]]) -> [Coordinate] {
-                if positions.contains(where: { $0.count < 2 }) {
+            func path(_ positions: [Position]) -> [Coordinate] {
+                if positions.contains(where: { $0.numbers == nil }) {
                     feature.problem = "a position must be [longitude, latitude]"
                 }
-                return positions.filter { $0.count >= 2 }.map { feature.coordinate(longitude: $0[0], latitude: $0[1]) }
+                return positions.compactMap(\.numbers).map { feature.coordinate(longitude: $0.x, latitude: $0.y) }
             }
             func coordinates<Value: Decodable>() throws -> Value {
                 try members.decode(Value.self, forKey: .coordinates)
@@ -61,10 +67,10 @@ package enum GeoJSON {
                 case "point": feature.points += path([try coordinates()])
                 case "multipoint": feature.points += path(try coordinates())
                 case "linestring": feature.lines += [path(try coordinates())]
-                case "multilinestring": feature.lines += (try coordinates() as [[[Double]]]).map(path)
-                case "polygon": feature.addPolygon((try coordinates() as [[[Double]]]).map(path))
+                case "multilinestring": feature.lines += (try coordinates() as [[Position]]).map(path)
+                case "polygon": feature.addPolygon((try coordinates() as [[Position]]).map(path))
                 case "multipolygon":
-                    for rings in try coordinates() as [[[[Double]]]] { feature.addPolygon(rings.map(path)) }
+                    for rings in try coordinates() as [[[Position]]] { feature.addPolygon(rings.map(path)) }
                 case "geometrycollection":
                     var parts = try members.nestedUnkeyedContainer(forKey: .geometries)
                     while !parts.isAtEnd {
@@ -75,6 +81,16 @@ package enum GeoJSON {
             } catch {
                 feature.problem = "its coordinates are not numbers nested as its type asks"
             }
+        }
+    }
+
+    /// An array for each would take three times the memory.
+    private struct Position: Decodable {
+        let numbers: SIMD2<Double>?
+
+        init(from decoder: any Decoder) throws {
+            var list = try decoder.unkeyedContainer()
+            numbers = list.count ?? 0 < 2 ? nil : SIMD2(try list.decode(Double.self), try list.decode(Double.self))
         }
     }
 
@@ -91,21 +107,37 @@ package enum GeoJSON {
         }
     }
 
-    static func features(in text: [UInt8]) throws(FileFault) -> [Feature] {
+    static func features(in text: ArraySlice<UInt8>, limit: Int, keeps: (String) -> Bool) throws(FileFault) -> [Feature]
+    {
         do {
-            var features = try decodeJSON(Object.self, from: text).features
+            let ranges = FeatureRanges(in: text, limit: limit)
+            try Feature.check(count: ranges.entries.count, limit: limit)
+            let whole = try decodeJSON(Object.self, from: ranges.rest)
+            guard whole.hasType else { throw FileFault("this JSON is not GeoJSON: it has no \"type\"") }
+            var features = whole.features
+            for entry in whole.isCollection ? ranges.entries : [] {
+                for var feature in try decodeJSON(Object.self, from: entry).features {
+                    if features.count >= wholeFeatures {
+                        feature.properties = feature.properties.filter { keeps($0.key) }
+                    }
+                    features.append(feature)
+                }
+                try Feature.check(count: features.count, limit: limit)
+            }
             for index in features.indices { features[index].place = "feature \(index + 1)" }
             return features
         } catch let fault as FileFault {
             throw fault
         } catch DecodingError.dataCorrupted {
-            throw FileFault("broken JSON; `jq . FILE` shows where")
+            throw FileFault(
+                "broken JSON; `jq . FILE` shows where. If it has one feature a line, join them with "
+                    + #"`jq -s '{type:"FeatureCollection",features:.}'`"#)
         } catch {
             throw FileFault("a FeatureCollection needs an array of \"features\"")
         }
     }
 
-    /// One feature that imports to the same region. GeoJSON has no circles, so one is a point with a radius.
+    /// One feature that imports to the same area. GeoJSON has no circles, so one is a point with a radius.
     package static func feature(of region: Region) -> [UInt8] {
         JSONWriter.line { json in
             json.member("type", "Feature")
@@ -116,7 +148,9 @@ package enum GeoJSON {
                 json.options(of: region)
             }
             json.member("geometry") { json in
-                guard let center = region.circle?.center else { return json.members(of: region.polygons ?? []) }
+                guard let center = region.circle?.center else {
+                    return json.members(of: (region.polygons ?? []).flatMap(\.forGeoJSON))
+                }
                 json.member("type", "Point")
                 json.key("coordinates")
                 json.array([center.longitude, center.latitude]) { $0.number($1) }

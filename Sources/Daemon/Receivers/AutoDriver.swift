@@ -31,6 +31,9 @@ final class AutoDriver: Driver {
     private var monitor: SerialDevices?
     private var devices: [SerialDevices.Device] = []
     private var chooser = PortChooser()
+    private var courtesy = PortCourtesy()
+    private var leftToGPSD: String?
+    private lazy var courtesyEnd = Timer(on: loop) { [unowned self] in choose() }
     private lazy var choice = Timer(on: loop) { [unowned self] in choose() }
 
     init(owner: any DriverOwner, on loop: EventLoop) {
@@ -44,6 +47,10 @@ final class AutoDriver: Driver {
         if var link = current?.driver?.link {
             if current !== gpsd { link.device = serial?.path }
             return link
+        }
+        if let leftToGPSD {
+            let seconds = Int(PortCourtesy.waitInSeconds)
+            return Link(problem: "a receiver is at \(leftToGPSD), and gpsd gets \(seconds) s to open it first; wait")
         }
         guard let gpsdProblem = gpsd?.driver?.link.problem else { return Link() }
         let lines = devices.filter { !$0.isReceiver }.map { "`source = \($0.path)`" }
@@ -70,14 +77,20 @@ final class AutoDriver: Driver {
         gpsd?.driver?.stop()
         serial?.inner.driver?.stop()
         (gpsd, serial, monitor) = (nil, nil, nil)
+        leftToGPSD = nil
+        courtesyEnd.cancel()
         chooser.release()
         choice.cancel()
     }
 
     private func choose() {
         // No port is opened before gpsd has said whether it has it.
-        guard let gpsdLink = gpsd?.driver?.link, gpsdLink.isOpen || gpsdLink.problem != nil else { return }
-        let ports = gpsdLink.isOpen ? [] : devices.filter(\.isReceiver).map(\.path)
+        guard let driver = gpsd?.driver as? GPSDDriver, driver.link.isOpen || driver.link.problem != nil else { return }
+        if driver.isOwnBridge { courtesy = PortCourtesy() }
+        let (ports, waiting) = courtesy.review(
+            devices.filter(\.isReceiver).map { PortCourtesy.Port(path: $0.path, plugged: $0.plugged) },
+            gpsd: driver.link.isOpen ? .withDevice : driver.isConnected ? .withoutDevice : .absent, now: .now)
+        (leftToGPSD, courtesyEnd.deadline) = (waiting?.path, waiting?.until)
         let wanted = chooser.choose(among: ports, hasProblem: serial?.inner.driver?.link.problem != nil, now: .now)
         if wanted != serial?.path {
             serial?.inner.driver?.stop()

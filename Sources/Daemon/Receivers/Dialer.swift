@@ -1,3 +1,4 @@
+import CLinux
 import EventLoop
 import Glibc
 import LocationSupport
@@ -8,10 +9,7 @@ import Scheduling
 final class Dialer {
     enum Mode { case connectTCP, listenUDP }
 
-    private struct Address: Sendable {
-        let family: Int32
-        let bytes: [UInt8]
-    }
+    private typealias Address = Resolver.Address
 
     private static let connectTimeoutInSeconds = 3.0
 
@@ -22,6 +20,8 @@ final class Dialer {
     private var resolver: Worker?
     private var addresses: [Address] = []
     private var watcher: IOWatcher?
+    /// The multicast group that the last socket was bound to.
+    private var group: Address?
     private var lastError = ECONNREFUSED
     private lazy var timer = Timer(on: loop) { [unowned self] in failAddress(ETIMEDOUT) }
 
@@ -51,23 +51,17 @@ final class Dialer {
         timer.cancel()
     }
 
+    /// Joins the socket's multicast group, if it has one, on every interface. A boat's network is seldom the one with
+    /// the default route. Call it again for interfaces that have come since. Returns the error if none could be joined.
+    @discardableResult
+    func joinGroup(with socket: Descriptor) -> Int32? {
+        guard let group else { return nil }
+        let code = locationd_join_group(socket.number, group.bytes, UInt32(group.bytes.count))
+        return code == 0 ? nil : code
+    }
+
     private static func resolve(_ target: HostAndPort, flags: Int32) -> Result<[Address], Failure> {
-        var hints = addrinfo()
-        hints.ai_flags = flags
-        hints.ai_socktype = Int32(SOCK_STREAM.rawValue)
-        var list: UnsafeMutablePointer<addrinfo>?
-        let status = getaddrinfo(target.host, String(target.port), &hints, &list)
-        guard status == 0, let list else {
-            return .failure(
-                Failure("cannot look up \(target.host): \(String(cString: gai_strerror(status)).lowercased())"))
-        }
-        defer { freeaddrinfo(list) }
-        return .success(
-            sequence(first: list.pointee) { $0.ai_next?.pointee }.map {
-                Address(
-                    family: $0.ai_family,
-                    bytes: Array(UnsafeRawBufferPointer(start: $0.ai_addr, count: Int($0.ai_addrlen))))
-            })
+        Resolver.addresses(of: target.host, port: target.port, flags: flags)
     }
 
     private func resolved(_ result: Result<[Address], Failure>) {
@@ -84,15 +78,19 @@ final class Dialer {
     private func tryNextAddress() {
         guard !addresses.isEmpty else { return finish(.failure(Failure("\(target)", code: lastError))) }
         let address = addresses.removeFirst()
-        let type =
-            (mode == .connectTCP ? SOCK_STREAM : SOCK_DGRAM).rawValue | SOCK_NONBLOCK.rawValue | SOCK_CLOEXEC.rawValue
-        guard let socket = Descriptor(socket(address.family, Int32(type), 0)) else { return failAddress(errno) }
+        guard let socket = Descriptor(locationd_socket(address.family, mode == .listenUDP)) else {
+            return failAddress(errno)
+        }
         var on: Int32 = 1
         // A boat's multiplexer broadcasts, and a chart plotter on this machine may listen too.
         setsockopt(socket.number, SOL_SOCKET, mode == .connectTCP ? SO_KEEPALIVE : SO_REUSEADDR, &on, 4)
         let status = address.bytes.withUnsafeBytes { bytes in
             let pointer = bytes.baseAddress?.assumingMemoryBound(to: sockaddr.self)
             return (mode == .connectTCP ? connect : bind)(socket.number, pointer, socklen_t(bytes.count))
+        }
+        if status == 0, mode == .listenUDP {
+            group = locationd_is_multicast(address.bytes) ? address : nil
+            if let code = joinGroup(with: socket) { return failAddress(code) }
         }
         guard status != 0 else { return finish(.success(socket)) }
         guard errno == EINPROGRESS else { return failAddress(errno) }

@@ -1,10 +1,10 @@
 import EventLoop
 import LocationSupport
-import NMEA
 import Positioning
 import Scheduling
+import UBX
 
-/// NMEA from a TCP server, or from UDP datagrams.
+/// NMEA or UBX from a TCP server, or from UDP datagrams.
 final class NetworkDriver: Driver {
     /// A TCP peer can vanish without closing the connection, so after this much silence we connect anew.
     private static let deadAfterInSeconds = 10.0
@@ -17,7 +17,7 @@ final class NetworkDriver: Driver {
     private let target: HostAndPort
     private let mode: Dialer.Mode
     private let dialer: Dialer
-    private lazy var connection = ReceiverConnection<NMEADecoder>(
+    private lazy var connection = ReceiverConnection<MixedDecoder>(
         owner: owner, on: loop, reopen: { [unowned self] in start() }, check: { [unowned self] in readAndCheck($0) })
 
     init(_ target: HostAndPort, mode: Dialer.Mode, owner: any DriverOwner, on loop: EventLoop) {
@@ -37,7 +37,7 @@ final class NetworkDriver: Driver {
     func start() {
         dialer.dial { [unowned self] result in
             do throws(Failure) {
-                try connection.open(result.get(), decoder: NMEADecoder(isLive: true)) { [unowned self] _ in read() }
+                try connection.open(result.get(), decoder: MixedDecoder(isLive: true)) { [unowned self] _ in read() }
                 connection.wake(at: .now + retryInterval)
                 // A peer that was dropped for its silence counts as silent until it sends a sentence.
                 connection.report(problem: connection.problem == silent ? silent : nil)
@@ -45,7 +45,8 @@ final class NetworkDriver: Driver {
                 connection.lose(
                     mode == .connectTCP
                         ? "\(error); check the address, and that the NMEA server is running"
-                        : "\(error); name an address of this machine, such as 0.0.0.0, and a free port")
+                        : "\(error); name an address of this machine, such as 0.0.0.0, or a multicast group, and a free port"
+                )
             }
         }
     }
@@ -57,7 +58,7 @@ final class NetworkDriver: Driver {
 
     private func read() {
         guard let stream = connection.stream else { return }
-        switch stream.readNMEA(upTo: mode == .listenUDP ? Self.udpReadBytes : Self.tcpReadBytes) {
+        switch stream.read(upTo: mode == .listenUDP ? Self.udpReadBytes : Self.tcpReadBytes) {
         case .decoded(_, let outcome):
             guard outcome.hadSentence else { return }
             if connection.problem == nil { connection.wake(at: stream.health.fineUntil) } else { check(stream.health) }
@@ -71,8 +72,9 @@ final class NetworkDriver: Driver {
     }
 
     /// If the daemon was held up, a peer that seems dead may have a backlog waiting.
-    private func readAndCheck(_ stream: ReceiverStream<NMEADecoder>) {
+    private func readAndCheck(_ stream: ReceiverStream<MixedDecoder>) {
         if Uptime.now - stream.health.lastByte >= Self.deadAfterInSeconds { read() }
+        if stream.health.verdict(at: .now) == .silent { dialer.joinGroup(with: stream.descriptor) }
         if connection.stream != nil { check(stream.health) }
     }
 
@@ -90,7 +92,8 @@ final class NetworkDriver: Driver {
         case .fine: health.lastSentence == nil ? connection.problem : nil
         case .silent: silent
         case .refused(let cause): "\(target) \(cause.explanation)"
-        case .notNMEA: "\(target) sends bytes but no NMEA; if it is gpsd, or a receiver in a binary mode, use gpsd://"
+        case .notNMEA:
+            "\(target) sends bytes but no NMEA or UBX; if it is gpsd, or a receiver in another binary mode, use gpsd://"
         }
     }
 }

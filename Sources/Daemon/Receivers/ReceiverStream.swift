@@ -1,6 +1,5 @@
 import EventLoop
 import LocationSupport
-import NMEA
 import Positioning
 import Scheduling
 
@@ -11,6 +10,8 @@ final class ReceiverStream<Decoder: ReceiverDecoder> {
         case nothingYet, end
         case failed(code: Int32)
     }
+
+    typealias Decode = (inout Decoder, UnsafeBufferPointer<UInt8>, Now, inout [ReceiverReport]) -> DecoderOutcome
 
     /// After this silence even a 1 Hz stream has ended, so what the decoder still holds back is reported.
     private static var endInSeconds: Double { 1.5 }
@@ -23,7 +24,7 @@ final class ReceiverStream<Decoder: ReceiverDecoder> {
     private lazy var end = Timer(on: loop) { [unowned self] in
         if Uptime.now - health.lastByte > Self.endInSeconds { finish() }
     }
-    private(set) var decoder: Decoder
+    var decoder: Decoder
     private(set) var health = StreamHealth(opened: .now)
 
     init(_ watcher: IOWatcher, decoder: Decoder, owner: any DriverOwner, on loop: EventLoop) {
@@ -37,10 +38,16 @@ final class ReceiverStream<Decoder: ReceiverDecoder> {
 
     /// One read. Its reports have been delivered when this returns.
     func read(upTo limit: Int) -> ReadResult {
+        read(descriptor, upTo: limit) { $0.consume($1, now: $2, to: &$3) }
+    }
+
+    /// The same from a further descriptor that feeds this decoder.
+    func read(_ descriptor: Descriptor, upTo limit: Int, with decode: Decode) -> ReadResult {
+        decoder.readsSatellites = owner.context.wantsSatellites
         var result = ReadResult.nothingYet
         descriptor.read(upTo: limit) {
             switch $0 {
-            case .bytes(let bytes): result = .decoded(bytes: bytes.count, consume(bytes))
+            case .bytes(let bytes): result = .decoded(bytes: bytes.count, consume(bytes, with: decode))
             case .nothingYet: break
             case .end: result = .end
             case .failed(let code): result = .failed(code: code)
@@ -52,9 +59,9 @@ final class ReceiverStream<Decoder: ReceiverDecoder> {
     /// Delivers the epoch that the stream ended on.
     func finish() { pause(isFinal: true) }
 
-    private func consume(_ bytes: UnsafeBufferPointer<UInt8>) -> DecoderOutcome {
+    private func consume(_ bytes: UnsafeBufferPointer<UInt8>, with decode: Decode) -> DecoderOutcome {
         let now = Now.current
-        let outcome = decoder.consume(bytes, now: now, to: &reports)
+        let outcome = decode(&decoder, bytes, now, &reports)
         health.note(bytes: bytes.count, hadSentence: outcome.hadSentence, at: now.uptime)
         if !outcome.hadSentence {
             for case .stray(let cause) in reports { health.noteRefusal(cause, at: now.uptime) }
@@ -77,13 +84,5 @@ final class ReceiverStream<Decoder: ReceiverDecoder> {
             owner.deliver(report, now: now)
         }
         reports.removeAll(keepingCapacity: true)
-    }
-}
-
-extension ReceiverStream<NMEADecoder> {
-    /// A read that decodes satellites only while a client wants them.
-    func readNMEA(upTo limit: Int) -> ReadResult {
-        decoder.readsSatellites = owner.context.wantsSatellites
-        return read(upTo: limit)
     }
 }

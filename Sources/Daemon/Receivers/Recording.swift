@@ -2,16 +2,16 @@ import EventLoop
 import GeoFiles
 import Glibc
 import LocationSupport
-import NMEA
 import Positioning
+import UBX
 
-/// An NMEA log or a GPX file, read a little at a time.
+/// A receiver's log or a GPX file, read a little at a time.
 final class Recording {
     /// A report, and whether it is the first of another receiver.
     typealias Item = (report: ReceiverReport, breaksPath: Bool)
 
     private enum Format {
-        case nmea
+        case log
         case gpx(GPXPlayer)
     }
 
@@ -21,8 +21,8 @@ final class Recording {
 
     private let path: String
     private let file: Descriptor
-    private var format = Format.nmea
-    private var decoder = NMEADecoder(isLive: false)
+    private var format = Format.log
+    private var decoder = MixedDecoder(isLive: false)
     private(set) var isFinished = false
     /// Set when the file proves broken, after all that came before the fault.
     private(set) var failure: Failure?
@@ -32,7 +32,7 @@ final class Recording {
         var kind = stat()
         guard let opened = Descriptor(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)), fstat(opened.number, &kind) == 0
         else {
-            throw Failure(path, code: errno, cure: "name an NMEA log or a GPX file that locationd may read")
+            throw Failure(path, code: errno, cure: "name an NMEA or UBX log, or a GPX file that locationd may read")
         }
         guard kind.st_mode & S_IFMT == S_IFREG else {
             throw Failure("\(path) is not a file; for a device, use serial:\(path)")
@@ -45,7 +45,7 @@ final class Recording {
         }
     }
 
-    var counts: StreamCounts? { if case .nmea = format { decoder.counts } else { nil } }
+    var counts: StreamCounts? { if case .log = format { decoder.counts } else { nil } }
 
     /// The reports of the next stretch of the file, of which there may be none.
     func readMore(wantsSatellites: Bool) -> [Item] {
@@ -65,7 +65,7 @@ final class Recording {
     private func consume(_ bytes: UnsafeBufferPointer<UInt8>?) -> [Item] {
         isFinished = bytes == nil
         switch format {
-        case .nmea:
+        case .log:
             var reports: [ReceiverReport] = []
             let outcome =
                 if let bytes {

@@ -6,14 +6,8 @@ import Scheduling
 
 /// Plays a recording, paced by its own times.
 final class ReplayDriver: Driver {
-    /// A longer pause in a recording, such as the night between two tracks, is cut to this.
-    private static let longestPauseInSeconds = 60.0
     /// Reads and reports in one turn of the loop, so that clients are served in between.
     private static let stepsPerTurn = 128
-    /// The pause where the recording's time steps back, and before it starts again.
-    private static let restartPauseInSeconds = 1.0
-    /// A replay that is later than this, as after a suspend, goes on from the present and does not catch up.
-    private static let longestLagInSeconds = 1.0
     /// How often a replay at full speed looks whether its subscribers have caught up.
     private static let congestionPollInSeconds = 0.002
 
@@ -22,6 +16,8 @@ final class ReplayDriver: Driver {
     private let path: String
     private let speed: Double
     private let loops: Bool
+    /// Nil unless the recording is to have today's times.
+    private var clock: ReplayClock?
     private var recording: Recording?
     private var queue: ArraySlice<Recording.Item> = []
     private var pace: (time: Timestamp, played: Uptime)?
@@ -30,10 +26,11 @@ final class ReplayDriver: Driver {
     private var problem: String?
     private lazy var timer = Timer(on: loop) { [unowned self] in recording == nil ? start() : play() }
 
-    init(path: String, speed: Double, loops: Bool, owner: any DriverOwner, on loop: EventLoop) {
+    init(path: String, speed: Double, loops: Bool, restamps: Bool, owner: any DriverOwner, on loop: EventLoop) {
         self.path = path
         self.speed = speed
         self.loops = loops
+        clock = restamps ? ReplayClock() : nil
         self.owner = owner
         self.loop = loop
     }
@@ -70,49 +67,36 @@ final class ReplayDriver: Driver {
             }
             let now = Now.current
             if speed > 0, let time = report.time {
-                let due = pace.map { $0.played + Self.pause(from: $0.time, to: time) / speed } ?? now.uptime
+                let due = pace.map { $0.played + ReplayClock.pause(from: $0.time, to: time) / speed } ?? now.uptime
                 guard due <= now.uptime else {
                     timer.deadline = due
                     return
                 }
-                pace = (time, now.uptime - due > Self.longestLagInSeconds ? now.uptime : due)
+                pace = (time, now.uptime - due > ReplayClock.longestLagInSeconds ? now.uptime : due)
             }
             queue.removeFirst()
             hasPlayed = hasPlayed || report.time != nil
             if breaksPath { owner.breakPath() }
-            owner.deliver(report, now: now)
+            owner.deliver(clock?.restamped(report, now: now.wall) ?? report, now: now)
         }
         timer.start(after: 0)
-    }
-
-    private static func pause(from last: Timestamp, to next: Timestamp) -> Double {
-        next < last ? restartPauseInSeconds : min(next - last, longestPauseInSeconds)
     }
 
     private func finish(_ finished: Recording) {
         recording = nil
         if loops, hasPlayed, finished.failure == nil {
             (hasPlayed, pace) = (false, nil)
+            clock?.rewind()
             owner.breakPath()
             recording = try? Recording(path: path)
-            return timer.start(after: speed > 0 ? Self.restartPauseInSeconds / speed : 0)
+            return timer.start(after: speed > 0 ? ReplayClock.restartPauseInSeconds / speed : 0)
         }
         isOver = true
         problem =
             finished.failure?.description
             ?? (hasPlayed
                 ? "the replay of \(path) has finished; add ?loop to repeat it"
-                : "the replay of \(path) has finished, and it holds no NMEA position and no GPX point; check the file")
+                : "the replay of \(path) has finished, and it holds no NMEA or UBX position and no GPX point; check the file")
         owner.linkChanged()
-    }
-}
-
-extension ReceiverReport {
-    fileprivate var time: Timestamp? {
-        switch self {
-        case .fix(let location): location.timestamp
-        case .noFix(let time, _): time
-        case .stray, .dispute, .heading, .satellites: nil
-        }
     }
 }

@@ -8,6 +8,8 @@ final class SerialDevices {
         let path: String
         /// Whether our udev rules mark its USB id as that of a receiver and nothing else.
         let isReceiver: Bool
+        /// When udev set it up, in microseconds of uptime.
+        let plugged: UInt64
     }
 
     private var monitor: OpaquePointer?
@@ -44,7 +46,9 @@ final class SerialDevices {
             }
             guard let node = property("DEVNAME") else { return nil }
             let stable = property("DEVLINKS")?.split(separator: " ").first { $0.hasPrefix("/dev/serial/by-id/") }
-            return Device(path: stable.map(String.init) ?? node, isReceiver: property("LOCATIOND_GNSS") == "1")
+            return Device(
+                path: stable.map(String.init) ?? node, isReceiver: property("LOCATIOND_GNSS") == "1",
+                plugged: property("USEC_INITIALIZED").flatMap { UInt64($0) } ?? 0)
         }
     }
 }

@@ -1,11 +1,11 @@
 import EventLoop
 import LocationSupport
-import NMEA
 import Positioning
 import Scheduling
+import UBX
 
-/// NMEA from a serial port.
-final class SerialDriver: Driver {
+/// NMEA or UBX from a serial port.
+final class SerialDriver: CorrectableDriver {
     /// Short, because a receiver that is plugged in again needs most of 2 s more for its first epoch.
     private static let reopenIntervalInSeconds = 0.5
     /// While sentences come, the path is checked at most this often for leading to another device.
@@ -18,15 +18,20 @@ final class SerialDriver: Driver {
     private let loop: EventLoop
     private let path: String
     private let statedBaud: Int?
+    private let takesCorrections: Bool
     private var port: SerialPort?
+    private var corrections: CorrectionWriter?
     private var search: BaudSearch?
     private var baud: Int?
     private var pathChecked = Uptime.now
-    private lazy var opener = SerialPortOpener(path: path, on: loop) { [unowned self] in start() }
-    private lazy var connection = ReceiverConnection<NMEADecoder>(
+    private lazy var opener = SerialPortOpener(path: path, wantsToWrite: takesCorrections, on: loop) { [unowned self] in
+        start()
+    }
+    private lazy var connection = ReceiverConnection<MixedDecoder>(
         owner: owner, on: loop, reopen: { [unowned self] in start() }, check: { [unowned self] in check($0.health) })
 
-    init(path: String, baud: Int?, owner: any DriverOwner, on loop: EventLoop) {
+    init(path: String, baud: Int?, takesCorrections: Bool = false, owner: any DriverOwner, on loop: EventLoop) {
+        self.takesCorrections = takesCorrections
         self.path = path
         statedBaud = baud
         self.owner = owner
@@ -36,14 +41,16 @@ final class SerialDriver: Driver {
     var link: Link {
         var link = connection.link
         link.baud = search == nil ? baud : nil
+        link.correctionAge = corrections?.age
         return link
     }
 
     func start() {
         do throws(Failure) {
             guard let port = try opener.open() else { return }
-            try connection.open(port.descriptor, decoder: NMEADecoder(isLive: true)) { [unowned self] _ in read() }
+            try connection.open(port.descriptor, decoder: MixedDecoder(isLive: true)) { [unowned self] _ in read() }
             self.port = port
+            if port.isWritable, port.isTerminal { corrections = CorrectionWriter(port.descriptor, on: loop) }
             if port.isTerminal {
                 search = statedBaud == nil ? BaudSearch(first: owner.context.knownBauds[path], now: .now) : nil
                 baud = statedBaud ?? search?.baud
@@ -59,12 +66,34 @@ final class SerialDriver: Driver {
     func stop() {
         opener.cancel()
         connection.close()
-        (port, search, baud) = (nil, nil, nil)
+        (corrections, port, search, baud) = (nil, nil, nil, nil)
+    }
+
+    func write(corrections frames: [[UInt8]]) -> String? {
+        // The sandbox starts to allow the write when the bridge starts, which may be after the port was opened.
+        if let isTerminal = port?.isTerminal, isTerminal, corrections == nil, SerialPort.mayWrite(path) {
+            stop()
+            start()
+        }
+        guard let port else { return connection.problem ?? "\(path) is closed, since nobody wants a position" }
+        guard port.isTerminal else {
+            return "\(path) is no serial port, and so takes no corrections; use the receiver's USB or UART port"
+        }
+        guard let corrections else {
+            return "\(path) may not be written; start locationd-bridge-ntrip.service, which lets the sandbox allow it, "
+                + "and check that the port's group may write it"
+        }
+        // At a wrong rate the receiver would get noise.
+        guard search == nil || !port.hasLineSpeed else {
+            return "the rate of \(path) has not been found yet; wait, or state it with ?baud"
+        }
+        return corrections.write(frames)
+            ? nil : "\(path) takes corrections more slowly than they come, so some are dropped; raise its baud rate"
     }
 
     private func read() {
         guard let stream = connection.stream else { return }
-        switch stream.readNMEA(upTo: Self.readBytes) {
+        switch stream.read(upTo: Self.readBytes) {
         case .decoded(let bytes, let outcome):
             if outcome.hadSentence { return heardSentence() }
             search?.heard(noise: bytes, now: .now)
@@ -92,7 +121,7 @@ final class SerialDriver: Driver {
 
     private func lose() {
         let isReplaced = port?.isReplaced == true && Files.exists(path)
-        (port, search, baud) = (nil, nil, nil)
+        (corrections, port, search, baud) = (nil, nil, nil, nil)
         connection.lose(
             "\(path): no such device any more; plug the receiver back in",
             retryAfter: isReplaced ? 0 : Self.reopenIntervalInSeconds)
@@ -116,7 +145,7 @@ final class SerialDriver: Driver {
     }
 
     private func explain(_ verdict: StreamHealth.Verdict) -> String? {
-        let binary = "if the receiver is in a binary mode, use gpsd and the source gpsd://localhost"
+        let binary = "if the receiver is in another binary mode, use gpsd and the source gpsd://localhost"
         switch verdict {
         case .fine:
             return nil
@@ -127,10 +156,10 @@ final class SerialDriver: Driver {
         case .notNMEA:
             if let statedBaud {
                 return
-                    "\(path) sends bytes but no NMEA at \(statedBaud) baud; leave ?baud out to have the rate found or, \(binary)"
+                    "\(path) sends bytes but no NMEA or UBX at \(statedBaud) baud; leave ?baud out to have the rate found or, \(binary)"
             }
             return
-                "\(path) sends bytes but no NMEA\(search?.hasTriedAll == false ? " yet, and its rate is being searched for" : " at any rate"); \(binary)"
+                "\(path) sends bytes but no NMEA or UBX\(search?.hasTriedAll == false ? " yet, and its rate is being searched for" : " at any rate"); \(binary)"
         }
     }
 }

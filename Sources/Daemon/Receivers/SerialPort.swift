@@ -3,7 +3,7 @@ import EventLoop
 import FoundationEssentials
 import Glibc
 
-/// A serial port, open for reading only and for us alone.
+/// A serial port, open for us alone, and for reading only unless it takes corrections.
 final class SerialPort {
     struct Refusal: Error, Equatable { let code: Int32 }
 
@@ -13,11 +13,15 @@ final class SerialPort {
     private var isExclusive = false
     /// False for a FIFO or the kernel's /dev/gnss0, which have no line speed.
     let isTerminal: Bool
+    let isWritable: Bool
 
     /// Opens and locks the port, and changes none of its settings. `identity` is the `stat` of the path.
-    init(path: String, identity: stat) throws(Refusal) {
+    init(path: String, identity: stat, wantsToWrite: Bool) throws(Refusal) {
         guard !Self.hasLockFile(path) else { throw Refusal(code: EBUSY) }
-        guard let opened = Descriptor(open(path, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC)) else {
+        // A FIFO would give back what we write. A port that may not be written must still give its fixes.
+        isWritable = wantsToWrite && identity.st_mode & S_IFMT == S_IFCHR && Self.mayWrite(path)
+        guard let opened = Descriptor(open(path, (isWritable ? O_RDWR : O_RDONLY) | O_NOCTTY | O_NONBLOCK | O_CLOEXEC))
+        else {
             throw Refusal(code: errno)
         }
         // Root can open a port that is marked exclusive, so a successful open does not show that the port is free.
@@ -40,6 +44,11 @@ final class SerialPort {
     }
 
     deinit { if isExclusive { locationd_set_exclusive(descriptor.number, false) } }
+
+    var hasLineSpeed: Bool { isTerminal && !locationd_is_pseudo_terminal(identity.st_rdev) }
+
+    /// The answer takes the sandbox's device policy into account.
+    static func mayWrite(_ path: String) -> Bool { access(path, W_OK) == 0 }
 
     func setRate(_ baud: Int) { locationd_set_baud(descriptor.number, Int32(clamping: baud)) }
 

@@ -15,6 +15,7 @@ final class SerialPortOpener {
     }
 
     private let path: String
+    private let wantsToWrite: Bool
     private let loop: EventLoop
     private let retry: () -> Void
     /// The process id of the gpsd that had the port at the last attempt.
@@ -25,7 +26,8 @@ final class SerialPortOpener {
     private var worker: Worker?
 
     /// `retry` is called after `open` has returned nil, once it can give an answer.
-    init(path: String, on loop: EventLoop, retry: @escaping () -> Void) {
+    init(path: String, wantsToWrite: Bool, on loop: EventLoop, retry: @escaping () -> Void) {
+        self.wantsToWrite = wantsToWrite
         self.path = path
         self.loop = loop
         self.retry = retry
@@ -41,7 +43,9 @@ final class SerialPortOpener {
         }
         if let gpsd, Self.isGPSD(gpsd, holding: device) { throw heldByGPSD }
         guard !hasLoginConsole else { throw heldByLoginConsole }
-        let attempt = Result { () throws(SerialPort.Refusal) in try SerialPort(path: path, identity: device) }
+        let attempt = Result { () throws(SerialPort.Refusal) in
+            try SerialPort(path: path, identity: device, wantsToWrite: wantsToWrite)
+        }
         if case .failure(let refusal) = attempt { lastRefusal = refusal }
         // gpsd does not mark Bluetooth ports or pseudo-terminals as exclusive, so it may have a port that did open.
         let needsScan = lastRefusal == nil || lastRefusal != earlierRefusal

@@ -3,8 +3,13 @@ import LocationSupport
 
 /// Three axes of one kind, in the kernel's units and the board's directions.
 struct AxisChannels: Sendable {
+    /// Linux takes the BNO055's 16 counts a µT for 160 a gauss, where they are 1,600.
+    private static let wrongBNO055Scale = 1 / 160.0
+
     let device: IIODevice
     private(set) var matrix = Matrix.identity
+    /// The factor by which the driver's scale has been corrected.
+    private(set) var scaleCorrection = 1.0
     private let files: [String]
     private var scale = Vector.one
     private var offset = Vector.zero
@@ -17,16 +22,20 @@ struct AxisChannels: Sendable {
             offset[index] = try device.number(firstOf: ["in_\(channel)_\(axis)_offset", "in_\(channel)_offset"]) ?? 0
         }
         guard all(scale .!= 0) else { throw Failure("\(device.folder) states a scale of zero") }
-        if let override {
-            matrix = override
-        } else if let file = ["in_\(channel)_mount_matrix", "in_mount_matrix", "mount_matrix"].first(where: device.has)
-        {
-            guard let stated = Matrix(try device.text(file)) else {
-                throw Failure(
-                    "\(device.folder)/\(file) is not a mount matrix; state one under [compass] in locationd.conf")
-            }
-            matrix = stated
+        if channel == "magn", device.name == "bno055", abs(scale.x / Self.wrongBNO055Scale - 1) < 0.01 {
+            scaleCorrection = 0.1
+            scale *= scaleCorrection
         }
+        if let override { matrix = override } else { matrix = try Self.driversMatrix(channel, of: device) }
+    }
+
+    static func driversMatrix(_ channel: String, of device: IIODevice) throws(Failure) -> Matrix {
+        guard let file = ["in_\(channel)_mount_matrix", "in_mount_matrix", "mount_matrix"].first(where: device.has)
+        else { return .identity }
+        guard let stated = Matrix(try device.text(file)) else {
+            throw Failure("\(device.folder)/\(file) is not a mount matrix; state one under [compass] in locationd.conf")
+        }
+        return stated
     }
 
     func read() throws(Failure) -> Vector {

@@ -1,5 +1,6 @@
 import Compass
 import EventLoop
+import Glibc
 import LocationSupport
 import Scheduling
 
@@ -16,6 +17,8 @@ package final class Magnetometer: CompassSensor {
     private static let mostStuckThreads = 12
     /// A bus loses a transfer now and then, which is not worth an alarm.
     private static let retries = 2
+    /// Seconds for which an accelerometer may read something other than gravity, as it does in a brisk hand.
+    private static let longestShake = 1.0
 
     package weak var owner: (any CompassSensorOwner)?
     package private(set) var sensor: SensorDescription?
@@ -27,6 +30,7 @@ package final class Magnetometer: CompassSensor {
     private var stuck: [Worker] = []
     private var lastStuck = Uptime.now
     private var failedReads = 0
+    private var shakenSince: Uptime?
     private var rig: SensorRig?
     private var surveyed: (at: Uptime, devices: [IIODevice])?
     private lazy var timer = Timer(on: loop) { [unowned self] in if isWanted { work(reading: true) } }
@@ -83,7 +87,7 @@ package final class Magnetometer: CompassSensor {
         }
         overdue.deadline = started + (rig?.readTimeout ?? Self.surveyTimeout)
         worker.run { [rig, settings] in
-            Result { () throws(Failure) -> (SensorRig?, SensorReading?) in
+            Result { () throws(Failure) -> (SensorRig?, SensorRig.Reading?) in
                 // Finding and reading are separate jobs, since only the first tells how long the second may take.
                 guard let rig else { return (try SensorRig(settings, isDryRun: !reading), nil) }
                 return (rig, try rig.read())
@@ -92,31 +96,43 @@ package final class Magnetometer: CompassSensor {
             guard worker === self.worker else { return }
             overdue.deadline = nil
             if settings == self.settings {
-                finish(result, started: started, isKept: reading)
+                finish(result.flatMap { judge($0, at: started) }, started: started, isKept: reading)
             } else {
                 timer.start(after: 0)
             }
         }
     }
 
-    private func finish(_ result: Result<(SensorRig?, SensorReading?), Failure>, started: Uptime, isKept: Bool) {
+    private func judge(_ result: (SensorRig?, SensorRig.Reading?), at now: Uptime)
+        -> Result<(SensorRig?, SensorRig.Reading?), Failure>
+    {
+        guard let reading = result.1 else { return .success(result) }
+        shakenSince = reading.gravityFault == nil ? nil : shakenSince ?? now
+        guard let fault = reading.gravityFault, let shakenSince, now - shakenSince > Self.longestShake else {
+            return .success(result)
+        }
+        return .failure(fault)
+    }
+
+    private func finish(_ result: Result<(SensorRig?, SensorRig.Reading?), Failure>, started: Uptime, isKept: Bool) {
         switch result {
         case .success(let (found, reading)):
             rig = isKept && isWanted ? found : nil
             // Finding a sensor again does not show that it can be read again.
-            report(sensor: found?.description, problem: reading == nil && found != nil && isKept ? problem : nil)
+            var description = found?.description
+            if let note = reading?.busyNote { description?.notes.append(note) }
+            report(sensor: description, problem: reading == nil && found != nil && isKept ? problem : nil)
             if isWanted {
                 timer.deadline = started + (found == nil ? Self.surveyInterval : reading == nil ? 0 : Self.period)
             }
             if reading != nil { failedReads = 0 }
-            if isWanted, let reading { owner?.receive(reading) }
+            if isWanted, let reading { owner?.receive(reading.value) }
         case .failure where rig != nil && failedReads < Self.retries:
             failedReads += 1
             timer.start(after: Self.period / 5)
         case .failure(let failure):
-            report(
-                sensor: rig.take()?.description,
-                problem: "the compass cannot be read: \(failure); check the sensor, its wiring and its driver")
+            let cure = failure.code == EBUSY ? SensorRig.busyCause : "check the sensor, its wiring and its driver"
+            report(sensor: rig.take()?.description, problem: "the compass cannot be read: \(failure); \(cure)")
             if isWanted { timer.start(after: Self.failurePause) }
         }
     }
@@ -136,6 +152,7 @@ package final class Magnetometer: CompassSensor {
     private func report(sensor: SensorDescription?, problem: String?) {
         guard sensor != self.sensor || problem != self.problem else { return }
         if let problem, problem != self.problem { Log.warning(problem) }
+        for note in sensor?.notes ?? [] where self.sensor?.notes.contains(note) != true { Log.warning(note) }
         (self.sensor, self.problem) = (sensor, problem)
         owner?.sensorChanged()
     }

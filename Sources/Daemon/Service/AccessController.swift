@@ -1,6 +1,7 @@
 import Access
 import LocationModel
 import LocationProtocol
+import LocationSupport
 import Scheduling
 import Storage
 
@@ -17,11 +18,15 @@ final class AccessController {
         policy = AccessPolicy(daemonUser: daemonUser)
         policy.records = store[StoredKeys.access] ?? AccessRecords()
         policy.memberGroups = store[StoredKeys.memberGroups] ?? [:]
+        policy.unitUsers = store[StoredKeys.unitUsers] ?? [:]
         requests = AuthorizationRequests(store[StoredKeys.authorizationRequests] ?? [:])
     }
 
-    func configure(group: UInt32?, restricted: Set<UInt32>) {
-        (policy.group, policy.restricted) = (group, restricted)
+    func configure(_ settings: ServiceSettings) {
+        let group = settings.authorizedGroup
+        (policy.group, policy.restricted) = (group, settings.restrictedUsers)
+        (policy.correctors, policy.delegates) = (settings.correctors, settings.delegates)
+        policy.providers = settings.providers
         // Members that were stored without their groups are taken to be of the one that is configured now.
         guard let members = store[StoredKeys.membersOfUnknownGroup] else { return }
         for user in members { policy.memberGroups[user] = group.map { [$0] } ?? [] }
@@ -29,12 +34,13 @@ final class AccessController {
         store[StoredKeys.membersOfUnknownGroup] = nil
     }
 
-    /// Whether this is news.
+    /// Remembers what is known of a user only while they are connected. Returns whether this is news.
     @discardableResult
-    func noteGroups(of principal: Principal) -> Bool {
-        guard policy.noteGroups(of: principal) else { return false }
-        store[StoredKeys.memberGroups] = policy.memberGroups
-        return true
+    func note(_ principal: Principal) -> Bool {
+        let (hasNewGroups, hasNewUnit) = (policy.noteGroups(of: principal), policy.noteUnit(of: principal))
+        if hasNewGroups { store[StoredKeys.memberGroups] = policy.memberGroups }
+        if hasNewUnit { store[StoredKeys.unitUsers] = policy.unitUsers }
+        return hasNewGroups || hasNewUnit
     }
 
     func note(_ request: AuthorizationRequest, of user: UInt32) {
@@ -56,19 +62,25 @@ final class AccessController {
         storeRequests()
     }
 
+    func decide(_ authorization: Authorization, isApproximate: Bool, forUnit unit: String) {
+        policy.decide(authorization, isApproximate: isApproximate, forUnit: unit)
+        store[StoredKeys.unitUsers] = policy.unitUsers
+    }
+
     func setEnabled(_ isEnabled: Bool) { policy.records.isEnabled = isEnabled }
 
     /// A denial must hold even while the disk fails, so a change applies before it is stored.
     func storeDecisions(then answer: @escaping (LocationError?) -> Void) {
-        store.request(StoredKeys.access, toBe: policy.records) { failure in
-            answer(
-                failure.map {
-                    LocationError(.regionMonitoringFailure, "the change holds only until locationd restarts: \($0)")
-                })
-        }
+        store.request(StoredKeys.access, toBe: policy.records) { answer($0.map(LocationError.unstoredDecision)) }
     }
 
     func entries(connected: [UInt32]) -> [AccessEntry] {
         policy.entries(requests: requests.byUser, connected: connected)
+    }
+}
+
+extension LocationError {
+    static func unstoredDecision(_ failure: Failure) -> LocationError {
+        LocationError(.regionMonitoringFailure, "the change holds only until locationd restarts: \(failure)")
     }
 }

@@ -28,6 +28,8 @@ final class AlarmService {
         feed.alarms = self
     }
 
+    var isWatchingAny: Bool { keeper.isWatchingAny }
+
     func apply(_ policy: AccessPolicy) { follow(keeper.apply(policy)) }
 
     func follow(_ keys: [RegionKey]) {

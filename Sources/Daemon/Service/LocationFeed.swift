@@ -17,10 +17,16 @@ final class LocationFeed {
         var destination: Coordinate?
     }
 
+    /// A request whose `maximumAge` is above this many seconds may get the place from before a restart.
+    private static let agesOfThisRun = 10.0
+
     private let resolution: Resolution
     private let runtime: any Runtime
     private unowned let sources: SourceList
+    private let lastPlace: LastPlaceKeeper
     private var subscriptions = Subscriptions<LocationFilter>(.location)
+    /// The metres that the most demanding subscriber asks for: 0 for the best, and nil if none but passive ones listen.
+    private var subscribedAccuracy: Double?
     private var requests = PendingRequests<Question>()
     private(set) var latest: Fix?
     private lazy var timer = Timer(on: runtime) { [unowned self] in
@@ -28,30 +34,49 @@ final class LocationFeed {
     }
     private lazy var backlogEnd = Timer(on: runtime) { [unowned self] in offerLatest() }
 
-    init(_ resolution: Resolution, sources: SourceList, on runtime: any Runtime) {
-        (self.resolution, self.sources, self.runtime) = (resolution, sources, runtime)
+    init(_ resolution: Resolution, sources: SourceList, lastPlace: LastPlaceKeeper, on runtime: any Runtime) {
+        (self.resolution, self.sources, self.lastPlace, self.runtime) = (resolution, sources, lastPlace, runtime)
     }
 
-    var isWanted: Bool { !subscriptions.isEmpty || requests.deadline != nil }
+    var isWanted: Bool { subscribedAccuracy != nil || requests.deadline != nil }
+    var waitingSince: Uptime? { requests.waitingSince }
+
+    /// In metres: 0 for the best, and infinite if nobody asks. An approximate location is no better for a better fix.
+    var desiredAccuracy: Double {
+        let asked = min(subscribedAccuracy ?? .infinity, requests.desiredAccuracy ?? .infinity)
+        return resolution == .exact ? asked : max(asked, ApproximateSampler.cellSize)
+    }
 
     func subscribe(_ session: Session, options: SubscriptionOptions) {
         let subscription = subscriptions.add(session, state: LocationFilter(options))
-        if let latest, subscription.state.passes(cached: latest) { session.send(.location(cached(latest))) }
+        noteSubscriptions()
+        if let latest, subscription.state.passes(cached: latest) {
+            session.send(.location(cached(latest)))
+            session.onLocated?()
+        }
         subscription.report(.locationUnknown, problem)
     }
 
     /// Returns the options that it had.
     @discardableResult
-    func unsubscribe(_ session: Session) -> SubscriptionOptions? { subscriptions.remove(session)?.options }
+    func unsubscribe(_ session: Session) -> SubscriptionOptions? {
+        guard let removed = subscriptions.remove(session) else { return nil }
+        noteSubscriptions()
+        return removed.options
+    }
 
+    /// Returns whether it has to wait.
     func ask(_ question: Question, desiredAccuracy: Double?, maximumAge: Double, timeout: Double) throws(LocationError)
+        -> Bool
     {
         let found = try requests.add(
-            question, user: question.session.principal.user, recent: recent(maximumAge: maximumAge),
-            desiredAccuracy: desiredAccuracy, until: runtime.uptime + timeout)
+            question, user: question.session.principal.user,
+            recent: recent(maximumAge: maximumAge) ?? fromLastRun(maximumAge: maximumAge),
+            desiredAccuracy: desiredAccuracy, from: runtime.uptime, until: runtime.uptime + timeout)
         question.session.unanswered += 1
         answer(found.map { [(question, .success($0))] } ?? [])
         if let from = latest?.currentFrom, from > runtime.uptime { backlogEnd.deadline = from }
+        return found == nil
     }
 
     func cancelRequests(of session: Session, with error: @autoclosure () -> LocationError) {
@@ -68,6 +93,7 @@ final class LocationFeed {
                 let event = shared ?? SharedEvent(.location(fix.location))
                 shared = event
                 subscription.session.send(event)
+                subscription.session.onLocated?()
             case .becameInaccurate:
                 let error = LocationError.inaccurate(
                     fix.location, desired: subscription.state.options.desiredAccuracy ?? 0)
@@ -88,7 +114,7 @@ final class LocationFeed {
 
     /// A fix of a backlog answers no request. One that only may be of a backlog waits for whether another follows.
     private func offerLatest() {
-        guard requests.deadline != nil, let latest else { return }
+        guard requests.deadline != nil, let latest, !latest.isHeldOver(at: runtime.uptime) else { return }
         let from = latest.currentFrom
         if let from, latest.lag == nil || from <= runtime.uptime {
             backlogEnd.cancel()
@@ -111,6 +137,17 @@ final class LocationFeed {
         return latest.flatMap { $0.age(at: runtime.uptime) <= oldest ? cached($0) : nil }
     }
 
+    private func fromLastRun(maximumAge: Double) -> Location? {
+        guard maximumAge > Self.agesOfThisRun, let place = lastPlace.fromLastRun else { return nil }
+        let shown = resolution == .exact ? place : ApproximateSampler.coarsened(place)
+        return shown.age ?? 0 <= maximumAge ? shown : nil
+    }
+
+    private func noteSubscriptions() {
+        subscribedAccuracy = subscriptions.all.lazy.map(\.state.options).filter { !$0.isPassive }
+            .map { $0.desiredAccuracy ?? 0 }.min()
+    }
+
     private func cached(_ fix: Fix) -> Location {
         var location = fix.location
         (location.cached, location.age) = (true, fix.age(at: runtime.uptime))
@@ -126,6 +163,7 @@ final class LocationFeed {
                 case (.success(let here), nil): .location(here)
                 case (.success(let here), let destination?): Reply(Geodesic(from: here.coordinate, to: destination))
                 }
+            if case .success = result { question.session.onLocated?() }
             question.session.unanswered -= 1
             question.session.reply(reply, to: question.address)
         }

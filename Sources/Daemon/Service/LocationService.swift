@@ -19,17 +19,21 @@ package final class LocationService {
     let store: Store
     let background: any WorkQueue
     let access: AccessController
+    let applications: ApplicationController
     let names: UserNames
+    let lastPlace: LastPlaceKeeper
+    let runtime: any Runtime
     private(set) var sessions: [Int: Session] = [:]
     var satellites = Subscriptions<Void>(.satellites)
     var schedule = SourceSchedule()
 
     private(set) lazy var sources = SourceList(of: self, store: store, makeDriver: machine.makeDriver, on: runtime)
+    private(set) lazy var providers = ProviderService(sources: sources, on: runtime)
     private(set) lazy var regions = RegionService(of: self, store: store, on: runtime)
     private(set) lazy var compass = CompassService(of: self, sensor: machine.compassSensor, store: store, on: runtime)
     private(set) lazy var calibrations = CalibrationRunner(compass: compass, on: runtime)
-    private(set) lazy var precise = LocationFeed(.exact, sources: sources, on: runtime)
-    private(set) lazy var approximate = LocationFeed(.approximate, sources: sources, on: runtime)
+    private(set) lazy var precise = LocationFeed(.exact, sources: sources, lastPlace: lastPlace, on: runtime)
+    private(set) lazy var approximate = LocationFeed(.approximate, sources: sources, lastPlace: lastPlace, on: runtime)
     private(set) lazy var headings = HeadingFeed(compass: compass, on: runtime)
     private(set) lazy var statuses = StatusFeed(of: self, on: runtime)
     private(set) lazy var history = HistoryService(
@@ -38,21 +42,23 @@ package final class LocationService {
     private let significantChanges: JournalFeed
 
     private let machine: Machine
-    private let runtime: any Runtime
     private var sampler = ApproximateSampler()
     private var summary = ""
     private var keepsSourcesOn = false
     private var lingerSeconds = 0.0
     private var lastSessionNumber = 0
     private var isShuttingDown = false
-    /// It only has to wake the loop, since the demand is worked out after every callback.
+    /// These only have to wake the loop, since the demand is worked out after every callback.
     private lazy var lingerEnd = Timer(on: runtime) {}
+    private lazy var providersOverdue = Timer(on: runtime) {}
 
     /// Call `apply` before anything else.
     package init(store: Store, on machine: Machine) {
         (self.store, self.machine, runtime, background) = (store, machine, machine.runtime, machine.background)
         access = AccessController(daemonUser: machine.daemonUser, store: store, on: runtime)
+        applications = ApplicationController(store: store, on: runtime)
         names = UserNames(lookUp: machine.userName, on: runtime)
+        lastPlace = LastPlaceKeeper(store: store, on: runtime)
         visits = JournalFeed(.visit, store: store, on: runtime)
         significantChanges = JournalFeed(.significantChange, store: store, on: runtime)
         store.owner = self
@@ -63,11 +69,12 @@ package final class LocationService {
         store.journalLimit = settings.journalLimit
         regions.configure(settings.regions)
         compass.configure(mountingAngle: settings.mountingAngle)
-        access.configure(group: settings.authorizedGroup, restricted: settings.restrictedUsers)
-        sources.localGPSD = settings.localGPSD
+        access.configure(settings)
+        (sources.localGPSD, sources.ownBridgeMark) = (settings.localGPSD, settings.ownBridgeMark)
         // A change of sources may publish a fix, which must go by the new permissions.
         enforcePermissions()
         sources.configure(settings.sources.isEmpty ? [.auto] : settings.sources)
+        providers.followSources()
         reportAccessChange()
     }
 
@@ -82,6 +89,8 @@ package final class LocationService {
         isShuttingDown = true
         updateDemand()
         access.storeRequests()
+        applications.storeIfChanged()
+        lastPlace.finish()
         var open = 2
         func closed() {
             open -= 1
@@ -93,12 +102,14 @@ package final class LocationService {
 
     package func permission(of principal: Principal) -> Permission { access.policy.permission(of: principal) }
 
+    package var decidedUnits: Set<String> { access.policy.decidedUnits }
+
     /// Give the session its subscriber next.
     package func connect(_ principal: Principal) -> Session {
         lastSessionNumber += 1
         let session = Session(principal, permission: permission(of: principal), number: lastSessionNumber)
         sessions[session.number] = session
-        if access.noteGroups(of: principal) { regions.apply(access.policy) }
+        if access.note(principal) { regions.apply(access.policy) }
         if !session.permission.isAdministrator {
             session.suspend()
             names.resolve(principal.user, then: session.resume)
@@ -115,6 +126,7 @@ package final class LocationService {
             feed.cancelRequests(of: session, with: LocationError(.locationUnknown, "the connection has ended"))
         }
         regions.endTransientRegions(of: session)
+        providers.end(session, because: "the connection has ended")
         calibrations.cancel(session, because: "the connection has ended")
     }
 
@@ -147,15 +159,24 @@ package final class LocationService {
         return status
     }
 
-    func updateDemand() {
+    var demand: Demand {
         var demand = Demand()
         demand.isEnabled = access.policy.records.isEnabled && !isShuttingDown
         demand.keepsSourcesOn = keepsSourcesOn || history.isEnabled
         demand.hasWatchedRegions = regions.hasWatchedRegions
         demand.hasRegionSubscribers = !regions.feed.subscriptions.isEmpty
-        demand.hasOtherListeners =
-            precise.isWanted || approximate.isWanted || !headings.subscriptions.isEmpty || !satellites.isEmpty
-            || !visits.subscriptions.isEmpty || !significantChanges.subscriptions.isEmpty
+        let needsReceiver =
+            !headings.subscriptions.isEmpty || !satellites.isEmpty || !visits.subscriptions.isEmpty
+            || !significantChanges.subscriptions.isEmpty
+        demand.hasOtherListeners = needsReceiver || precise.isWanted || approximate.isWanted
+        guard !needsReceiver, !sources.providers.isEmpty else { return demand }
+        demand.desiredAccuracy = min(precise.desiredAccuracy, approximate.desiredAccuracy)
+        demand.waitingSince = [precise.waitingSince, approximate.waitingSince].compactMap(\.self).min()
+        return demand
+    }
+
+    func updateDemand() {
+        let demand = sources.providers.isEmpty ? demand : shareWithProviders(demand)
         let wasRunning = schedule.isRunning
         schedule.update(demand, lingerSeconds: lingerSeconds, now: runtime.uptime)
         lingerEnd.follow(schedule.deadline)
@@ -163,6 +184,17 @@ package final class LocationService {
         regions.setOnDuty(demand.watchesRegions)
         sources.setRunning(schedule.isRunning)
         if wasRunning, !schedule.isRunning { regions.sourcesStopped() }
+    }
+
+    /// Returns what is left for the receivers. One that runs is not closed for an answer that may never come.
+    private func shareWithProviders(_ demand: Demand) -> Demand {
+        let now = runtime.uptime
+        sources.providers.distrustsEstimates = demand.watchesRegions
+        providers.follow(demand.ofProviders)
+        providersOverdue.follow(demand.providersOverdue.flatMap { $0 > now ? $0 : nil })
+        return demand.ofReceivers(
+            providedAccuracy: sources.providers.accuracyWithoutReceivers(at: now),
+            isAwaitingAnswer: sources.providers.isAwaitingAnswer && !schedule.isRunning, now: now)
     }
 
     func summarize() {
@@ -197,7 +229,10 @@ extension LocationService {
         let fix = regions.rated(reported)
         precise.publish(fix)
         if let coarse = sampler.sample(fix) { approximate.publish(coarse) }
+        lastPlace.note(fix)
         compass.receive(fix, now: now)
+        // Whoever needs a path keeps the receivers running. A report that was held over would lead back along it.
+        guard fix.origin == .receiver || (schedule.isRunning && !fix.isHeldOver(at: now.uptime)) else { return }
         regions.process(fix, now: now)
         history.note(fix, now: now)
     }

@@ -94,6 +94,10 @@ final class RegionService {
 
     /// An event comes before the `resumed` that it allows.
     func process(_ fix: Fix, now: Now) {
+        // A vehicle's own access points would tell an alarm that all is well, wherever it is.
+        if fix.origin == .estimate, fix.location.isFromSurroundings, alarms.isWatchingAny {
+            return blindness.noteIgnoredEstimate()
+        }
         degradations.note(fix, now: now)
         engine.process(fix, to: &effects)
         act()

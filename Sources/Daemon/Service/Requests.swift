@@ -2,6 +2,7 @@ import Access
 import Geodesy
 import LocationModel
 import LocationProtocol
+import Positioning
 
 /// Carries out requests.
 extension LocationService {
@@ -63,7 +64,29 @@ extension LocationService {
             access.note(AuthorizationRequest(level: level, purpose: purpose), of: session.principal.user)
             reply(.authorization(session.permission.authorization))
         case .listAccess:
-            reply(.users(access.entries(connected: sessions.values.map(\.principal.user))))
+            let users = access.entries(connected: sessions.values.map(\.principal.user))
+            reply(.access(users: users, units: access.policy.unitEntries))
+        case .setUnitAccess(let unit, let authorization, let isApproximate):
+            setAccess(authorization, isApproximate: isApproximate, forUnit: unit, address, session)
+        case .identify(let identity):
+            guard session.topics.isEmpty, session.unanswered == 0 else {
+                throw .invalid("\"identify\" must come before any subscription; send it first")
+            }
+            try identify(session, as: identity)
+            reply(.authorization(session.permission.authorization))
+        case .listApplications:
+            reply(.applications(applications.records.entries(of: session.principal.user)))
+        case .setApplicationAccess(let application, let allowed):
+            try setAccess(allowed, of: application, address, session)
+        case .sendCorrections(let bytes):
+            try sendCorrections(bytes)
+            reply(.done)
+        case .provide(let name):
+            try providers.begin(name, for: session, address)
+        case .reportLocation(let report):
+            try providers.report(report, from: session, address)
+        case .reportProblem(let reason):
+            try providers.report(problem: reason, from: session, address)
         case .setAccess(let user, let authorization, let isApproximate):
             setAccess(authorization, isApproximate: isApproximate, for: user, address, session)
         case .setLocationServicesEnabled(let isEnabled):
@@ -86,6 +109,7 @@ extension LocationService {
         case .setHistory(let isEnabled, let keepDays):
             history.set(isEnabled: isEnabled, keepDays: keepDays, address, session)
         case .eraseHistory(let span):
+            if span == .always { lastPlace.forget() }
             history.erase(span, address, session)
         case .listAlarms:
             reply(regions.alarms.list(for: session))
@@ -94,12 +118,24 @@ extension LocationService {
         }
     }
 
+    private func sendCorrections(_ bytes: [UInt8]) throws(LocationError) {
+        var framer = RTCMFramer()
+        let frames = framer.frames(in: bytes)
+        guard frames.reduce(0, { $0 + $1.count }) == bytes.count else {
+            throw .invalid("\"data\" must be whole RTCM 3 frames, each with a right CRC; nothing was written")
+        }
+        if let problem = sources.write(corrections: frames) { throw LocationError(.correctionFailure, problem) }
+    }
+
     private func locate(_ question: LocationFeed.Question, _ accuracy: Double?, maximumAge: Double, timeout: Double)
         throws(LocationError)
     {
-        try locationFeed(for: question.session)
+        let isWaiting = try locationFeed(for: question.session)
             .ask(question, desiredAccuracy: accuracy, maximumAge: maximumAge, timeout: timeout)
-        schedule.noteUse()
+        if isWaiting { providers.askAgain(for: accuracy, under: demand.ofProviders) }
+        let provided = sources.providers.accuracyWithoutReceivers(at: runtime.uptime)
+        guard let provided else { return schedule.noteUse() }
+        if provided > accuracy ?? 0, !question.session.permission.isApproximate { schedule.noteWish() }
     }
 
     private func subscribe(_ session: Session, to topic: Topic, options: SubscriptionOptions, isExplicit: Bool) {

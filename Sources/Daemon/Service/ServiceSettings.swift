@@ -17,6 +17,11 @@ package struct ServiceSettings: Sendable {
     package var mountingAngle = 0.0
     package var authorizedGroup: UInt32?
     package var restrictedUsers: Set<UInt32> = []
+    /// Beside root and the daemon's user: who may send corrections, who may provide, and who may ask on behalf of other users.
+    package var correctors: Set<UInt32> = []
+    package var providers: Set<UInt32> = []
+    package var delegates: Set<UInt32> = []
+    package var ownBridgeMark: String?
     package var regions: [(Region, Boundary)] = []
 
     package init() {}

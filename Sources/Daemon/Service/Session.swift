@@ -11,6 +11,12 @@ package protocol Subscriber: AnyObject {
     /// Asks for one call to the service's `drained`, once nothing waits to be sent.
     func awaitDrain()
     func sessionBecameReady()
+    /// Which of these system services holds `process` or, without one, the process that connected.
+    func unit(among units: Set<String>, of process: Int32?) -> String?
+}
+
+extension Subscriber {
+    package func unit(among units: Set<String>, of process: Int32?) -> String? { nil }
 }
 
 /// What a subscriber has been sent and has not taken.
@@ -28,11 +34,15 @@ package struct Backlog {
 
 /// One client, from connecting to leaving.
 package final class Session {
-    package let principal: Principal
+    package internal(set) var principal: Principal
     package internal(set) var permission: Permission
     /// Nil once the client has left.
     package var subscriber: (any Subscriber)?
     let number: Int
+    var caller: Caller?
+    /// Called whenever it is given the position.
+    var onLocated: (() -> Void)?
+    var providedSource: String?
     var topics: Set<Topic> = []
     /// Requests that will be answered later.
     var unanswered = 0
@@ -46,7 +56,7 @@ package final class Session {
 
     /// Whether it takes a request now.
     package var isReady: Bool { suspensions == 0 }
-    package var expectsOutput: Bool { !topics.isEmpty || unanswered > 0 }
+    package var expectsOutput: Bool { !topics.isEmpty || unanswered > 0 || providedSource != nil }
 
     var client: RegionCatalog.Client { RegionCatalog.Client(session: number, user: principal.user) }
     var backlog: Backlog { subscriber?.backlog ?? Backlog(journaledBytes: 0, eventBytes: 0, stalledSince: nil) }

@@ -5,9 +5,9 @@ import Receivers
 import Scheduling
 import Storage
 
-package typealias DriverFactory = (SourceAddress, any DriverOwner) -> any Driver
+package typealias DriverFactory = (SourceAddress, any DriverOwner) -> (any Driver)?
 
-/// Runs a driver for each source, and passes on what `SourceArbiter` makes of their reports.
+/// Runs a driver for each receiver, and passes on what the arbiters make of their reports.
 final class SourceList: ReceiverContext {
     /// Tells the list which source its driver speaks for.
     private final class Entry: DriverOwner {
@@ -25,6 +25,7 @@ final class SourceList: ReceiverContext {
     }
 
     var localGPSD = HostAndPort.localGPSD
+    var ownBridgeMark: String?
     var wantsSatellites = false
     private unowned let service: LocationService
     private let store: Store
@@ -32,6 +33,8 @@ final class SourceList: ReceiverContext {
     private let makeDriver: DriverFactory
     private var entries: [Entry] = []
     private var arbiter = SourceArbiter()
+    var providers = ProviderArbiter()
+    private var addresses: [SourceAddress] = []
     private var outputs: [SourceArbiter.Output] = []
     private lazy var timer = Timer(on: runtime) { [unowned self] in decide { $0.expire(now: $1, to: &$2) } }
 
@@ -48,16 +51,19 @@ final class SourceList: ReceiverContext {
 
     var statuses: [SourceStatus] {
         readLinks()
-        return arbiter.statuses
+        let now = runtime.uptime
+        return providers.isEmpty ? arbiter.statuses(at: now) : providers.statuses(beside: arbiter, now: now)
     }
 
     /// Why no fix comes; nil while one does, and while it is too early to say.
-    var problem: String? { arbiter.problem }
+    var problem: String? { providers.isEmpty ? arbiter.problem : providers.problem(beside: arbiter) }
 
     /// A source that stays in the list is not disturbed.
-    func configure(_ addresses: [SourceAddress]) {
-        let old = entries
-        guard addresses != old.map(\.address) else { return }
+    func configure(_ all: [SourceAddress]) {
+        guard all != addresses else { return }
+        addresses = all
+        providers.configure(all)
+        let (old, addresses) = (entries, all.filter { !$0.isProvider })
         for entry in old where !addresses.contains(entry.address) { entry.driver?.stop() }
         entries = addresses.map { address in old.first { $0.address == address } ?? Entry(address, list: self) }
         for (rank, entry) in entries.enumerated() { entry.rank = rank }
@@ -66,6 +72,20 @@ final class SourceList: ReceiverContext {
         arbiter.configure(addresses, now: runtime.uptime, to: &outputs)
         if arbiter.isRunning { for entry in added { entry.driver?.start() } }
         decide { _, _, _ in }
+    }
+
+    /// Returns why they do not all reach every receiver that takes them.
+    func write(corrections frames: [[UInt8]]) -> String? {
+        let drivers = entries.filter(\.address.takesCorrections).compactMap { $0.driver as? any CorrectableDriver }
+        guard !drivers.isEmpty else {
+            return "no source takes corrections; write `source = serial:PATH?corrections` in locationd.conf, and reload"
+        }
+        return drivers.compactMap { $0.write(corrections: frames) }.first
+    }
+
+    func changeProviders(_ change: (inout ProviderArbiter, Uptime) -> Void) {
+        guard !providers.isEmpty else { return }
+        decide { _, now, _ in change(&providers, now) }
     }
 
     func setRunning(_ shouldRun: Bool) {
@@ -93,7 +113,12 @@ final class SourceList: ReceiverContext {
 
     /// Nothing that the service does here starts or stops a source, so `outputs` stays as it is.
     private func act(now: Now) {
-        timer.follow(arbiter.deadline)
+        if providers.isEmpty {
+            timer.follow(arbiter.deadline)
+        } else {
+            providers.weigh(against: arbiter, now: now.uptime, in: &outputs)
+            timer.follow([arbiter.deadline, providers.deadline].compactMap(\.self).min())
+        }
         for output in outputs {
             switch output {
             case .fix(let fix): service.receive(fix, now: now)

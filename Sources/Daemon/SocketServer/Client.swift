@@ -112,4 +112,9 @@ extension Client: Subscriber {
     func send(_ reply: Reply, to address: ReplyAddress) { connection.send(reply.line(to: address), as: .reply) }
     func awaitDrain() { connection.awaitDrain() }
     func sessionBecameReady() { connection.requestFlush() }
+
+    func unit(among units: Set<String>, of process: Int32?) -> String? {
+        guard let process else { return ControlGroups.unit(among: units, ofPeer: connection.socket) }
+        return ControlGroups.unit(among: units, of: process)
+    }
 }

@@ -42,7 +42,8 @@ package final class SocketServer {
 
     private func admit(_ socket: Descriptor) {
         guard let (user, groups) = socket.peer else { return }
-        let principal = Principal(user: user, groups: groups)
+        let principal = Principal(
+            user: user, groups: groups, unit: ControlGroups.unit(among: service.decidedUnits, ofPeer: socket))
         let ticket: AdmissionPolicy.Ticket
         do { ticket = try admission.admit(user, with: service.permission(of: principal)) } catch {
             return LineServer.turnAway(socket, hello: Self.hello, because: error)

@@ -13,7 +13,7 @@ package final class DatabaseFile: Persistence, @unchecked Sendable {
     private static let settings =
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304"
 
-    private let folder: String
+    let folder: String
     private let path: String
     private var lock: (descriptor: Descriptor, folder: FileIdentity?)?
     /// It stays open after a failure too, since it is all that is left of files that are deleted.

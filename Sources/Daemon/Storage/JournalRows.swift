@@ -37,11 +37,11 @@ extension SQLiteDatabase {
         return sequence
     }
 
-    /// A hash (FNV-1a) of the newest event; nil if there is none.
+    /// A hash of the newest event; nil if there is none.
     func journalFingerprint() throws(Fault) -> UInt64? {
         var hash: UInt64?
         try run("SELECT sequence || line FROM journal ORDER BY sequence DESC LIMIT 1") { row in
-            hash = row.bytes(0).reduce(0xCBF2_9CE4_8422_2325 as UInt64) { ($0 ^ UInt64($1)) &* 0x100_0000_01B3 }
+            hash = Fingerprint(of: row.bytes(0)).value
         }
         return hash
     }

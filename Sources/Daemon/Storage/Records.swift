@@ -3,6 +3,7 @@ import Geofencing
 import LocationProtocol
 import LocationSupport
 import Monitoring
+import Motion
 
 package enum Write: Sendable, Equatable {
     case region(RegionWrite)
@@ -71,5 +72,8 @@ package protocol Persistence: Sendable {
     /// Makes all commits so far outlast a power cut.
     func sync()
     func page(of topic: Topic, for owner: Owner, after sequence: Int64) -> JournalPage
+    /// These are apart from the database. The place is only a cache, so a failure to keep or read it is no problem.
+    func lastPlace() -> LastKnownPlace?
+    func keep(lastPlace: LastKnownPlace?)
     func close()
 }

@@ -2,6 +2,7 @@ import Access
 import LocationProtocol
 import LocationSupport
 import Monitoring
+import Motion
 import Scheduling
 
 package protocol StoreOwner: AnyObject {
@@ -76,6 +77,15 @@ package final class Store {
     package func takeAlarms() -> [StoredAlarm] {
         defer { loaded.alarms = [] }
         return loaded.alarms
+    }
+
+    /// It blocks, so call it only at the start.
+    package func readLastPlace() -> LastKnownPlace? { persistence.lastPlace() }
+
+    /// Nil erases it.
+    package func keep(lastPlace: LastKnownPlace?) {
+        guard !isClosed else { return }
+        worker.run({ [persistence] in persistence.keep(lastPlace: lastPlace) }, then: {})
     }
 
     /// Stores something that has happened, in one commit with all else that this callback stores.

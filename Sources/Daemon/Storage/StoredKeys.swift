@@ -36,6 +36,8 @@ package enum StoredKeys {
     package static let memberGroups = StoredKey<[UInt32: [UInt32]]>("memberGroups")
     /// Members without their groups. It is only read, and then becomes part of `memberGroups`.
     package static let membersOfUnknownGroup = StoredKey<[UInt32]>("accessMembers")
+    package static let unitUsers = StoredKey<[String: UInt32]>("unitUsers")
+    package static let applications = StoredKey<ApplicationRecords>("applications")
     package static let hiddenUsers = StoredKey<[UInt32]>("hiddenUsers")
     package static let bauds = StoredKey<[String: Int]>("bauds") { $0.values.allSatisfy { $0 > 0 } }
     package static let blindness = StoredKey<Blindness>("blindness") { $0.isValid }
@@ -55,7 +57,8 @@ package enum StoredKeys {
         func fits<Value>(_ key: StoredKey<Value>) -> Bool { key.name != name || key.decode(text) != nil }
         return fits(access) && fits(authorizationRequests) && fits(memberGroups) && fits(membersOfUnknownGroup)
             && fits(hiddenUsers) && fits(bauds) && fits(blindness) && fits(rest) && fits(significantChangeOrigin)
-            && fits(compassPlace) && fits(journal) && fits(journalRuns) && fits(history)
+            && fits(compassPlace) && fits(journal) && fits(journalRuns) && fits(history) && fits(unitUsers)
+            && fits(applications)
             && fits(calibration(of: String(name.trimmingPrefix(calibrationPrefix))))
     }
 

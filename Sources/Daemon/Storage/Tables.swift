@@ -1,4 +1,3 @@
-import CSQLite
 import LocationSupport
 import SQLite
 
@@ -53,8 +52,4 @@ extension SQLiteDatabase {
         try run(query + " LIMIT 1") { row throws(Fault) in throw .damage("\(what) \(row.text(0).quoted) is unreadable")
         }
     }
-}
-
-extension SQLiteDatabase.Fault {
-    static func damage(_ message: String) -> Self { Self(code: SQLITE_CORRUPT, message: message) }
 }

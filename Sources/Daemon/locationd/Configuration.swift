@@ -40,7 +40,16 @@ struct Configuration: Sendable {
                     }
                 },
                 "restricted": { it, value throws(Failure) in
-                    it.service.restrictedUsers.formUnion(try ConfiguredAccounts.users(value.text()))
+                    it.service.restrictedUsers.formUnion(try ConfiguredAccounts.restrictable(value.text()))
+                },
+                "corrections": { it, value throws(Failure) in
+                    it.service.correctors = try ConfiguredAccounts.trusted(value.text(), usually: Self.usualCorrectors)
+                },
+                "providers": { it, value throws(Failure) in
+                    it.service.providers = try ConfiguredAccounts.trusted(value.text(), usually: Self.usualProviders)
+                },
+                "delegates": { it, value throws(Failure) in
+                    it.service.delegates = try ConfiguredAccounts.trusted(value.text(), usually: Self.usualDelegates)
                 },
             ],
             "compass": [
@@ -51,6 +60,7 @@ struct Configuration: Sendable {
                 "accelerometer-matrix": { it, value throws(Failure) in
                     it.sensors.accelerometerMatrix = try value.matrix()
                 },
+                "board-matrix": { it, value throws(Failure) in it.sensors.boardMatrix = try value.rotation() },
                 "mounting-angle": { it, value throws(Failure) in
                     it.service.mountingAngle = try value.number("degrees", in: -360...360)
                 },
@@ -60,8 +70,16 @@ struct Configuration: Sendable {
 
     private static let repeatable = ["source", "restricted"]
     private static let usualGroup = "location"
+    private static let usualCorrectors = ["locationd-ntrip"]
+    private static let usualProviders = ["locationd-wifi", "locationd-modem"]
+    private static let usualDelegates = ["locationd-geoclue"]
 
-    init() { service.authorizedGroup = ConfiguredAccounts.group(Self.usualGroup) }
+    init() {
+        service.authorizedGroup = ConfiguredAccounts.group(Self.usualGroup)
+        service.correctors = ConfiguredAccounts.ifPresent(Self.usualCorrectors)
+        service.providers = ConfiguredAccounts.ifPresent(Self.usualProviders)
+        service.delegates = ConfiguredAccounts.ifPresent(Self.usualDelegates)
+    }
 
     init(path: String) throws(Failure) {
         self.init()
@@ -131,6 +149,16 @@ extension Value {
         guard let matrix = Matrix(try text()) else {
             throw Failure(
                 "\(key) must be three independent rows, as in 0, 1, 0; -1, 0, 0; 0, 0, 1 with no space before a ;")
+        }
+        return matrix
+    }
+
+    fileprivate func rotation() throws(Failure) -> Matrix {
+        let matrix = try matrix()
+        guard matrix.isRotation else {
+            throw Failure(
+                "\(key) must only turn the board, but this one mirrors or stretches it; its rows are the vehicle's "
+                    + "right, forward and up along the board's axes, as in -1, 0, 0; 0, 1, 0; 0, 0, -1 for upside down")
         }
         return matrix
     }

@@ -72,7 +72,9 @@ final class Daemon {
 
     private func apply(_ configuration: Configuration) {
         magnetometer.settings = configuration.sensors
-        service.apply(configuration.service)
+        var settings = configuration.service
+        settings.ownBridgeMark = bridgeMark(ofSocket: listener.boundPath)
+        service.apply(settings)
     }
 
     private func reload() {

@@ -25,10 +25,10 @@ struct Invocation: Sendable {
         \(describe(specs))
 
         Sources:
-          /dev/ttyACM0, serial:PATH?baud=N   NMEA on a serial port; without baud the rate is found
+          /dev/ttyACM0, serial:PATH?baud=N   NMEA or UBX on a port; without baud the rate is found
           gpsd://HOST[:PORT][/DEVICE]        gpsd
-          tcp://HOST:PORT, udp://ADDR:PORT   NMEA over the network
-          replay:FILE[?speed=N&loop]         an NMEA log or a GPX file
+          tcp://HOST:PORT, udp://ADDR:PORT   the same over the network
+          replay:FILE[?speed=N&loop]         an NMEA or UBX log, or a GPX file
           fixed:LAT,LON                      a fixed position
           auto                               the local gpsd, else a known USB receiver (the default)
 

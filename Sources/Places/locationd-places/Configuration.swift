@@ -1,3 +1,4 @@
+import HTTP
 import LocationModel
 import LocationSupport
 import Settings
@@ -19,13 +20,14 @@ struct Configuration {
     var files = DataFiles()
     var nominatim: ServerAddress?
     var osrm: [TravelMode: ServerAddress] = [:]
+    var valhalla: ServerAddress?
     var snapRadius = 1000.0
     var network = NetworkSettings()
 
     private typealias Reader = (inout Configuration, Value) throws(Failure) -> Void
 
     private static var keys: [(section: String, key: String, read: Reader)] {
-        let routers = TravelMode.all.map { mode -> (String, String, Reader) in
+        let routers = TravelMode.onRoads.map { mode -> (String, String, Reader) in
             ("osrm", mode.rawValue, { it, value throws(Failure) in it.osrm[mode] = try ServerAddress(value.text()) })
         }
         let others: [(String, String, Reader)] = [
@@ -34,6 +36,7 @@ struct Configuration {
                 { it, value throws(Failure) in it.snapRadius = try value.number("metres", in: 1...1e5) }
             ),
             ("nominatim", "url", { it, value throws(Failure) in it.nominatim = try ServerAddress(value.text()) }),
+            ("valhalla", "url", { it, value throws(Failure) in it.valhalla = try ServerAddress(value.text()) }),
             ("daemon", "socket", { it, value throws(Failure) in it.socket = try value.text() }),
             (
                 "daemon", "idle-time",
@@ -42,6 +45,7 @@ struct Configuration {
             ("offline", "gazetteer", { it, value throws(Failure) in it.files.towns = try value.text() }),
             ("offline", "state-names", { it, value throws(Failure) in it.files.stateNames = try value.text() }),
             ("offline", "country-names", { it, value throws(Failure) in it.files.countryNames = try value.text() }),
+            ("offline", "borders", { it, value throws(Failure) in it.files.borders = try value.text() }),
             ("offline", "countries", { it, value throws(Failure) in it.files.countries = try value.text() }),
             ("offline", "seas", { it, value throws(Failure) in it.files.seas = try value.text() }),
             ("offline", "lakes", { it, value throws(Failure) in it.files.lakes = try value.text() }),
@@ -67,12 +71,14 @@ struct Configuration {
         for setting in try INIFile(path: path).settings {
             let value = Value(key: setting.key.lowercased().replacing("_", with: "-"), written: setting.value)
             do throws(Failure) {
-                guard let index = keys.firstIndex(where: { Value.isSame($0.key, value.key) }) else {
+                let named = keys.indices.filter { Value.isSame(keys[$0].key, value.key) }
+                guard let index = named.first(where: { keys[$0].section == setting.section.lowercased() }) else {
+                    guard named.isEmpty else {
+                        let sections = named.map { "[\(keys[$0].section)]" }.joined(separator: " or ")
+                        throw Failure("\(value.key) does not belong here; put it under \(sections)")
+                    }
                     let neighbours = keys.filter { $0.section == setting.section.lowercased() }
                     throw value.unknown(among: (neighbours.isEmpty ? keys : neighbours).map(\.key))
-                }
-                guard keys[index].section == setting.section.lowercased() else {
-                    throw Failure("\(value.key) does not belong here; put it under [\(keys[index].section)]")
                 }
                 if let earlier = seen.updateValue(setting.line, forKey: index) {
                     throw Failure("\(value.key) is already set on line \(earlier); keep one of them")

@@ -9,10 +9,12 @@ import RegionImport
 /// Where the offline data is.
 struct DataFiles {
     private static let debian = "/usr/share/libtimezonemap/ui/"
+    private static let debianBorders = "/usr/share/gmt-dcw/dcw-gmt.nc"
 
     var towns = debian + "cities15000.txt"
     var stateNames = debian + "admin1Codes.txt"
     var countryNames = debian + "countryInfo.txt"
+    var borders: String?
     var countries, seas, lakes: String?
 
     func load() throws(Failure) -> OfflineGeocoder {
@@ -20,6 +22,12 @@ struct DataFiles {
         try Self.read(countryNames) { try geocoder.gazetteer.readCountries($0) }
         try Self.read(stateNames) { try geocoder.gazetteer.readStates($0) }
         try Self.read(towns) { try geocoder.gazetteer.readTowns($0) }
+        if let path = borders ?? (Files.exists(Self.debianBorders) ? Self.debianBorders : nil) {
+            try Self.check(path)
+            geocoder.borders = try ChartFile.borders(at: path)
+        } else {
+            Log.warning("near a border the country may be wrong, and no sea is named; install gmt-dcw")
+        }
         geocoder.countries = try Self.outlines(countries)
         geocoder.seas = try Self.outlines(seas)
         geocoder.lakes = try Self.outlines(lakes)
@@ -37,6 +45,13 @@ struct DataFiles {
     }
 
     private static func read(_ path: String, _ use: (UnsafeRawBufferPointer) throws -> Void) throws(Failure) {
+        try check(path)
+        do { try Data(contentsOf: URL(filePath: path)).withUnsafeBytes(use) } catch {
+            throw Failure("\(path):\(error is FileFault ? "" : " ")\(error)")
+        }
+    }
+
+    private static func check(_ path: String) throws(Failure) {
         var file = stat()
         guard stat(path, &file) == 0, access(path, R_OK) == 0 else {
             throw Failure(
@@ -49,9 +64,6 @@ struct DataFiles {
         guard file.st_size <= FeatureFile.largest else {
             throw Failure(
                 "\(path) is larger than the limit of \(FeatureFile.largest >> 20) MiB; take a smaller edition")
-        }
-        do { try Data(contentsOf: URL(filePath: path)).withUnsafeBytes(use) } catch {
-            throw Failure("\(path):\(error is FileFault ? "" : " ")\(error)")
         }
     }
 }

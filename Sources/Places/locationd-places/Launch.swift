@@ -2,17 +2,20 @@ import CommandOptions
 import EventLoop
 import FoundationEssentials
 import Glibc
+import HTTP
 import LocationModel
 import LocationProtocol
 import LocationSupport
 
 /// The flags, and the settings that follow from them, the file and who runs the program.
 struct Launch {
+    private static let osrmModes = TravelMode.onRoads.map(\.rawValue).joined(separator: ", ")
     private static let specs = [
         OptionSpec("config", value: "FILE", help: "the settings, in place of places.conf"),
         OptionSpec("socket", value: "PATH", help: "listen here, not on places.sock"),
         OptionSpec("nominatim", value: "URL", help: "a Nominatim server, for streets and landmarks"),
-        OptionSpec("osrm", value: "MODE=URL", help: "an OSRM server for one of \(TravelMode.choices); repeat it"),
+        OptionSpec("osrm", value: "MODE=URL", help: "an OSRM server for one of \(osrmModes); repeat it"),
+        OptionSpec("valhalla", value: "URL", help: "a Valhalla server, for transit and the modes that have no OSRM"),
         OptionSpec("check-config", help: "check the settings and the data that they name, and end"),
         OptionSpec("version", help: "show the version"),
         OptionSpec("help", help: "show this help", short: "h"),
@@ -46,10 +49,11 @@ struct Launch {
         let neighbour = geteuid() == 0 ? SocketPath.system : SocketPath.user(environment: environment)
         configuration.socket = options.value("socket") ?? configuration.socket ?? neighbour.map(SocketPath.places)
         if let url = options.value("nominatim") { configuration.nominatim = try server(url, of: "--nominatim") }
+        if let url = options.value("valhalla") { configuration.valhalla = try server(url, of: "--valhalla") }
         for text in options.values("osrm") {
             let mode = TravelMode(rawValue: String(text.prefix { $0 != "=" }))
-            guard TravelMode.all.contains(mode) else {
-                throw Failure("--osrm takes MODE=URL, where MODE is one of \(TravelMode.choices)")
+            guard TravelMode.onRoads.contains(mode) else {
+                throw Failure("--osrm takes MODE=URL, where MODE is one of \(Self.osrmModes)")
             }
             configuration.osrm[mode] = try server(String(text.dropFirst(mode.rawValue.count + 1)), of: "--osrm")
         }

@@ -37,12 +37,14 @@ final class Service {
     init(_ configuration: Configuration, socket: String) throws(Failure) {
         self.configuration = configuration
         signal(SIGPIPE, SIG_IGN)
+        // Outlines of megabytes come and go.
+        locationd_map_large_blocks()
         loop = try EventLoop()
         loop.holdSignals([SIGTERM, SIGINT])
         loader = try Worker(on: loop)
         lines = try LineServer(on: loop)
         for number in [SIGTERM, SIGINT] { try loop.onSignal(number) { [loop] in loop.stop() } }
-        if configuration.nominatim != nil || !configuration.osrm.isEmpty {
+        if configuration.nominatim != nil || configuration.valhalla != nil || !configuration.osrm.isEmpty {
             curl_global_init(Int(CURL_GLOBAL_SSL))
         }
         listener = try Listener(path: socket)

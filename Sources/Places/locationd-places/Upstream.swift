@@ -1,5 +1,6 @@
 import EventLoop
 import FoundationEssentials
+import HTTP
 import LocationModel
 import LocationSupport
 import Places
@@ -28,11 +29,14 @@ final class Upstream {
     private enum Outcome: Sendable {
         case answer(any Sendable, size: Int)
         case limited(retryAfter: Double?)
+        case forbidden
         case failure(reason: String, isDown: Bool)
     }
 
     private static let mostTransfers = 32
     private static let mostWaiting = 256
+    /// A server that has banned a client takes further requests as a reason to keep the ban.
+    private static let pauseAfterRefusalInSeconds = 600.0
 
     private let host: String
     private let settings: NetworkSettings
@@ -41,6 +45,7 @@ final class Upstream {
     private var cache: AnswerCache<Key, any Sendable>
     private var lanes: [Lane] = []
     private var resumes = Uptime(seconds: 0)
+    private var isForbidden = false
     private var isFailing = false
     private lazy var timer = Timer(on: loop) { [unowned self] in advance() }
 
@@ -85,8 +90,12 @@ final class Upstream {
     private func fault(_ reason: String) -> LocationError { LocationError(.network, "the server \(host) \(reason)") }
 
     private var limited: LocationError {
-        fault(
-            "is limiting requests (HTTP 429); try again in \(Int((resumes - .now).rounded(.up))) s, or lower the rate")
+        let seconds = Int((resumes - .now).rounded(.up))
+        return fault(
+            isForbidden
+                ? "refuses this client (HTTP 403), and is left alone for \(seconds) s; "
+                    + "check its usage policy, the key in its URL, and contact under [network]"
+                : "is limiting requests (HTTP 429); try again in \(seconds) s, or lower the rate")
     }
 
     private func advance() {
@@ -104,6 +113,7 @@ final class Upstream {
             guard let job = pacer.next(at: .now) else { return }
             lane.worker.run { [session = lane.session, url = job.key.url, read = job.read] () -> Outcome in
                 switch session.get(url) {
+                case .response(403, _): .forbidden
                 case .response(let status, let body): read(status, body)
                 case .limited(let pause): .limited(retryAfter: pause)
                 case .failure(let reason, let isDown): .failure(reason: reason, isDown: isDown)
@@ -133,7 +143,11 @@ final class Upstream {
             for asker in [job] + pacer.withdraw(where: { $0.key == job.key }) { asker.finish(.success(answer)) }
             return
         case .limited(let pause):
-            resumes = .now + min(pause ?? 5 / settings.rate, 3600)
+            (resumes, isForbidden) = (.now + min(pause ?? 5 / settings.rate, 3600), false)
+            error = limited
+            failWaiting(with: error)
+        case .forbidden:
+            (resumes, isForbidden) = (.now + Self.pauseAfterRefusalInSeconds, true)
             error = limited
             failWaiting(with: error)
         case .failure(let reason, let isDown):

@@ -35,7 +35,7 @@ package final class Listener {
             guard existing.st_mode & S_IFMT == S_IFSOCK else {
                 throw Failure("\(path) exists and is not a socket; name another --socket")
             }
-            let code = try Self.attach(path, with: connect).code
+            let code = try UnixSocket.attach(path, with: connect).code
             guard code == ECONNREFUSED else {
                 throw code == 0 || code == EAGAIN
                     ? Failure("another daemon is already running on \(path); stop it, or name another --socket")
@@ -44,7 +44,7 @@ package final class Listener {
             unlink(path)
         }
         // Anybody may connect, since permission goes by the peer's credentials.
-        let (bound, code) = try Self.attach(path, with: bind)
+        let (bound, code) = try UnixSocket.attach(path, with: bind)
         guard code == 0, chmod(path, 0o666) == 0, listen(bound.number, SOMAXCONN) == 0 else {
             throw Failure(
                 "cannot listen on \(path)", code: code == 0 ? errno : code,
@@ -53,7 +53,19 @@ package final class Listener {
         socket = bound
     }
 
+    /// Also of a socket that systemd passed.
+    package var boundPath: String {
+        var (address, size) = (sockaddr_un(), socklen_t(MemoryLayout<sockaddr_un>.size))
+        _ = withUnsafeMutableBytes(of: &address) {
+            getsockname(socket.number, $0.baseAddress?.assumingMemoryBound(to: sockaddr.self), &size)
+        }
+        return withUnsafeBytes(of: address.sun_path) { String(decoding: $0.prefix { $0 != 0 }, as: UTF8.self) }
+    }
+
     package func removeSocket() { if let path { unlink(path) } }
+
+    /// For a socket that is listening already.
+    package init(_ socket: Descriptor) { (self.socket, path) = (socket, nil) }
 
     package func start(on loop: EventLoop, accept: @escaping (Descriptor) -> Void) throws(Failure) {
         rest = Timer(on: loop) { [unowned self] in watcher?.isEnabled = true }
@@ -75,24 +87,5 @@ package final class Listener {
                 }
             }
         }
-    }
-
-    private static func attach(
-        _ path: String, with call: (Int32, UnsafePointer<sockaddr>?, socklen_t) -> Int32
-    ) throws(Failure) -> (socket: Descriptor, code: Int32) {
-        var address = sockaddr_un()
-        address.sun_family = sa_family_t(AF_UNIX)
-        guard path.utf8.count < MemoryLayout.size(ofValue: address.sun_path) else {
-            throw Failure("the socket's path \(path) is too long: the limit is 107 bytes; name a shorter --socket")
-        }
-        withUnsafeMutableBytes(of: &address.sun_path) { $0.copyBytes(from: path.utf8) }
-        let type = SOCK_STREAM.rawValue | SOCK_NONBLOCK.rawValue | SOCK_CLOEXEC.rawValue
-        guard let socket = Descriptor(Glibc.socket(AF_UNIX, Int32(type), 0)) else {
-            throw Failure("cannot make a socket", code: errno)
-        }
-        let status = withUnsafeBytes(of: &address) {
-            call(socket.number, $0.baseAddress?.assumingMemoryBound(to: sockaddr.self), socklen_t($0.count))
-        }
-        return (socket, status == 0 ? 0 : errno)
     }
 }

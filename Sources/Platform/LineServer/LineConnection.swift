@@ -22,7 +22,7 @@ package final class LineConnection {
     package private(set) var stalledSince: Uptime?
 
     private unowned let server: LineServer
-    private let socket: Descriptor
+    package let socket: Descriptor
     private var handler: (any LineHandler)?
     private var watcher: SocketPoller.Member?
     private var lines = LineBuffer()

@@ -38,6 +38,8 @@ package final class SQLiteDatabase {
 
         package init(code: Int32, message: String) { (self.code, self.message) = (code, message) }
 
+        package static func damage(_ message: String) -> Self { Self(code: SQLITE_CORRUPT, message: message) }
+
         package var isDamage: Bool { [SQLITE_CORRUPT, SQLITE_NOTADB, SQLITE_ERROR].contains(code) }
     }
 

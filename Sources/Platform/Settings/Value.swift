@@ -24,6 +24,9 @@ package struct Value {
         }
     }
 
+    /// A flag's value, which has no comments or quotes.
+    package init(flag: String, _ text: String) { (key, written) = ("--" + flag, text) }
+
     /// `keep-on`, `keep_on` and `KeepOn` are one key.
     package static func isSame(_ known: String, _ key: String) -> Bool {
         known.filter { $0 != "-" } == key.filter { $0 != "-" }

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import socket
 import subprocess
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from .ports import free_port
-from .programs import PROJECT, run, stop
+from .programs import run, stop, tool
 from .receiver import Receiver
 from .waiting import PATIENCE, wait_for
 
@@ -29,9 +28,7 @@ class Gpsd:
 
     def start(self) -> "Gpsd":
         """Returns once gpsd reads its receivers."""
-        folders = f"{os.environ['PATH']}:/usr/sbin:{PROJECT}/.build/gpsd/usr/sbin"
-        executable = shutil.which(os.environ.get("GPSD", "gpsd"), path=folders)
-        assert executable, "gpsd is missing: run scripts/install-packages test"
+        executable = tool(os.environ.get("GPSD", "gpsd"))
         devices = [receiver.device for receiver in self._receivers]
         # A gpsd that relays another must be able to ask it for reports.
         read_only = [] if any(device.startswith("gpsd://") for device in devices) else ["-b"]

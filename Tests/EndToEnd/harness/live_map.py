@@ -19,8 +19,8 @@ class LiveMap:
     def __init__(
         self, socket: Path, *flags: str | Path, opens: bool = False, env: dict[str, str] | None = None
     ) -> None:
-        command: list[str | Path] = [program("locationctl"), "map", "--socket", socket, *flags]
-        command += ["--places-socket", socket.with_name("places.sock")]
+        command: list[str | Path] = [program("locationctl"), "map", "--socket", socket]
+        command += ["--places-socket", socket.with_name("places.sock"), *flags]
         if not opens:
             command.append("--no-open")
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, env=env)

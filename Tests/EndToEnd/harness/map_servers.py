@@ -1,10 +1,12 @@
-"""A real Nominatim and real OSRMs on loopback, from the programs that scripts/test-places installs."""
+"""A real Nominatim, OSRM and Valhalla on loopback, from the programs that scripts/test-places installs."""
 
 import contextlib
+import json
 import os
 import shutil
 import socket
 import subprocess
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -48,6 +50,34 @@ def start_osrm(stack: contextlib.ExitStack, tools: Path, extract: Path, folder: 
     port = free_port()
     flags = ["-a", "mld", "-i", "127.0.0.1", "-p", str(port), "map.osrm"]
     return _serve(stack, [osrm / "bin/osrm-routed", *flags], port, folder, None)
+
+
+def start_valhalla(stack: contextlib.ExitStack, tools: Path, data: Path, folder: Path) -> str:
+    """Serves the streets and the timetable of Helsinki."""
+    for name in ("tiles", "stops"):
+        (folder / name).mkdir(parents=True)
+    with zipfile.ZipFile(data / "helsinki-gtfs.zip") as feed:
+        feed.extractall(folder / "feeds/hsl")
+    zones = """CREATE TABLE tz_world(TZID TEXT);
+        SELECT AddGeometryColumn('tz_world', 'geom', 4326, 'MULTIPOLYGON', 2);
+        INSERT INTO tz_world VALUES('Europe/Helsinki', CastToMultiPolygon(BuildMbr(24, 59, 26, 61, 4326)));
+        SELECT CreateSpatialIndex('tz_world', 'geom');"""
+    _prepare("spatialite", "zones.sqlite", zones, folder=folder)
+    programs, port = tools / "osrm/bin", free_port()
+    env = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}
+    defaults = subprocess.run([programs / "valhalla_build_config"], env=env, capture_output=True, check=True).stdout
+    # Its parts talk through sockets, which would lie in /tmp and be shared with any other Valhalla.
+    config = json.loads(defaults.decode().replace("ipc:///tmp/", f"ipc://{folder}/"))
+    paths = {"tile_dir": "tiles", "transit_dir": "stops", "transit_feeds_dir": "feeds", "timezone": "zones.sqlite"}
+    config["mjolnir"] |= {key: str(folder / name) for key, name in paths.items()}
+    config["httpd"]["service"]["listen"] = f"tcp://127.0.0.1:{port}"
+    (folder / "config.json").write_text(json.dumps(config))
+    for stage in ("ingest_transit", "convert_transit"):
+        _prepare(programs / f"valhalla_{stage}", "-c", "config.json", folder=folder, env=env)
+    _prepare(programs / "valhalla_build_tiles", "-c", "config.json", data / "helsinki.osm.pbf", folder=folder, env=env)
+    # The program in bin would start this one as a child, and not end it.
+    service = next(tools.glob("osrm/lib/python3.*/site-packages/valhalla/bin/valhalla_service"))
+    return _serve(stack, [service, "config.json", "1"], port, folder, env)
 
 
 def start_nominatim(stack: contextlib.ExitStack, tools: Path, extract: Path, folder: Path) -> str:

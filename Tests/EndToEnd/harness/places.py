@@ -7,7 +7,7 @@ import os
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,9 @@ from .daemon import accepts_connections
 from .programs import program, run, stop
 from .waiting import PATIENCE, wait_for
 
+# What every message of locationd-places, and every request that it takes, is shown to.
+inspectors: list[Callable[[Message], None]] = []
+
 
 def point(latitude: float, longitude: float) -> Message:
     return {"latitude": latitude, "longitude": longitude}
@@ -24,7 +27,9 @@ def point(latitude: float, longitude: float) -> Message:
 
 class PlacesClient(Client):
     def _inspect(self, lines: list[Message]) -> None:
-        """The schema is that of locationd's socket."""
+        for line in lines:
+            for inspect in inspectors:
+                inspect(line)
 
     def geocode(self, query: str, **fields: Any) -> list[Message]:
         return list(self.call("geocode", query=query, **fields)["placemarks"])

@@ -1,6 +1,7 @@
 """Where the project and its built programs are."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,14 @@ def program(name: str) -> Path:
     path = Path(os.environ.get("LOCATIOND_BIN", PROJECT / ".build/release")).resolve() / name
     if not path.exists():
         raise FileNotFoundError(f"{path} is missing: run scripts/build, or set LOCATIOND_BIN")
+    return path
+
+
+def tool(name: str) -> str:
+    """A program that is installed, or that scripts/install-packages has only unpacked."""
+    unpacked = PROJECT / ".build/gpsd/usr"
+    path = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin:{unpacked}/sbin:{unpacked}/bin")
+    assert path, f"{name} is missing: run scripts/install-packages test"
     return path
 
 

@@ -51,6 +51,14 @@ class Receiver:
                 raise TimeoutError(f"nobody reads {self.path}")
             data = data[taken:]
 
+    def read(self) -> bytes:
+        """What has been written to the receiver since the last call."""
+        assert self._ends, "not plugged in"
+        data = b""
+        while select.select([self._ends[0]], [], [], 0)[0]:
+            data += os.read(self._ends[0], 1 << 16)
+        return data
+
     def play(self, epochs: Iterable[bytes], period: float = 0.1) -> None:
         """Sends one epoch each period, in the background."""
         self.pause()

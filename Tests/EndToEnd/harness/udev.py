@@ -7,9 +7,9 @@ from pathlib import Path
 from .daemon import Daemon
 from .programs import run
 
-UNSHARE = ["unshare", "--user", "--map-root-user", "--mount", "--net"]
+UNSHARE = ["unshare", "--user", "--map-root-user", "--mount"]
 MOUNTS = 'mount --bind "$0/sys" /sys && mount --bind "$0/run" /run && mount --rbind /dev "$0/real" '
-MOUNTS += '&& mount --rbind "$0/dev" /dev && mount --rbind "$0/real/pts" /dev/pts && ip link set lo up && exec "$@"'
+MOUNTS += '&& mount --rbind "$0/dev" /dev && mount --rbind "$0/real/pts" /dev/pts && '
 
 # The header that udevd puts before a device's properties, sent to its multicast group.
 BROADCAST = """
@@ -27,14 +27,17 @@ with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, 15) as link:
 
 
 class Udev:
-    def __init__(self, root: Path, daemon: Daemon) -> None:
+    def __init__(self, root: Path, daemon: Daemon, has_own_network: bool = True) -> None:
+        """Without a network of its own, devices must be there from the start: the machine would hear of later ones."""
         self.root = root
         self.daemon = daemon
         for name in ("sys/class/tty", "sys/bus", "run/udev/data", "run/lock", "dev/pts", "dev/serial/by-id", "real"):
             (root / name).mkdir(parents=True)
         # Without this, sd-device takes it that no udevd runs.
         (root / "run/udev/control").touch()
-        self._enclosure: list[str | Path] = [*UNSHARE, "sh", "-c", MOUNTS, root]
+        self._has_own_network = has_own_network
+        network, start = (["--net"], 'ip link set lo up && exec "$@"') if has_own_network else ([], 'exec "$@"')
+        self._enclosure: list[str | Path] = [*UNSHARE, *network, "sh", "-c", MOUNTS + start, root]
         daemon.command[:0] = [*self._enclosure, "env", "SYSTEMD_DEVICE_VERIFY_SYSFS=0"]
 
     def is_possible(self) -> bool:
@@ -61,6 +64,7 @@ class Udev:
 
     def _announce(self, action: str, name: str) -> None:
         if self.daemon.process:
+            assert self._has_own_network
             enter = ["nsenter", "--preserve-credentials", "--user", "--net", "--target", str(self.daemon.process.pid)]
             properties = [f"ACTION={action}", f"DEVPATH=/devices/usb/tty/{name}", "SUBSYSTEM=tty", "SEQNUM=1"]
             subprocess.run([*enter, sys.executable, "-c", BROADCAST, *properties], check=True)

@@ -143,7 +143,7 @@ struct Bus {
         func angle(_ degrees: Double, _ whole: Int) -> String {
             number(degrees.rounded(.down) * 100 + (degrees - degrees.rounded(.down)) * 60, whole, 5)
         }
-        let (milliseconds, (year, month, day)) = (epoch.time.millisecondOfDay, epoch.time.date)
+        let (milliseconds, (year, month, day)) = (epoch.time.millisecondOfDay, epoch.time.calendarDate)
         let clock = number(
             Double(milliseconds / 3_600_000 * 10_000 + milliseconds / 60_000 % 60 * 100)
                 + Double(milliseconds % 60_000) / 1000, 6, 3)

@@ -8,7 +8,7 @@ struct locationd_gps_fix {
     bool has_position;
     // The number that gpsd's protocol gives as "status".
     int status;
-    double latitude, longitude, altitude, ellipsoidal_altitude, speed, track, eph, epv;
+    double latitude, longitude, altitude, ellipsoidal_altitude, speed, track, eph, epv, eps, epd, correction_age;
 };
 
 struct locationd_gps_satellite {
@@ -19,13 +19,17 @@ struct locationd_gps_satellite {
 
 struct locationd_gps_sky {
     int satellite_count;
-    double hdop, vdop;
+    double hdop, vdop, pdop;
 };
 
 // Standard deviations, in metres.
 struct locationd_gps_errors {
     struct timespec time;
     double latitude, longitude, altitude, major_axis, minor_axis;
+};
+
+struct locationd_gps_attitude {
+    double heading, pitch, roll;
 };
 
 struct locationd_gps;
@@ -42,6 +46,6 @@ struct locationd_gps_fix locationd_gps_get_fix(const struct locationd_gps *gps);
 struct locationd_gps_sky locationd_gps_get_sky(const struct locationd_gps *gps);
 struct locationd_gps_satellite locationd_gps_get_satellite(const struct locationd_gps *gps, int index);
 struct locationd_gps_errors locationd_gps_get_errors(const struct locationd_gps *gps);
-double locationd_gps_heading(const struct locationd_gps *gps);
+struct locationd_gps_attitude locationd_gps_get_attitude(const struct locationd_gps *gps);
 
 #pragma clang assume_nonnull end

@@ -16,10 +16,9 @@ final class Connection {
     /// In bytes. It is above the longest list of regions that the daemon's limits allow.
     private static let longestLine = 256 << 20
 
-    private let socket: Socket
+    let socket: Socket
     private let responseTimeout: Duration
     private var incoming = LineBuffer()
-    private var outgoing: ArraySlice<UInt8> = []
     /// When the socket last had nothing to read.
     private var lastIdle = ContinuousClock.now
 
@@ -34,7 +33,7 @@ final class Connection {
         }
     }
 
-    func send(_ line: [UInt8]) { outgoing += line }
+    func send(_ line: [UInt8]) { socket.enqueue(line) }
 
     func receive() async throws -> Message {
         while true {
@@ -66,16 +65,12 @@ final class Connection {
         // This clock stops while the machine sleeps. Otherwise the deadline would pass then, and the daemon seem hung.
         let deadline = SuspendingClock.now + duration
         while true {
-            if !outgoing.isEmpty {
-                outgoing.removeFirst(try socket.write(outgoing))
-                if outgoing.isEmpty { outgoing = [] }
-            }
+            try socket.flush()
             let start = ContinuousClock.now
             if try socket.read(into: { incoming.append($0) }) { return true }
             lastIdle = start
-            let left = deadline - SuspendingClock.now
-            guard left > .zero else { return false }
-            try await socket.wait(toWrite: !outgoing.isEmpty, timeout: left)
+            guard SuspendingClock.now < deadline else { return false }
+            try await socket.wait(until: deadline)
         }
     }
 }

@@ -6,6 +6,9 @@ import Synchronization
 final class Endpoint: Sendable {
     private typealias Paths = (preferred: String?, last: String)
 
+    /// A program beside the daemon, and the rest of a sentence on how to start it.
+    private typealias Helper = (name: String, start: String)
+
     /// Calls that may be under way at one time.
     private static let mostCalls = 64
     /// The bounds of `responseTimeout`, in seconds.
@@ -16,10 +19,11 @@ final class Endpoint: Sendable {
     let calls = AsyncSemaphore(places: Endpoint.mostCalls)
     private let paths: Mutex<Paths>
     private let responseTimeout: Duration
-    private let isPlaces: Bool
+    /// Nil for the daemon itself.
+    private let helper: Helper?
 
     convenience init(path: String?, responseTimeout: Double) {
-        self.init(Self.locationPaths(path), responseTimeout: responseTimeout, isPlaces: false)
+        self.init(Self.locationPaths(path), responseTimeout: responseTimeout, helper: nil)
     }
 
     convenience init(placesPath: String?, beside path: String?, responseTimeout: Double) {
@@ -27,14 +31,27 @@ final class Endpoint: Sendable {
         let named = placesPath ?? Self.variable("LOCATIOND_PLACES_SOCKET")
         self.init(
             named.map { (nil, $0) } ?? (preferred.map(SocketPath.places), SocketPath.places(beside: last)),
-            responseTimeout: responseTimeout, isPlaces: true)
+            responseTimeout: responseTimeout,
+            helper: (
+                "locationd-places",
+                "(sudo systemctl start locationd-places.socket, or just locationd-places &), or set "
+                    + "LOCATIOND_PLACES_SOCKET to where it listens"
+            ))
     }
 
-    private init(_ paths: Paths, responseTimeout: Double, isPlaces: Bool) {
+    convenience init(bridge kind: String, beside path: String?, responseTimeout: Double) {
+        let (preferred, last) = Self.locationPaths(path)
+        self.init(
+            (preferred.map { SocketPath.named(kind, beside: $0) }, SocketPath.named(kind, beside: last)),
+            responseTimeout: responseTimeout,
+            helper: ("locationd-bridge \(kind)", "with `sudo systemctl enable --now locationd-bridge-\(kind)`"))
+    }
+
+    private init(_ paths: Paths, responseTimeout: Double, helper: Helper?) {
         self.paths = Mutex(paths)
         self.responseTimeout = .seconds(
             responseTimeout >= Self.shortestTimeout ? min(responseTimeout, Self.longestTimeout) : Self.shortestTimeout)
-        self.isPlaces = isPlaces
+        self.helper = helper
     }
 
     func connect() async throws -> Connection {
@@ -53,17 +70,14 @@ final class Endpoint: Sendable {
 
     /// The error as the caller should see it, naming the right program.
     func explain(_ error: any Error) -> any Error {
-        guard isPlaces, let lost = error as? ConnectionError else {
+        guard let helper, let lost = error as? ConnectionError else {
             return (error as? Connection.TurnedAway)?.error ?? error
         }
         guard lost.cause == .notRunning else {
-            return ConnectionError(lost.cause, lost.message.replacing("locationd at ", with: "locationd-places at "))
+            return ConnectionError(lost.cause, lost.message.replacing("locationd at ", with: "\(helper.name) at "))
         }
         return ConnectionError(
-            .notRunning,
-            "locationd-places is not running at \(paths.withLock { $0.last }); start it (sudo systemctl start "
-                + "locationd-places.socket, or just locationd-places &), or set LOCATIOND_PLACES_SOCKET to where it listens"
-        )
+            .notRunning, "\(helper.name) is not running at \(paths.withLock { $0.last }); start it \(helper.start)")
     }
 
     private func connect(to path: String) async throws -> Connection {

@@ -1,5 +1,5 @@
-import Dispatch
 import Glibc
+import Synchronization
 
 /// A connected Unix socket that never blocks the caller's thread.
 final class Socket: Sendable {
@@ -10,10 +10,12 @@ final class Socket: Sendable {
 
     let path: String
     private let descriptor: Int32
-    /// Waiting happens here, since Swift's own few threads must not block.
-    private let waiter = DispatchQueue(label: "LocationClient.Socket")
+    private let poller: Poller
+    private let outgoing = Mutex<ArraySlice<UInt8>>([])
 
     private init(path: String) throws(ConnectionError) {
+        guard let poller = Poller.shared else { throw ConnectionError(errno: errno, path: path) }
+        self.poller = poller
         let descriptor = socket(
             AF_UNIX, Int32(SOCK_STREAM.rawValue | SOCK_NONBLOCK.rawValue | SOCK_CLOEXEC.rawValue), 0)
         guard descriptor >= 0 else { throw ConnectionError(errno: errno, path: path) }
@@ -51,9 +53,29 @@ final class Socket: Sendable {
         return code == 0
     }
 
+    var unsentBytes: Int { outgoing.withLock { $0.count } }
+
+    /// They go out with the next `flush`.
+    func enqueue(_ bytes: [UInt8]) { outgoing.withLock { $0 += bytes } }
+
+    /// For another task than the one that reads.
+    func sendAtOnce(_ bytes: [UInt8]) throws(ConnectionError) {
+        enqueue(bytes)
+        try flush()
+        if unsentBytes > 0 { poller.interrupt(descriptor) }
+    }
+
+    func flush() throws(ConnectionError) {
+        try outgoing.withLock { bytes throws(ConnectionError) in
+            guard !bytes.isEmpty else { return }
+            bytes.removeFirst(try write(bytes))
+            if bytes.isEmpty { bytes = [] }
+        }
+    }
+
     /// How many bytes were written. If the peer has closed, all count as written, so that the caller goes on to read
     /// what it sent before closing.
-    func write(_ bytes: ArraySlice<UInt8>) throws(ConnectionError) -> Int {
+    private func write(_ bytes: ArraySlice<UInt8>) throws(ConnectionError) -> Int {
         let (count, code) = bytes.withUnsafeBytes {
             (send(descriptor, $0.baseAddress, $0.count, Int32(MSG_NOSIGNAL)), errno)
         }
@@ -75,19 +97,17 @@ final class Socket: Sendable {
         return code == 0
     }
 
-    /// Returns when the socket is ready, or at the latest after `timeout`. Cancelling ends the connection.
-    func wait(toWrite: Bool, timeout: Duration) async throws {
-        let milliseconds = Int32(min(max((timeout / .milliseconds(1)).rounded(.up), 0), Double(Int32.max)))
+    /// Returns when there is something to read or room for what waits, or at the latest at `deadline`.
+    func wait(until deadline: SuspendingClock.Instant) async throws {
         await withTaskCancellationHandler {
             await withCheckedContinuation { continuation in
-                waiter.async {
-                    var entry = pollfd(fd: self.descriptor, events: Int16(POLLIN | (toWrite ? POLLOUT : 0)), revents: 0)
-                    poll(&entry, 1, milliseconds)
-                    continuation.resume()
-                }
+                let writes = unsentBytes > 0
+                poller.add(descriptor, events: POLLIN | (writes ? POLLOUT : 0), until: deadline, resuming: continuation)
+                // Either may have come before the wait was there to be interrupted.
+                if Task.isCancelled || (!writes && unsentBytes > 0) { poller.interrupt(descriptor) }
             }
         } onCancel: {
-            shutdown(descriptor, Int32(SHUT_RDWR))
+            poller.interrupt(descriptor)
         }
         try Task.checkCancellation()
     }

@@ -9,10 +9,17 @@ import { map } from "./map.js";
 import { reasonOf } from "./notices.js";
 import { ask } from "./server.js";
 
+/**
+ * Why a place's point may be far from what was asked for.
+ * @param {Placemark} placemark
+ */
+const caveatOf = ({ unmatched, largestTown }) =>
+  unmatched ? `The town's centre: “${unmatched}” was not matched` : largestTown && `Shown at ${largestTown}`;
+
 /** @param {Placemark} placemark */
 export const captionOf = (placemark) => ({
   title: placemark.name ?? placemark.formattedAddress ?? coordinates(placemark),
-  subtitle: placemark.formattedAddress,
+  subtitle: [caveatOf(placemark), placemark.formattedAddress].filter(Boolean).join(". "),
   credit: placemark.attribution,
 });
 
@@ -26,7 +33,8 @@ export async function addressAt(point) {
     const { placemarks: [found] } = await ask("places", { op: "reverseGeocode", ...toCoordinate(point) });
     if (!found) return { title: "No address is known here" };
     // The gazetteer knows only towns, and the nearest may be far off.
-    const away = (found.distance ?? 0) >= 1000 ? `${Math.round((found.distance ?? 0) / 1000)} km from ` : "";
+    const distance = (found.locality && found.distance) || 0;
+    const away = distance >= 1000 ? `${Math.round(distance / 1000)} km from ` : "";
     return { ...captionOf(found), title: away + captionOf(found).title };
   } catch (error) {
     return { title: "No address", subtitle: reasonOf(error) };

@@ -2,8 +2,8 @@
 
 import { credit } from "./attribution.js";
 import { frame } from "./camera.js";
-import { byId, row, setPressed, setText } from "./dom.js";
-import { duration, metres } from "./format.js";
+import { byId, element, field, row, setPressed, setText } from "./dom.js";
+import { direction, duration, metres } from "./format.js";
 import { toLatLng, unwrap } from "./geometry.js";
 import { map } from "./map.js";
 import { reasonOf } from "./notices.js";
@@ -12,7 +12,7 @@ import { openTab } from "./tabs.js";
 
 /** @typedef {Coordinate & {title: string}} Stop */
 
-const MODES = ["driving", "walking", "cycling"];
+const MODES = ["driving", "walking", "cycling", "transit", "direct"];
 const STEP_ZOOM = 18;
 // In seconds. For the fix at which a route starts.
 const START_FIX = { maximumAge: 10, timeout: 3 };
@@ -34,6 +34,14 @@ function reset(note) {
   setText("route-summary", "");
   setText("route-note", note);
   for (const other of MODES) setPressed(`mode-${other}`, other === mode);
+  byId("route-leaving").hidden = mode !== "transit";
+}
+
+/** @param {Route} route */
+function summary({ bearing, distance, expectedTravelTime, steps }) {
+  if (bearing !== undefined) return `${metres(distance)} · ${direction(bearing)}`;
+  const lines = steps.flatMap(({ transit }) => (transit?.line ? `line ${transit.line}` : []));
+  return [duration(expectedTravelTime), metres(distance), ...lines].join(" · ");
 }
 
 /** @param {Route} route */
@@ -42,10 +50,15 @@ function draw(route) {
   for (const className of ["route-casing", "route"]) L.polyline(path, { className, interactive: false }).addTo(drawn);
   const ring = { className: "route", radius: 6, fillColor: "#fff", fillOpacity: 1, interactive: false };
   for (const end of [path[0], path[path.length - 1]]) L.circleMarker(end, ring).addTo(drawn);
-  setText("route-summary", `${duration(route.expectedTravelTime)} · ${metres(route.distance)}`);
-  const steps = route.steps.map(({ instruction, distance, ...point }) =>
+  for (const stop of route.steps.flatMap(({ transit }) => transit?.stops ?? [])) {
+    const marker = L.circleMarker(toLatLng(stop), { ...ring, className: "route stop", radius: 4, interactive: true });
+    marker.bindTooltip(element("span", {}, stop.name)).addTo(drawn);
+  }
+  setText("route-summary", summary(route));
+  const steps = route.steps.map(({ instruction, distance, transit, ...point }) =>
     row({
       title: instruction,
+      subtitle: transit?.stops.map(({ name }) => name).join(" › "),
       aside: distance ? metres(distance) : "",
       onclick: () => frame([toLatLng(point)], STEP_ZOOM),
     }),
@@ -54,6 +67,29 @@ function draw(route) {
   credit("route", [route.attribution]);
   map.invalidateSize();
   frame(path);
+}
+
+/**
+ * @param {Coordinate} from
+ * @param {Coordinate} to
+ * @param {string} way
+ * @returns {Promise<Route | undefined>}
+ */
+async function find(from, to, way) {
+  const leaving = way === "transit" && field("route-departure").value;
+  const departure = leaving ? new Date(leaving).toISOString() : undefined;
+  return (await ask("places", { op: "directions", from: bare(from), to: bare(to), mode: way, departure })).routes[0];
+}
+
+/**
+ * A line that is drawn unasked could be taken for a road, so the direct one is only offered.
+ * @param {string} note
+ * @param {Route | undefined} direct
+ */
+function offer(note, direct) {
+  reset(note);
+  const onclick = () => choose("direct");
+  if (direct) byId("route-steps").append(row({ title: "Show the direct line", aside: summary(direct), onclick }));
 }
 
 async function update() {
@@ -66,10 +102,11 @@ async function update() {
   reset("Finding the way…");
   try {
     const from = start ?? (await ask("locationd", { op: "getLocation", ...START_FIX })).location;
-    /** @type {{routes: Route[]}} */
-    const { routes: [route] } = await ask("places", { op: "directions", from: bare(from), to: bare(end), mode });
+    let note = mode === "transit" ? "Nothing runs then, or walking is quicker." : "No road joins these two places.";
+    const route = await find(from, end, mode).catch((error) => void (note = `No directions: ${reasonOf(error)}`));
+    const direct = route ? undefined : await find(from, end, "direct");
     if (turn !== latest) return;
-    reset(route ? `From ${start?.title ?? "here"} to ${end.title}` : "No road joins these two places.");
+    offer(route ? `From ${start?.title ?? "here"} to ${end.title}` : note, direct);
     if (route) draw(route);
   } catch (error) {
     if (turn === latest) reset(`No directions: ${reasonOf(error)}`);
@@ -89,11 +126,13 @@ export const routeTo = (end) => plan({ ...stops, end });
 /** @param {Stop} start */
 export const routeFrom = (start) => plan({ ...stops, start });
 
-for (const name of MODES) {
-  byId(`mode-${name}`).onclick = () => {
-    mode = name;
-    update();
-  };
+/** @param {string} next */
+function choose(next) {
+  mode = next;
+  update();
 }
+
+for (const name of MODES) byId(`mode-${name}`).onclick = () => choose(name);
+byId("route-departure").onchange = update;
 byId("route-clear").onclick = () => plan({});
 update();

@@ -3,7 +3,6 @@
 import { captionOf } from "./callout.js";
 import { frame } from "./camera.js";
 import { byId, element, field, row } from "./dom.js";
-import { coordinates } from "./format.js";
 import { toCoordinate, toLatLng } from "./geometry.js";
 import { map } from "./map.js";
 import { reasonOf } from "./notices.js";
@@ -74,16 +73,14 @@ function ownRows() {
 
 /** @param {string} text */
 async function placeRows(text) {
-  const [, latitude, longitude] = (/^(-?\d+(?:\.\d+)?)\s*[, ]\s*(-?\d+(?:\.\d+)?)$/.exec(text) ?? []).map(Number);
-  if (Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180) {
-    return [placeRow({ latitude, longitude }, { title: coordinates({ latitude, longitude }) })];
-  }
   try {
     const near = toCoordinate(map.getCenter());
     /** @type {{placemarks: Placemark[], warning?: string}} */
     const { placemarks, warning } = await ask("places", { op: "geocode", query: text, near });
-    const rows = placemarks.map((found) => placeRow(found, captionOf(found), found.region?.radius ?? TOWN_RADIUS));
-    const notes = [warning, placemarks[0]?.attribution ?? "No place has that name."];
+    const rows = placemarks.map((found) =>
+      placeRow(found, captionOf(found), found.region?.radius ?? (found.name ? TOWN_RADIUS : 0)),
+    );
+    const notes = [warning, placemarks[0]?.attribution ?? (warning ? "" : "No place has that name.")];
     return [...rows, ...notes.flatMap((note) => (note ? remark(note) : []))];
   } catch (error) {
     return [remark(`Places cannot be searched: ${reasonOf(error)}`)];

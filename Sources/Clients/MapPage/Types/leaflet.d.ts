@@ -41,7 +41,11 @@ declare namespace L {
     mouseEventToLatLng(event: MouseEvent): LatLng;
   }
 
-  interface Layer extends Evented { addTo(parent: Map | LayerGroup): this; remove(): this }
+  interface Layer extends Evented {
+    addTo(parent: Map | LayerGroup): this;
+    remove(): this;
+    bindTooltip(content: HTMLElement): this;
+  }
   interface Placed extends Layer { getLatLng(): LatLng; setLatLng(point: LatLng): this }
   interface Marker extends Placed { getElement(): HTMLElement }
   interface Circle extends Placed { setRadius(metres: number): this }

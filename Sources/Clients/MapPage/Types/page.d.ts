@@ -67,15 +67,23 @@ interface Messages {
 interface Placemark extends Coordinate {
   name?: string;
   formattedAddress?: string;
+  locality?: string;
+  unmatched?: string;
+  largestTown?: string;
   distance?: number;
   region?: { radius: number };
   attribution: string;
+}
+interface Ride {
+  line?: string;
+  stops: (Coordinate & { name: string })[];
 }
 interface Route {
   distance: number;
   expectedTravelTime: number;
   geometry: { coordinates: Position[] };
-  steps: (Coordinate & { instruction: string; distance: number })[];
+  bearing?: number;
+  steps: (Coordinate & { instruction: string; distance: number; transit?: Ride })[];
   attribution: string;
 }
 

@@ -5,7 +5,7 @@ import LocationProtocol
 import LocationSupport
 
 /// The region that the anchor is, here and on the map.
-private let anchorName = "anchor"
+let anchorName = "anchor"
 /// In metres.
 private let usualRadius = 40.0
 

@@ -1,4 +1,5 @@
 import CommandOptions
+import Geodesy
 import LocationClient
 import LocationSupport
 
@@ -19,7 +20,7 @@ extension Command {
         let (start, end) = try await invocation.locate(from: places.dropLast().first, to: last)
         let reply = try await invocation.daemon.send(.distance(from: start, to: end))
         guard !invocation.wantsJSON else { return Output.print(json: reply.line) }
-        let way: Geodesic = try reply.decode()
+        let way: LocationClient.Geodesic = try reply.decode()
         Output.print(
             labelled([
                 "From": start.text,
@@ -35,9 +36,15 @@ private func places(in options: ParsedOptions) throws(UsageError) -> [Place] {
     let text = options.operands.joined(separator: " ")
     if let start = options.value("from") { return [try Place(start), try Place(text)] }
     // Two points in degrees and minutes can only be told apart by their quotes.
-    let quoted = options.operands.compactMap(Coordinate.init(written:)).filter(\.isValid)
+    let quoted = options.operands.compactMap { WrittenPoint($0).coordinate }
     if quoted.count == options.operands.count { return quoted.map(Place.point) }
+    if options.operands.count == 2, quoted.count == 1, text.contains(where: \.isLetter) {
+        return try options.operands.map(Place.init)
+    }
     let isNumeric =
-        Place.isMeantAsCoordinates(text) || (options.operands.count > 2 && !text.contains(where: \.isLetter))
+        switch WrittenPoint(text) {
+        case .point, .unreadable: true
+        case .words, .shortPlusCode: options.operands.count > 2 && !text.contains(where: \.isLetter)
+        }
     return isNumeric ? try coordinates(in: options.operands).map(Place.point) : try options.operands.map(Place.init)
 }

@@ -7,8 +7,7 @@ extension Command {
         name: "geocode", operands: "TEXT", summary: "Find places by name or address, or the address of a point.",
         options: [
             OptionSpec("near", value: "PLACE", help: "rank places near this one higher"),
-            OptionSpec("limit", value: "COUNT", help: "print at most so many (default 10)"),
-            .language, .placesSocket,
+            .limit, .language, .placesSocket,
         ],
         examples: ["zurich", "Perth, Scotland", "Springfield --near Boston", "3.139,101.68685"]
     ) { invocation in
@@ -16,33 +15,17 @@ extension Command {
         guard !options.operands.isEmpty else {
             throw UsageError(message: "the place is missing; give a name, an address or LAT,LON")
         }
-        let place = try Place(options.operands.joined(separator: " "))
-        let limit = try options.wholeNumber("limit", from: 1).map(Int.init(clamping:)) ?? PlacesRequest.usualLimit
+        let text = options.operands.joined(separator: " ")
+        let point: Coordinate? = if case .point(let point) = try Place(text) { point } else { nil }
+        let limit = try options.limit()
         var near: Coordinate?
         if let text = options.value("near") { near = try await invocation.locate(Place(text)) }
-        let language = options.value("language")
-        let (request, nothing): (PlacesRequest, LocationError) =
-            switch place {
-            case .name(let name):
-                (.geocode(query: name, near: near, language: language, limit: limit), .noPlace(called: name))
-            case .point(let point):
-                (.reverseGeocode(point, language: language), LocationError(.notFound, "no known place is near there"))
-            }
-        let (placemarks, line) = try await invocation.lookUp(request)
-        if invocation.wantsJSON {
-            Output.print(json: line)
-        } else if !placemarks.isEmpty {
-            let rows = placemarks.map { place in
-                [
-                    place.coordinate.text, place.text + (place.offset.map { " (\($0))" } ?? ""),
-                    place.timeZone ?? "",
-                ]
-            }
-            Output.print(aligned(rows) + [""] + placemarks.map(\.attribution).withoutRepeats)
-        }
-        if placemarks.isEmpty {
-            Output.warn(nothing.message)
-            throw ExitStatus.notFound
+        try await invocation.list(
+            .geocode(query: point?.text ?? text, near: near, language: options.value("language"), limit: limit),
+            orSay: LocationError.noPlace(called: text).message
+        ) { place in
+            let remark = (point == nil ? place.offset ?? place.caveat : place.offset).map { " (\($0))" } ?? ""
+            return [place.coordinate.text, place.text + remark, place.timeZone ?? ""]
         }
     }
 }

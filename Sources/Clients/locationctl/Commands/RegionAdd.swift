@@ -6,15 +6,11 @@ extension Command {
         name: "region add", operands: "NAME PLACE", summary: "Watch a circle, replacing any region of that name.",
         options: [
             OptionSpec("radius", value: "LENGTH", help: "the circle's radius (required), such as 40, 130ft or 0.5nm"),
-            OptionSpec("alarm", value: "SIDE", help: "raise an alarm when outside, or when inside; and when blind"),
-            OptionSpec("dwell-time", value: "SECONDS", help: "report a dwell this long after entry"),
             OptionSpec("no-wait", help: "print the state as it is, even if no fix has decided it yet"),
-            OptionSpec("no-entry", help: "do not report entries"),
-            OptionSpec("no-exit", help: "do not report exits"),
             OptionSpec("at", value: "PLACE", help: "centre it on this place: a name, an address or coordinates"),
             .placesSocket,
             OptionSpec("here", help: "centre it on the current fix, which the next three options choose"),
-        ] + OptionSpec.fixOptions + OptionSpec.watchOptions,
+        ] + OptionSpec.fixOptions + OptionSpec.eventOptions + OptionSpec.watchOptions,
         examples: [
             "home 48.1173,11.5167 --radius 100", "town --at 'Perth, Scotland' --radius 3000",
             "van --here --radius 150ft --alarm outside",
@@ -78,11 +74,33 @@ private func givenCenter(_ options: ParsedOptions) throws(UsageError) -> Place? 
 extension Invocation {
     /// The centre of a circle that is laid around the current fix.
     func here(radius: Double) async throws -> Coordinate {
-        let location = try await currentLocation()
+        let location = try await measuredLocation()
         if let accuracy = location.horizontalAccuracy, accuracy > radius {
             Output.warn(
                 "this fix is only good to ±\(accuracy.metersText), more than the radius; give a larger --radius")
         }
         return location.coordinate
     }
+
+    /// Wi-Fi or a cell answers while the receiver starts, and a circle around that would be left at its first fix.
+    private func measuredLocation() async throws -> Location {
+        let start = ContinuousClock.now
+        var location = try await currentLocation()
+        guard location.isFromSurroundings else { return location }
+        Output.warn("waiting for a receiver, since Wi-Fi or a cell is too rough for this")
+        let timeout = try options.amount("timeout", of: "seconds") ?? usualTimeout
+        while start.duration(to: .now) < .seconds(timeout) {
+            try await Task.sleep(for: Self.receiverPoll)
+            // It asks for the best, which opens the receiver.
+            location = try await daemon.location(maximumAge: usualMaximumAge, timeout: timeout)
+            if !location.isFromSurroundings, try location.assumedAccuracy <= options.accuracy().meters ?? .infinity {
+                return location
+            }
+        }
+        throw LocationError(
+            .accuracyNotReached,
+            "no receiver has a fix that is good enough; give the place yourself, which `locationctl where` shows")
+    }
+
+    private static let receiverPoll = Duration.milliseconds(500)
 }

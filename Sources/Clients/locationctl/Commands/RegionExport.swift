@@ -3,7 +3,7 @@ import RegionImport
 
 extension Command {
     static let regionExport = Command(
-        name: "region export", summary: "Print your regions as GeoJSON that imports to the same regions.",
+        name: "region export", summary: "Print your regions as GeoJSON that imports to the same areas.",
         examples: ["> regions.geojson"]
     ) { invocation in
         let entries = try await invocation.daemon.regions()

@@ -10,24 +10,17 @@ extension Command {
         name: "region import", operands: "FILE", summary: "Add the regions of a GeoJSON, KML, KMZ, GPX or CSV file.",
         options: [
             OptionSpec("radius", value: "LENGTH", help: "the radius of points that have none of their own"),
-            OptionSpec("dry-run", help: "list the regions, and add none"),
-        ],
-        examples: ["fields.kmz", "stops.csv --radius 50", "- < regions.geojson"]
+            OptionSpec("name-column", value: "TITLE", help: "the column or the property that has the names"),
+            OptionSpec("replace", help: "also remove your regions that the file does not have"),
+            OptionSpec("dry-run", help: "list the regions, and change nothing"),
+        ] + OptionSpec.eventOptions + OptionSpec.watchOptions,
+        examples: ["fields.kmz", "stops.csv --radius 50 --name-column Customer --replace", "- < regions.geojson"]
     ) { invocation in
         let options = invocation.options
-        guard let path = options.operands.first, options.operands.count == 1 else {
-            throw UsageError(message: "give one FILE, or - for standard input")
-        }
-        let radius = try options.radius()
-        let features = try readFeatures(at: path)
-        var progress = Progress("Checked", of: features.count)
-        let stem = path == "-" ? "region" : URL(filePath: path).deletingPathExtension().lastPathComponent
-        let plan = RegionImporter(features, stem: stem, radius: radius) { progress.show($0) }
-        progress.finish()
-
-        var notes = plan.notes
-        var added = plan.regions.count
-        if options.has("dry-run") {
+        let plan = try await invocation.planImport()
+        var (notes, added) = (plan.notes, plan.regions.count)
+        let isDryRun = options.has("dry-run")
+        if isDryRun {
             for (region, _) in plan.regions {
                 if invocation.wantsJSON {
                     Output.printJSON { $0.members(of: region) }
@@ -40,9 +33,61 @@ extension Command {
             notes += refused
             added -= refused.count
         }
+        if options.has("replace"), added > 0 {
+            notes += try await removeAbsent(of: plan, from: isDryRun ? nil : invocation.daemon)
+        }
         report(added: added, notes: notes, invocation)
-        if added == 0, !features.isEmpty { throw ExitStatus.failure }
+        if added == 0 { throw ExitStatus.failure }
+        if !isDryRun, plan.regions.contains(where: { $0.region.alarm != nil }) {
+            try await invocation.daemon.alarms().warnIfUnheard()
+        }
     }
+}
+
+extension Invocation {
+    fileprivate func planImport() async throws -> RegionImporter {
+        guard let path = options.operands.first, options.operands.count == 1 else {
+            throw UsageError(message: "give one FILE, or - for standard input")
+        }
+        let radius = try options.radius()
+        var defaults = Region(identifier: "", polygons: [])
+        try options.apply(to: &defaults)
+        let features = try readFeatures(
+            at: path, nameColumn: options.value("name-column"), limit: Limits.regionsPerUser,
+            keeps: RegionImporter.reads)
+        guard !features.isEmpty else {
+            throw UsageError(
+                message: "\(path): it has no placemark, waypoint, feature or row; export it with its places")
+        }
+        guard features.reduce(0, { $0 + $1.points.count }) <= Limits.regionsPerUser else {
+            throw UsageError(message: "\(path): it has more points than the limit of \(Limits.regionsPerUser) regions")
+        }
+        // A file can be checked with no daemon.
+        let needsDaemon = !options.has("dry-run") || options.has("replace")
+        let existing = needsDaemon ? try await daemon.regions() : (try? await daemon.regions()) ?? []
+        var progress = Progress("Checked", of: features.count)
+        defer { progress.finish() }
+        return RegionImporter(
+            features, stem: path == "-" ? "region" : URL(filePath: path).deletingPathExtension().lastPathComponent,
+            radius: radius, defaults: defaults, existing: existing.filter { !$0.isConfigured }.map(\.region)
+        ) { progress.show($0) }
+    }
+}
+
+/// Without a daemon, it only says what it would do.
+private func removeAbsent(of plan: RegionImporter, from daemon: LocationManager?) async throws -> [RegionImporter.Note]
+{
+    func note(_ kind: RegionImporter.Note.Kind, _ region: Region, _ reason: String) -> RegionImporter.Note {
+        .init(kind, name: region.identifier, place: "not in the file", reason: reason)
+    }
+    let isAnchor = { (region: Region) in region.identifier == anchorName && region.alarm != nil }
+    let removed = plan.absent.filter { !isAnchor($0) }
+    try await daemon?.send(removed.map { .removeRegion(identifier: $0.identifier) }) { _, result in
+        if case .failure(let error) = result, error.code != .notFound { throw error }
+    }
+    return removed.map { note(.removed, $0, $0.shapeText + ($0.alarm == nil ? "" : ", with its alarm")) }
+        + plan.absent.filter(isAnchor).map { note(.kept, $0, "only `locationctl anchor raise` ends the anchor watch") }
+        + plan.doubtful.map { note(.kept, $0, "it may be what was skipped; mend that, and import again") }
 }
 
 /// Returns the regions that the daemon refused. A refusal that would hit the rest as well ends the import.
@@ -95,8 +140,9 @@ private func report(added: Int, notes: [RegionImporter.Note], _ invocation: Invo
         notes.map {
             "\($0.kind.rawValue) \($0.name.isEmpty ? $0.place : "\($0.name.quoted) (\($0.place))"): \($0.reason)"
         })
-    let skipped = notes.count { $0.kind == .skipped }
-    Output.print(
-        "\(isDryRun ? "Would import" : "Imported") \(added) region\(added == 1 ? "" : "s")\(skipped > 0 ? ", skipped \(skipped)" : "")."
-    )
+    let others = [RegionImporter.Note.Kind.skipped, .removed].map { kind in
+        let count = notes.count { $0.kind == kind }
+        return count == 0 ? "" : ", \(isDryRun && kind == .removed ? "remove" : kind.rawValue) \(count)"
+    }
+    Output.print("\(isDryRun ? "Would import" : "Imported") \(added) region\(added == 1 ? "" : "s")\(others.joined()).")
 }

@@ -2,8 +2,9 @@ import CommandOptions
 import LocationClient
 import LocationProtocol
 import LocationSupport
+import Positioning
 
-/// How long to wait for the sources. The daemon needs 3.3 s to be sure that one gives no fix.
+/// How long to wait for the sources. The daemon needs 3.3 s to be sure that a receiver gives no fix.
 private let verdictTimeout = Duration.seconds(5)
 /// Seconds between status messages: during that wait, and for `--watch` on a terminal and elsewhere.
 private let verdictInterval = 0.5
@@ -35,7 +36,7 @@ extension Command {
         let general = [
             ["Location services", status.locationServicesEnabled ? "enabled" : "disabled"],
             ["Authorization", status.authorization.rawValue + (status.approximate == true ? ", approximate" : "")],
-            ["Heading", status.headingAvailable ? "available" : "not available"],
+            ["Heading", status.headingAvailable ? "available" : "not available, except from the course"],
         ]
         let news: [(String, String?)] = [
             ("Fix", status.fixText), ("Regions", status.blindness.map { "BLIND: \($0)" }),
@@ -113,8 +114,11 @@ private func rows(for source: SourceStatus) -> [[String]] {
     let details: KeyValuePairs<String, String?> = [
         "State": source.stateText,
         "Reason": source.reason,
+        "Not used": source.standing.map { "it \($0)" },
         "Device": source.device,
         "Baud rate": source.baud?.description,
+        "Corrections": source.correctionAge.map { "\($0.fixed(1)) s old" }
+            ?? (((try? SourceAddress(source.source))?.takesCorrections ?? false) ? "none has come" : nil),
         "Sentences": source.sentences?.description,
         "Corrupt": source.corruptSentences.flatMap { $0 > 0 ? "\($0) sentences" : nil },
         "Discarded": source.discardedBytes.flatMap { $0 > 0 ? "\($0) bytes" : nil },

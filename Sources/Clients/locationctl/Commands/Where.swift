@@ -35,6 +35,7 @@ extension Command {
                 "Time zone": place?.timeZone,
                 "Accuracy": location.horizontalAccuracy.map { "±\($0.metersText)" },
                 "Altitude": location.altitude.map { $0.metersText + verticalAccuracy },
+                "Floor": location.floor?.description,
                 "Speed": location.speed.map(speeds.text),
                 "Course": location.course?.directionText,
                 "Time": location.timestamp.description,

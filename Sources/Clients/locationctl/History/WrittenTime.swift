@@ -24,6 +24,17 @@ extension ParsedOptions {
         }
         return try TimeSpan(from: time("from")?.lowerBound, to: time("to")?.upperBound)
     }
+
+    /// A time of day, with or without its date. "10m" is refused, since here it would mean ten minutes ago.
+    func moment(_ name: String, now: Timestamp = .now) throws(UsageError) -> Timestamp? {
+        guard let text = value(name) else { return nil }
+        guard text.contains(":") || text == "now", let span = WrittenTime.span(of: text, now: now) else {
+            throw UsageError(
+                message: "--\(name) must be a time such as 18:30, 'tomorrow 08:15' or '2026-03-14 18:30', "
+                    + "not \(text.quoted)")
+        }
+        return span.lowerBound
+    }
 }
 
 /// A time as people type it, in the local zone unless it names another.
@@ -67,8 +78,8 @@ private enum WrittenTime {
 
     private static func day(_ word: Substring, now: Timestamp) -> tm? {
         var day = now.localParts
-        if word == "today" || word == "yesterday" {
-            day.tm_mday -= word == "today" ? 0 : 1
+        if let days = ["yesterday": -1, "today": 0, "tomorrow": 1][word] {
+            day.tm_mday += Int32(days)
             return day
         }
         let parts = word.split(omittingEmptySubsequences: false, whereSeparator: "-/.".contains).map { Int($0) ?? 0 }

@@ -1,4 +1,3 @@
-import FoundationEssentials
 import LocationClient
 import LocationProtocol
 
@@ -54,10 +53,6 @@ struct Occurrence: Decodable {
         return Dictionary(
             uniqueKeysWithValues: all.compactMap { name, value in value.map { ("LOCATION_" + name, $0) } })
     }
-}
-
-extension Timestamp {
-    static var now: Timestamp { Timestamp(milliseconds: 0) + Date().timeIntervalSince1970 }
 }
 
 /// Recognises an event that comes twice: first without a sequence number, because storing it was slow, and then stored.

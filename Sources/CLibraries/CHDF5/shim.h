@@ -1,0 +1,38 @@
+#include <hdf5/serial/hdf5.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// Negative if it is no HDF5 file.
+static inline hid_t locationd_hdf5_open(const char *path) {
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    return H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+}
+
+typedef herr_t (*locationd_hdf5_visitor)(hid_t file, const char *name, const H5L_info_t *link, void *context);
+
+static inline void locationd_hdf5_list(hid_t file, locationd_hdf5_visitor visit, void *context) {
+    H5Literate(file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit, context);
+}
+
+// False unless the list has that attribute, and it is one number.
+static inline bool locationd_hdf5_attribute(hid_t file, const char *list, const char *name, double *value) {
+    hid_t attribute = H5Aopen_by_name(file, list, name, H5P_DEFAULT, H5P_DEFAULT);
+    if (attribute < 0) return false;
+    hid_t space = H5Aget_space(attribute);
+    bool is_read = H5Sget_simple_extent_npoints(space) == 1 && H5Aread(attribute, H5T_NATIVE_DOUBLE, value) >= 0;
+    H5Sclose(space);
+    H5Aclose(attribute);
+    return is_read;
+}
+
+// The list's length, or -1. It is read into `values` if that has room for it.
+static inline int64_t locationd_hdf5_read(hid_t file, const char *name, uint16_t *values, int64_t room) {
+    hid_t list = H5Dopen2(file, name, H5P_DEFAULT);
+    if (list < 0) return -1;
+    hid_t space = H5Dget_space(list);
+    int64_t count = H5Sget_simple_extent_npoints(space);
+    if (count <= room && H5Dread(list, H5T_NATIVE_UINT16, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0) count = -1;
+    H5Sclose(space);
+    H5Dclose(list);
+    return count;
+}
