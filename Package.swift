@@ -53,6 +53,8 @@ let platform: [Target] = [
     module("Platform", "EventLoop", ["LocationModel", "LocationSupport", "Scheduling", "CLinux", "CSystemd"]),
     module("Platform", "Settings", ["EventLoop", "LocationSupport", "CInih"]),
     module("Platform", "SQLite", ["CSQLite"]),
+    debianLibrary("CHDF5"),
+    module("Platform", "HDF5", ["CHDF5"]),
     debianLibrary("CCurl"),
     module("Platform", "HTTP", ["LocationSupport", "CCurl"]),
 ]
@@ -97,15 +99,16 @@ let clients: [Target] = [
     module("Clients", "LocationClient", ["LocationModel", "LocationProtocol", "LocationSupport"]),
     debianLibrary("CALSA"),
     module("Clients", "AlarmSound", ["LocationSupport", "CALSA"]),
+    module("Clients", "BaseMap", ["LocationModel", "LocationSupport", "Places"]),
     debianLibrary("CGnuTLS"),
     debianLibrary("CMicroHTTPD"),
     debianLibrary("CQREncode"),
     .target(
         name: "MapPage",
         dependencies: [
-            "CommandOptions", "GeoFiles", "Geodesy", "LocationClient", "LocationModel", "LocationProtocol",
-            "LocationSupport",
-            "SQLite", "CGnuTLS", "CMicroHTTPD",
+            "BaseMap", "CommandOptions", "GeoFiles", "Geodesy", "HDF5", "LocationClient", "LocationModel",
+            "LocationProtocol", "LocationSupport", "Places", "RegionImport", "SQLite", "CGnuTLS", "CMicroHTTPD",
+            "CSQLite",
         ],
         path: "Sources/Clients/MapPage", exclude: ["Page", "Types"]),
     program(
@@ -117,7 +120,6 @@ let clients: [Target] = [
 ]
 
 let places: [Target] = [
-    debianLibrary("CHDF5"),
     debianLibrary("CUTF8Proc"),
     module(
         "Places", "Places",
@@ -128,10 +130,9 @@ let places: [Target] = [
     program(
         "Places", "locationd-places",
         [
-            "CommandOptions", "EventLoop", "GeoFiles", "Geodesy", "HTTP", "LineServer", "LocationModel",
-            "LocationProtocol",
-            "LocationSupport", "Places", "RegionImport", "Scheduling", "Settings", "CCurl", "CHDF5", "CLinux",
-            "CSystemd",
+            "CommandOptions", "EventLoop", "GeoFiles", "Geodesy", "HDF5", "HTTP", "LineServer", "LocationModel",
+            "LocationProtocol", "LocationSupport", "Places", "RegionImport", "Scheduling", "Settings", "CCurl",
+            "CLinux", "CSystemd",
         ]),
 ]
 
@@ -169,8 +170,8 @@ let tests: [Target] = [
     .testTarget(
         name: "UnitTests",
         dependencies: [
-            "Access", "Bridging", "Compass", "Delivery", "GPSD", "GeoFiles", "Geodesy", "Geofencing", "History",
-            "LocationModel",
+            "Access", "BaseMap", "Bridging", "Compass", "Delivery", "GPSD", "GeoFiles", "Geodesy", "Geofencing",
+            "History", "LocationModel",
             "LocationProtocol", "LocationSupport", "Monitoring", "Motion", "NMEA", "Places", "Positioning",
             "RegionImport", "SQLite", "Storage", "Surroundings", "UBX", "CSQLite",
         ], path: "Tests/Unit"),

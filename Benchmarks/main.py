@@ -17,6 +17,7 @@ import instructions
 import load
 import logs
 import map_page
+import offline_map
 import places
 import regions
 import soak
@@ -34,6 +35,7 @@ BENCHMARKS = {
     "places": places.run,
     "borders": borders.run,
     "map": map_page.run,
+    "offline-map": offline_map.run,
     "bridges": bridges.run,
     "fleet": fleet.run,
     "wifi": wifi.run,

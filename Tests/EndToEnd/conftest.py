@@ -7,12 +7,15 @@ import pytest
 
 from harness import client, places, schema
 from harness.bridge import Bridge
+from harness.browser import chromium
 from harness.commands import Commands
 from harness.daemon import Daemon
 from harness.gpsd import Gpsd
 from harness.journey import Journey, Yacht
+from harness.live_map import LiveMap, png, write_mbtiles
 from harness.programs import PROJECT
 from harness.receiver import Receiver
+from harness.waiting import wait_for
 
 client.inspectors.append(schema.check)
 places.inspectors.append(lambda line: schema.check(line, schema.PLACES))
@@ -129,3 +132,30 @@ def shared():
     if not path.is_dir():
         pytest.skip("the outside reference data is not beside this checkout")
     return path
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with chromium(tmp_path_factory.mktemp("browser")) as browser:
+        yield browser
+
+
+@pytest.fixture
+def show(browser, cleanup, folder):
+    """show(daemon, *flags) opens its map, on a chart of one colour unless there are other tiles."""
+
+    def start(daemon, *flags, view=""):
+        chart = folder / "plain.mbtiles"
+        if not chart.exists():
+            write_mbtiles(chart, {(17, x, y): png(9, 99, 9) for x in range(68620, 68640) for y in range(85090, 85110)})
+        live = cleanup.enter_context(contextlib.closing(LiveMap(daemon.socket, "--tiles", chart, *flags)))
+        browser.open(live.address + view)
+        wait_for(lambda: browser.run("return layers.children.length"), "the map to start")
+        return live
+
+    yield start
+    faults = browser.faults()
+    browser.open("about:blank")
+    browser.devtools("Network.clearBrowserCookies")
+    browser.emulate()
+    assert faults == []

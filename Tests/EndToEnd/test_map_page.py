@@ -1,6 +1,5 @@
 """The map in a real browser."""
 
-import contextlib
 import json
 import math
 import os
@@ -10,67 +9,16 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from harness.browser import DELETE, DOWN, ENTER, ESCAPE, PHONE, RIGHT, chromium
+from harness.browser import DELETE, DOWN, ENTER, ESCAPE, PHONE, RIGHT
 from harness.journey import CENTRE, Journey, circle
-from harness.live_map import LiveMap, png, write_mbtiles
+from harness.live_map import png
+from harness.map_page import HERE, MARKUP, VIEW, beside, go_to, paint_at, pull
 from harness.map_servers import start_osrm
 from harness.nmea import epoch, stream
 from harness.places import Places, mock_server
 from harness.waiting import wait_for
 
-HERE = f"fixed:{CENTRE.latitude},{CENTRE.longitude}"
-VIEW = f"#17/{CENTRE.latitude}/{CENTRE.longitude}"
 METRES_PER_PIXEL = 40075017 * math.cos(math.radians(CENTRE.latitude)) / 2**25
-MARKUP = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("browser")) as browser:
-        yield browser
-
-
-@pytest.fixture
-def show(browser, cleanup, folder):
-    """show(daemon, *flags) opens its map, on a chart of one colour unless there are other tiles."""
-
-    def start(daemon, *flags, view=""):
-        chart = folder / "plain.mbtiles"
-        if not chart.exists():
-            write_mbtiles(chart, {(17, x, y): png(9, 99, 9) for x in range(68620, 68640) for y in range(85090, 85110)})
-        live = cleanup.enter_context(contextlib.closing(LiveMap(daemon.socket, "--tiles", chart, *flags)))
-        browser.open(live.address + view)
-        browser.wait_for_text("#layers [aria-pressed=true]")
-        return live
-
-    yield start
-    faults = browser.faults()
-    browser.open("about:blank")
-    browser.devtools("Network.clearBrowserCookies")
-    browser.emulate()
-    assert faults == []
-
-
-def beside(pixel, east=0, south=0):
-    return pixel[0] + east, pixel[1] + south
-
-
-def pull(browser, start, east=0, south=0, pointer="mouse"):
-    """Leaflet spends the first step on seeing that this is a drag."""
-    grip = beside(start, east=-5)
-    browser.drag(grip, start, beside(start, east / 2, south / 2), beside(start, east, south), pointer=pointer)
-
-
-def go_to(browser, zoom, latitude, longitude):
-    """By the address. A panel that opens meanwhile resizes the map, which moves its centre to a whole pixel."""
-    browser.run("location.hash = arguments[0]", f"#{zoom}/{latitude}/{longitude}")
-    degrees_per_pixel = 360 / 2 ** (zoom + 8)
-
-    def is_written_back():
-        view = re.fullmatch(rf"#{zoom}/(-?\d+\.\d{{6}})/(-?\d+\.\d{{6}})", browser.run("return location.hash"))
-        return view and [*map(float, view.groups())] == approx([latitude, longitude], abs=degrees_per_pixel)
-
-    wait_for(is_written_back, "the view in the address")
 
 
 def stored(daemon, name, where=lambda region: True):
@@ -88,15 +36,8 @@ def identifiers(daemon):
 
 def painted(browser, pixel):
     """The strongest of "red", "green" and "blue" in the regions' paint at a pixel, or None."""
-    return browser.run(
-        """const [x, y] = arguments[0];
-        for (const canvas of document.querySelectorAll(".leaflet-regions-pane canvas")) {
-            const box = canvas.getBoundingClientRect();
-            const [...rgba] = canvas.getContext("2d").getImageData(x - box.x, y - box.y, 1, 1).data;
-            if (rgba.pop()) return ["red", "green", "blue"][rgba.indexOf(Math.max(...rgba))];
-        }""",
-        pixel,
-    )
+    paint = paint_at(browser, "regions", pixel)
+    return ["red", "green", "blue"][paint.index(max(paint))] if paint else None
 
 
 def test_a_drive_enters_a_region_that_was_drawn(browser, show, start_daemon, receiver):
@@ -380,7 +321,7 @@ def test_no_tile_is_loaded_before_the_one_question(browser, show, start_daemon):
         flags = [f"--{name}tiles={tiles.url}/{name}tiles/{{z}}/{{x}}/{{y}}" for name in ("", "satellite-", "label-")]
         show(daemon, *flags, "--attribution", f"© {MARKUP}", view=VIEW)
         browser.wait_for_text("#notice-consent", tiles.url.removeprefix("http://"))
-        browser.click("#notice-consent button", "Use the grid")
+        browser.click("#notice-consent button", "Do not load")
         browser.wait_for_text("#health", "Live")
         assert tiles.paths == []
         browser.click("#layer-standard")
@@ -401,15 +342,15 @@ def test_a_chart_needs_no_question_and_says_where_it_ends(browser, show, start_d
     show(start_daemon(HERE), view=VIEW)
     browser.wait_for_text("img.leaflet-tile-loaded")
     assert browser.texts(".notice") == []
-    browser.click("#layer-satellite")
-    browser.wait_for_text(".notice", "--satellite-tiles")
+    assert browser.texts("#layers button") == ["Standard", "Offline"]
+    browser.wait_for_texts("#caveat", [])
     browser.run("location.hash = '#17/10/10'")
     browser.wait_for_text("#notice-tiles", "part of this view")
+    browser.wait_for_text("#caveat", "not a chart")
     browser.run("location.hash = '#5/10/10'")
     browser.wait_for_text("#notice-tiles", "this zoom")
-    grid = """return [...document.querySelectorAll(".leaflet-tile-pane canvas")]
-        .some(canvas => canvas.getContext("2d").getImageData(0, 0, 256, 256).data.some(Boolean))"""
-    assert browser.run(grid)
+    browser.click("#notice-tiles button", "Zoom in")
+    browser.wait_for_text("#notice-tiles", "part of this view")
 
 
 @pytest.mark.skipif("PLACES_TOOLS" not in os.environ, reason="scripts/test-places installs the real OSRM")

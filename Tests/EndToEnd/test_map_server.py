@@ -170,6 +170,12 @@ def test_bad_flags_name_their_cause(start_map, daemon, folder):
         (["--tiles", write_mbtiles(folder / "empty", {})], 2, "no tiles"),
         (["--satellite-tiles", write_mbtiles(folder / "vector", {(0, 0, 0): b"\x1f\x8b"})], 2, "vector"),
         (["--show", folder / "text"], 2, "broken JSON"),
+        (["--overlay-tiles", "https://tiles.invalid/{z}/{x}/{y}?key=1"], 2, "the button's name"),
+        (["--overlay-tiles=A=https://a.invalid/{z}/{x}/{y}"] * 2, 2, "two layers are called"),
+        (["--directions"], 2, "needs a PLACE"),
+        (["47,8", "--mode", "walking"], 2, "only applies with --directions"),
+        (["47,8", "--directions", "--mode", "flying"], 2, "must be one of"),
+        *[(["--embed-origin", text], 2, "is no origin") for text in ("*", "localhost", "http://a/b", "http://a; b")],
     ]:
         result = run(program("locationctl"), "map", "--no-open", "--socket", daemon.socket, *flags)
         assert (result.returncode, result.stdout, cause in result.stderr) == (status, "", True), result.stderr

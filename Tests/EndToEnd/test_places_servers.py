@@ -118,6 +118,17 @@ def test_the_nearby_command(places):
     assert "larger --radius" in places.ctl("nearby", "fuel", "--near", "43.6,7.5", status=6).stderr
 
 
+def test_the_map_shows_the_way_to_a_place_and_what_is_nearby(places, browser, show, start_daemon):
+    flags = ["--places-socket", places.socket, "Casino de Monte-Carlo", "--directions", "--mode", "walking"]
+    show(start_daemon("fixed:43.7311,7.4213"), *flags)
+    browser.wait_for_text("#route-summary", "min · 1.")
+    browser.wait_for_text("#route-note", "From here to Casino de Monte")
+    browser.press("/marinas")
+    browser.click("#results button", "Marina nearby")
+    browser.click("#nearby-list button", "Port")
+    browser.wait_for_text(".callout", "Port")
+
+
 @pytest.mark.parametrize(("mode", "distance"), [("driving", 2776.6), ("walking", 1657), ("cycling", 2516.5)])
 def test_each_mode_has_its_route(client, mode, distance):
     (route,) = client.call("directions", mode=mode, **TRIP)["routes"]

@@ -25,14 +25,31 @@ static inline bool locationd_hdf5_attribute(hid_t file, const char *list, const 
     return is_read;
 }
 
-// The list's length, or -1. It is read into `values` if that has room for it.
-static inline int64_t locationd_hdf5_read(hid_t file, const char *name, uint16_t *values, int64_t room) {
+// These are macros, which Swift does not import.
+static inline hid_t locationd_hdf5_uint16(void) { return H5T_NATIVE_UINT16; }
+static inline hid_t locationd_hdf5_int32(void) { return H5T_NATIVE_INT32; }
+
+// The list's length, or -1.
+static inline int64_t locationd_hdf5_count(hid_t file, const char *name) {
     hid_t list = H5Dopen2(file, name, H5P_DEFAULT);
     if (list < 0) return -1;
     hid_t space = H5Dget_space(list);
     int64_t count = H5Sget_simple_extent_npoints(space);
-    if (count <= room && H5Dread(list, H5T_NATIVE_UINT16, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0) count = -1;
     H5Sclose(space);
     H5Dclose(list);
     return count;
+}
+
+// False unless the list has `count` values from `start` on.
+static inline bool locationd_hdf5_read(hid_t file, const char *name, hid_t type, hsize_t start, hsize_t count, void *values) {
+    hid_t list = H5Dopen2(file, name, H5P_DEFAULT);
+    if (list < 0) return false;
+    hid_t part = H5Dget_space(list), room = H5Screate_simple(1, &count, NULL);
+    bool is_read = H5Sget_simple_extent_ndims(part) == 1
+        && H5Sselect_hyperslab(part, H5S_SELECT_SET, &start, NULL, &count, NULL) >= 0
+        && H5Dread(list, type, room, part, H5P_DEFAULT, values) >= 0;
+    H5Sclose(room);
+    H5Sclose(part);
+    H5Dclose(list);
+    return is_read;
 }

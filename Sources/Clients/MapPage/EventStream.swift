@@ -36,11 +36,13 @@ final class EventStream: Sendable {
     private let isAdmitted: @Sendable () -> Bool
 
     /// It ends once its page is no longer admitted.
-    init(daemon: LocationManager, isAdmitted: @escaping @Sendable () -> Bool) {
+    init(daemon: LocationManager, isPositionOnly: Bool, isAdmitted: @escaping @Sendable () -> Bool) {
         self.isAdmitted = isAdmitted
         // Each has its own subscription, since a user may be allowed one and not another. Nil means the usual topics.
-        let topics: [Topic?] = [nil, .status, .satellites, .alarm]
-        feeds = topics.map { [backlog] topic in Task { try await Self.feed(topic, from: daemon, to: backlog) } }
+        let topics: [Topic?] = isPositionOnly ? [nil, .status] : [nil, .status, .satellites, .alarm]
+        feeds = topics.map { [backlog] topic in
+            Task { try await Self.feed(topic, from: daemon, to: backlog, isPositionOnly: isPositionOnly) }
+        }
     }
 
     deinit { for feed in feeds { feed.cancel() } }
@@ -63,13 +65,21 @@ final class EventStream: Sendable {
     }
 
     /// Asks again after a refusal, since permission may be given at any time.
-    private static func feed(_ topic: Topic?, from daemon: LocationManager, to backlog: Backlog) async throws {
+    private static func feed(_ topic: Topic?, from daemon: LocationManager, to backlog: Backlog, isPositionOnly: Bool)
+        async throws
+    {
         while true {
             do {
                 for try await update in daemon.messages(topic.map { [$0] } ?? [], options: SubscriptionOptions()) {
                     switch update {
-                    case .value(let message): try await backlog.add(message.line)
-                    case .notice(let notice): if topic == nil { try await backlog.add(notice.line) }
+                    case .value(let message):
+                        if let line = isPositionOnly ? message.aboutPosition : message.line {
+                            try await backlog.add(line)
+                        }
+                    case .notice(let notice):
+                        if topic == nil, !isPositionOnly || notice.isAboutPosition {
+                            try await backlog.add(notice.line)
+                        }
                     }
                 }
             } catch let refusal as LocationError where topic == nil {
@@ -79,5 +89,36 @@ final class EventStream: Sendable {
             }
             try await Task.sleep(for: resubscribePause)
         }
+    }
+}
+
+extension Notice {
+    fileprivate var isAboutPosition: Bool {
+        kind == .failure ? error?.code != .regionMonitoringFailure : kind == .connected || kind == .disconnected
+    }
+}
+
+extension Message {
+    /// Of a status, what tells whether the position can be believed.
+    private struct Standing: Decodable {
+        struct Source: Decodable { let reason: String? }
+
+        let authorization: String
+        let approximate: Bool?
+        let sources: [Source]?
+    }
+
+    /// What an embedded map may learn of this: nothing of regions, alarms or other clients.
+    fileprivate var aboutPosition: [UInt8]? {
+        if ["location", "heading"].contains(type) { return line }
+        guard type == "status", let standing = try? decodeJSON(Standing.self, from: line) else { return nil }
+        return JSONWriter.line { json in
+            json.member("type", type)
+            json.member("authorization", standing.authorization)
+            json.member("approximate", standing.approximate)
+            json.key("sources")
+            json.array(standing.sources ?? []) { json, source in json.object { $0.member("reason", source.reason) } }
+        }
+        .dropLast()
     }
 }

@@ -6,28 +6,26 @@ import LocationSupport
 package struct MapServer: Sendable {
     private let manager: LocationManager
     private let tiles: [TileSource]
-    private let setup: [UInt8]
+    private let setup, embeddedSetup: [UInt8]
     private let files: PageFiles
+    private let baseMap = BaseMapFiles()
+    private let pins: PinStore
     private let gate: Gate
     /// With the port that was taken.
     package let site: Site
 
     /// Serves until the process ends. Without `sharing`, its token ends with it.
     package init(
-        site: Site, certificate: Certificate?, sharing: SharingFolder?, manager: LocationManager, tiles: [TileSource],
-        attribution: String?, shown: [ShownFile]
+        site: Site, certificate: Certificate?, sharing: SharingFolder?, stateFolder: String, manager: LocationManager,
+        content: MapContent
     )
         throws(MapFailure)
     {
         self.manager = manager
-        self.tiles = tiles
-        setup = JSONWriter.line { json in
-            json.member("attribution", attribution)
-            json.key("tiles")
-            json.array(tiles) { json, source in json.object { source.describe(to: &$0) } }
-            json.key("files")
-            json.array(shown) { json, file in json.object { file.describe(to: &$0) } }
-        }
+        tiles = content.tiles
+        setup = content.setup
+        embeddedSetup = content.setup(embeddedBy: site.embeddingOrigins ?? [])
+        pins = PinStore(folder: SharingFolder.path(inStateFolder: stateFolder))
         files = try PageFiles()
         var site = site
         let listener = try site.address.listen(flag: sharing == nil ? "--port" : "--listen")
@@ -40,13 +38,11 @@ package struct MapServer: Sendable {
     package var address: String { site.links(token: gate.token ?? "")[0] }
     /// For a command line, which other users can read.
     package var singleUseAddress: String { site.links(token: gate.ticket)[0] }
+    package var embeddingAddress: String? { site.embeddingLink(token: gate.token ?? "") }
 
     private var headers: [String: String] {
-        let images = (["'self'", "data:"] + tiles.compactMap(\.origin)).joined(separator: " ")
-        return [
-            "Content-Security-Policy":
-                "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src \(images); "
-                + "media-src blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+        [
+            "Content-Security-Policy": policy(embeddedBy: []),
             // OpenStreetMap's servers want a Referer, and must not get the token.
             "Referrer-Policy": "strict-origin",
             "Cross-Origin-Resource-Policy": "same-origin",
@@ -55,37 +51,71 @@ package struct MapServer: Sendable {
         ]
     }
 
+    private func policy(embeddedBy origins: [String]) -> String {
+        let images = (["'self'", "data:"] + tiles.compactMap(\.origin) + origins).joined(separator: " ")
+        return "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src \(images); "
+            + "media-src blob:; base-uri 'none'; form-action 'none'; frame-ancestors "
+            + (origins.isEmpty ? "'none'" : origins.joined(separator: " "))
+    }
+
     private func decide(_ request: HTTPRequest) -> HTTPDecision {
-        let token: String
-        do { token = try gate.admit(request) } catch { return .answer(HTTPResponse(403, code: "denied", "\(error)")) }
-        let relay = Relay(manager: manager)
-        let post = ["/locationd": relay.askDaemon, "/places": relay.askPlaces][request.path]
+        let pass: Gate.Pass
+        do { pass = try gate.admit(request) } catch { return .answer(HTTPResponse(403, code: "denied", "\(error)")) }
+        let post = pass.embeddedPath == nil ? post(request.path) : nil
         let method = post == nil ? "GET" : "POST"
         guard request.method == method else {
-            var refusal = HTTPResponse(405, "\(request.path.quoted) takes only \(method)")
+            var refusal = HTTPResponse(405, "\((pass.embeddedPath ?? request.path).quoted) takes only \(method)")
             refusal.headers["Allow"] = method
             return .answer(refusal)
         }
-        return post.map { .readBody(then: $0) } ?? .answer(get(request.path, token: token))
+        guard let path = pass.embeddedPath else { return post ?? .answer(get(request.path, token: pass.token)) }
+        var response = path == "/setup" ? HTTPResponse(json: embeddedSetup) : getForAll(path, pass: pass)
+        response.headers["Content-Security-Policy"] = policy(embeddedBy: (site.embeddingOrigins ?? []).map(\.text))
+        // The gate lets another origin ask for the script alone.
+        response.headers["Access-Control-Allow-Origin"] = request.origin
+        return .answer(response)
+    }
+
+    private func post(_ path: String) -> HTTPDecision? {
+        let relay = Relay(manager: manager)
+        switch path {
+        case "/locationd": return .readBody(upTo: Limits.requestBytes, then: relay.askDaemon)
+        case "/places": return .readBody(upTo: Limits.requestBytes, then: relay.askPlaces)
+        case "/file": return .readBody(upTo: ShownFile.largestUpload, then: ShownFile.response)
+        case "/pins":
+            return .readBody(upTo: Limits.requestBytes) { [pins] body in
+                do throws(LocationError) { return HTTPResponse(json: try PinRequest.answer(body, from: pins)) } catch {
+                    return HTTPResponse(error)
+                }
+            }
+        default: return nil
+        }
     }
 
     private func get(_ path: String, token: String) -> HTTPResponse {
+        if path == "/journal" { return Relay(manager: manager).recentEvents() }
+        if path == "/setup" { return HTTPResponse(json: setup) }
+        var response = getForAll(path, pass: Gate.Pass(token: token))
+        if path == "/" { response.headers["Set-Cookie"] = gate.cookie(for: token) }
+        return response
+    }
+
+    /// What an embedded map gets too.
+    private func getForAll(_ path: String, pass: Gate.Pass) -> HTTPResponse {
         if path == "/events" {
-            let stream = EventStream(daemon: manager) { [gate] in gate.token == token }
+            let stream = EventStream(daemon: manager, isPositionOnly: pass.embeddedPath != nil) { [gate] in
+                gate.token == pass.token
+            }
             return HTTPResponse(.events(stream), type: "text/event-stream")
         }
-        if path == "/journal" { return Relay(manager: manager).recentEvents() }
         if path == "/ping" { return HTTPResponse(json: Array("{}".utf8)) }
-        if path == "/setup" { return HTTPResponse(json: setup) }
-        if var response = files.response(for: path) {
-            if path == "/" { response.headers["Set-Cookie"] = gate.cookie(for: token) }
-            return response
-        }
+        if let response = files.response(for: path) { return response }
         let parts = path.split(separator: "/")
         let numbers = parts.dropFirst(2).compactMap { Int($0) }
         guard parts.count == 5, parts[0] == "tiles", numbers.count == 3,
-            let file = tiles.first(where: { $0.layer.rawValue == parts[1] })?.file
+            let tile = parts[1] == "base"
+                ? baseMap.response : tiles.first(where: { $0.route == parts[1] })?.file?.response
         else { return HTTPResponse(404, code: "notFound", "there is nothing at \(path.quoted)") }
-        return file.response(zoom: numbers[0], column: numbers[1], row: numbers[2])
+        return tile(numbers[0], numbers[1], numbers[2])
     }
 }

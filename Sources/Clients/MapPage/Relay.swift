@@ -71,18 +71,8 @@ struct Relay {
         done.wait()
         switch outcome.withLock({ $0 }) {
         case .success(let reply): return HTTPResponse(json: reply)
-        case .failure(let error as LocationError):
-            return HTTPResponse(Self.status(for: error.code), code: error.code.rawValue, error.message)
+        case .failure(let error as LocationError): return HTTPResponse(error)
         case .failure(let error): return HTTPResponse(503, code: "unreachable", "\(error)")
-        }
-    }
-
-    private static func status(for code: LocationError.Code) -> UInt32 {
-        switch code {
-        case .invalidRequest, .limitExceeded: 400
-        case .denied, .regionMonitoringDenied: 403
-        case .notFound: 404
-        default: 503
         }
     }
 }

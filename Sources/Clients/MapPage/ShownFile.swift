@@ -2,18 +2,32 @@ import CommandOptions
 import GeoFiles
 import LocationModel
 import LocationProtocol
+import RegionImport
 
 /// Decimals of a degree that the page gets: about a millimetre.
 private let coordinateDecimals = 8
 
 /// A file of the user's, to be drawn.
 package struct ShownFile: Sendable {
+    /// Bytes of a file that is opened on the page.
+    static let largestUpload = 32 << 20
+
     let name: String
     let features: [Feature]
 
     package init(name: String, features: [Feature]) {
         self.name = name
         self.features = features
+    }
+
+    /// Reads a file that is opened on the page, which knows its name. Nothing of it is kept.
+    static func response(to bytes: [UInt8]) -> HTTPResponse {
+        do {
+            let file = ShownFile(name: "", features: try FeatureFile.features(in: bytes))
+            return HTTPResponse(json: JSONWriter.line(file.describe))
+        } catch {
+            return HTTPResponse(400, (error.line.map { "line \($0): " } ?? "") + error.message)
+        }
     }
 
     func describe(to json: inout JSONWriter) {

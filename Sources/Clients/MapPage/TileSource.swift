@@ -4,20 +4,31 @@ import LocationSupport
 
 /// Where one layer's tiles come from.
 package struct TileSource: Sendable {
-    package enum Layer: String, CaseIterable, Sendable { case standard, satellite, labels }
+    package enum Layer: Sendable, Equatable {
+        case standard, satellite, labels
+        case overlay(name: String, number: Int)
+    }
 
     package static let openStreetMap = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
 
-    let layer: Layer
+    /// The layer's name in addresses.
+    let route: String
+    /// An overlay's, on its button.
+    private let name: String?
     let file: MBTiles?
     /// As a content security policy names the server. Nil for a file.
     let origin: String?
     private let template: String
 
     package init(_ text: String, for layer: Layer) throws(MapFailure) {
-        self.layer = layer
+        switch layer {
+        case .standard: (route, name) = ("standard", nil)
+        case .satellite: (route, name) = ("satellite", nil)
+        case .labels: (route, name) = ("labels", nil)
+        case .overlay(let given, let number): (route, name) = ("overlay-\(number)", given)
+        }
         guard let scheme = ["http://", "https://"].first(where: text.hasPrefix) else {
-            (file, origin, template) = (try MBTiles(path: text), nil, "tiles/\(layer)/{z}/{x}/{y}")
+            (file, origin, template) = (try MBTiles(path: text), nil, "tiles/\(route)/{z}/{x}/{y}")
             return
         }
         let rest = ["{z}", "{x}", "{y}", "{-y}", "{s}", "{r}"].reduce(text) { $0.replacing($1, with: "") }
@@ -29,16 +40,17 @@ package struct TileSource: Sendable {
         }
         let host = text.dropFirst(scheme.count).prefix { !"/?".contains($0) }
         let varies = host.hasPrefix("{s}.")
-        let name = host.dropFirst(varies ? 4 : 0)
-        guard !name.isEmpty, name.allSatisfy({ $0.isASCII && ($0.isLetter || $0.isNumber || ".-:".contains($0)) })
+        let domain = host.dropFirst(varies ? 4 : 0)
+        guard !domain.isEmpty, domain.allSatisfy({ $0.isASCII && ($0.isLetter || $0.isNumber || ".-:".contains($0)) })
         else {
             throw MapFailure("\(String(host).quoted) cannot be a tile server; give a host name or an IPv4 address")
         }
-        (file, origin, template) = (nil, scheme + (varies ? "*." : "") + name, text)
+        (file, origin, template) = (nil, scheme + (varies ? "*." : "") + domain, text)
     }
 
     func describe(to json: inout JSONWriter) {
-        json.member("layer", layer.rawValue)
+        json.member("layer", route)
+        json.member("name", name)
         json.member("template", template)
         json.member("origin", origin)
         json.member("minZoom", file?.zooms.lowerBound)

@@ -83,6 +83,7 @@ struct MapSharing {
                 json.key("addresses")
                 json.array(links) { json, link in json.string(link) }
                 json.member("fingerprint", site.fingerprint)
+                json.member("embedding", site.embeddingLink(token: token))
             }
         }
         // White on black, whatever the terminal's own colours are.
@@ -90,6 +91,10 @@ struct MapSharing {
         let lines =
             links.flatMap { [$0.printable] + qrCodeLines(of: $0).map { ink + $0 + reset } }
             + (site.fingerprint.map { ["The certificate's SHA-256 fingerprint is", $0.printable] } ?? [])
-        Output.write(lines.map { $0 + "\n" }.joined())
+        Output.write((lines + Self.lines(forEmbedding: site.embeddingLink(token: token))).map { $0 + "\n" }.joined())
+    }
+
+    static func lines(forEmbedding link: String?) -> [String] {
+        link.map { ["To embed the map, import MapView from", $0.printable] } ?? []
     }
 }

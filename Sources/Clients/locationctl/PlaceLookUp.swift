@@ -65,11 +65,15 @@ extension Invocation {
         return (reply.placemarks, message.line)
     }
 
-    /// Says which place a name was taken for, since the best match may not be the one that was meant.
     func locate(_ place: Place, near: Coordinate? = nil) async throws -> Coordinate {
+        try await placemark(of: place, near: near).coordinate
+    }
+
+    /// Says which place a name was taken for, since the best match may not be the one that was meant.
+    func placemark(of place: Place, near: Coordinate? = nil) async throws -> Placemark {
         switch place {
         case .point(let point):
-            return point
+            return Placemark(name: nil, coordinate: point)
         case .name(let name):
             let found = try await lookUp(.geocode(query: name, near: near, language: nil, limit: 4)).placemarks
             guard let best = found.first else { throw LocationError.noPlace(called: name) }
@@ -78,7 +82,7 @@ extension Invocation {
                 let others = found.dropFirst().map(\.text).joined(separator: "; ")
                 Output.warn("it may also be \(others). To choose, add the state or the country")
             }
-            return best.coordinate
+            return best
         }
     }
 
@@ -99,6 +103,14 @@ extension Invocation {
 }
 
 extension ParsedOptions {
+    func travelMode() throws(UsageError) -> TravelMode {
+        let mode = TravelMode(rawValue: value("mode") ?? TravelMode.driving.rawValue)
+        guard TravelMode.all.contains(mode) else {
+            throw UsageError(message: "--mode must be one of \(TravelMode.choices), not \(mode.rawValue.quoted)")
+        }
+        return mode
+    }
+
     func limit() throws(UsageError) -> Int {
         try wholeNumber("limit", from: 1).map(Int.init(clamping:)) ?? PlacesRequest.usualLimit
     }

@@ -26,8 +26,9 @@ public struct PlaceKind: ProtocolWord {
         (pharmacy, "amenity=pharmacy"), (hospital, "amenity=hospital"), (police, "amenity=police"),
         (atm, "amenity=atm"), (toilets, "amenity=toilets"), (water, "amenity=drinking_water"),
     ]
+    package static let known = tags.map(\.kind)
     package static let choices =
-        tags.map(\.kind.rawValue).joined(separator: ", ") + ", or a tag of OpenStreetMap such as shop=bakery"
+        known.map(\.rawValue).joined(separator: ", ") + ", or a tag of OpenStreetMap such as shop=bakery"
 
     /// Nil unless it is a known kind or a tag.
     package var tag: String? {

@@ -8,10 +8,10 @@ import RegionImport
 
 /// Where the offline data is.
 struct DataFiles {
-    private static let debian = "/usr/share/libtimezonemap/ui/"
+    private static let debian = ListedTown.debianFolder
     private static let debianBorders = "/usr/share/gmt-dcw/dcw-gmt.nc"
 
-    var towns = debian + "cities15000.txt"
+    var towns = ListedTown.debianList
     var stateNames = debian + "admin1Codes.txt"
     var countryNames = debian + "countryInfo.txt"
     var borders: String?

@@ -1,4 +1,4 @@
-"""Debian's headless Chromium, driven through chromedriver. It can reach nothing but 127.0.0.1."""
+"""Debian's headless Chromium, driven through chromedriver. It can reach nothing but this machine."""
 
 import base64
 import contextlib
@@ -26,7 +26,7 @@ FLAGS = [
     "--autoplay-policy=document-user-activation-required",
     "--mute-audio",
     "--remote-debugging-pipe",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import os
 import sqlite3
 import ssl
 import struct
@@ -23,10 +24,15 @@ class LiveMap:
         command += ["--places-socket", socket.with_name("places.sock"), *flags]
         if not opens:
             command.append("--no-open")
+        # Pins are stored there, and the user's own must stay out of it.
+        env = env or os.environ | {"XDG_STATE_HOME": str(socket.with_name("map-state"))}
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, env=env)
         assert self.process.stdout
         with self.process.stdout as output:
             self.address = output.readline().decode().strip()
+            lines = (line.decode().strip() for line in output)
+            embeds = "--embed-origin" in flags
+            self.script = next(line for line in lines if line.endswith("/mapView.js")) if embeds else ""
         parts = urlsplit(self.address)
         assert parts.port, "it printed no address"
         self.port, self.query = parts.port, parts.query
@@ -53,14 +59,14 @@ class LiveMap:
         stop(self.process)
 
 
-def png(red: int, green: int, blue: int) -> bytes:
+def png(red: int, green: int, blue: int, alpha: int = 255) -> bytes:
     """One pixel."""
 
     def chunk(data: bytes) -> bytes:
         return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
 
-    header = b"IHDR" + struct.pack(">IIBBBBB", 1, 1, 8, 2, 0, 0, 0)
-    pixels = b"IDAT" + zlib.compress(bytes([0, red, green, blue]))
+    header = b"IHDR" + struct.pack(">IIBBBBB", 1, 1, 8, 6, 0, 0, 0)
+    pixels = b"IDAT" + zlib.compress(bytes([0, red, green, blue, alpha]))
     return b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(pixels) + chunk(b"IEND")
 
 

@@ -64,7 +64,7 @@ function update() {
   setSound(due.length > 0 || performance.now() < testEnd ? "alarm" : watches ? "standby" : undefined);
   keepScreenOn(watches);
   setText("alarm-silence", silence ?? "");
-  if (silence) notify("sound", `No sound! ${silence}`, { isAlarm: true });
+  if (silence) notify("sound", `No sound! ${silence}`, { isAlarm: true, isStanding: true });
   else dismiss("sound");
 }
 

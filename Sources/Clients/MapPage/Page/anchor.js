@@ -2,7 +2,7 @@
 
 import { loss } from "./alarms.js";
 import { anchor, proximity } from "./anchorState.js";
-import { frame, mode } from "./camera.js";
+import { frame, isInSight, mode } from "./camera.js";
 import { byId, field, setFigure, setText } from "./dom.js";
 import { reveal } from "./editor.js";
 import { fix, health, observeFix } from "./fix.js";
@@ -24,8 +24,6 @@ const FIX_TIMEOUT = 3;
 const NOTICE_SECONDS = 15;
 const QUESTION_SECONDS = 10;
 const CLOSEST_ZOOM = 20;
-// In pixels. Nearer to the edge of the map, the boat is about to be lost from view.
-const EDGE = 56;
 
 const rode = L.polyline([], { className: "rode", interactive: false }).addTo(map);
 const mark = L.circleMarker({ lat: 0, lng: 0 }, { radius: 4, className: "anchor-mark", interactive: false });
@@ -37,12 +35,6 @@ let lastFix;
 function frameAnchor() {
   const shape = shapes.get(ANCHOR);
   if (shape) frame([...cornersOf(shape), ...(fix ? [toLatLng(fix)] : [])], CLOSEST_ZOOM);
-}
-
-/** @param {Fix} place */
-function isInSight(place) {
-  const [{ x, y }, size] = [map.latLngToContainerPoint(inView(place)), map.getSize()];
-  return Math.min(x, y, size.x - x, size.y - y) >= EDGE;
 }
 
 async function drop() {
@@ -129,7 +121,7 @@ byId("anchor-end").onclick = () => remove(ANCHOR).then(() => dismiss("action"), 
 
 on("location", (next) => {
   const isDragging = anchor()?.state === "outside";
-  const leavesSight = lastFix && isInSight(lastFix) && !isInSight(next);
+  const leavesSight = lastFix && isInSight(inView(lastFix)) && !isInSight(inView(next));
   lastFix = next;
   if (isDragging && leavesSight && mode === "free") frameAnchor();
 });

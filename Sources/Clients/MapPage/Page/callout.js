@@ -1,13 +1,14 @@
-// The bubble over a pin or a point.
+// The bubble over a pin or a point. A phone has no room for it on the map, and shows it in the panel.
 
-import { setMode } from "./camera.js";
+import { isInSight, setMode } from "./camera.js";
 import { routeFrom, routeTo } from "./directions.js";
-import { buttons, element } from "./dom.js";
-import { coordinates } from "./format.js";
+import { buttons, byId, element } from "./dom.js";
 import { toCoordinate } from "./geometry.js";
 import { map } from "./map.js";
 import { reasonOf } from "./notices.js";
 import { ask } from "./server.js";
+import { isOpen, openTab, phone } from "./tabs.js";
+import { coordinates } from "./units.js";
 
 /**
  * Why a place's point may be far from what was asked for.
@@ -25,7 +26,7 @@ export const captionOf = (placemark) => ({
 
 /**
  * @param {L.LatLng} point
- * @returns {Promise<Caption>}
+ * @returns {Promise<Caption & {isFound?: boolean}>}
  */
 export async function addressAt(point) {
   try {
@@ -35,7 +36,7 @@ export async function addressAt(point) {
     // The gazetteer knows only towns, and the nearest may be far off.
     const distance = (found.locality && found.distance) || 0;
     const away = distance >= 1000 ? `${Math.round(distance / 1000)} km from ` : "";
-    return { ...captionOf(found), title: away + captionOf(found).title };
+    return { ...captionOf(found), title: away + captionOf(found).title, isFound: true };
   } catch (error) {
     return { title: "No address", subtitle: reasonOf(error) };
   }
@@ -69,16 +70,35 @@ function content(point, { title, subtitle, credit }, actions) {
  */
 export function openCallout(point, caption, { actions = [], lift = 0 } = {}) {
   setMode("free");
-  const size = { minWidth: 250, maxWidth: 270, autoPanPadding: [12, 68] };
-  const popup = L.popup({ ...size, offset: [0, 7 - lift], closeOnClick: false }).setLatLng(point);
+  map.closePopup();
+  const isInPanel = phone.matches;
+  const look = isInPanel
+    ? { className: "spot", offset: [0, 0], closeButton: false, autoPan: false }
+    : { minWidth: 250, maxWidth: 300, autoPanPadding: [68, 68], offset: [0, 7 - lift] };
+  const popup = L.popup({ ...look, closeOnClick: false }).setLatLng(point).setContent(element("span", {}));
   /** @param {Caption} words */
   const show = (words) => {
+    if (words !== caption && !popup.isOpen()) return;
     const node = content(point, words, actions);
     const isKeyboard = map.getContainer().matches(":focus-visible, :has(:focus-visible)");
-    popup.setContent(node);
-    if (words === caption) popup.openOn(map);
+    if (isInPanel) byId("place-words").replaceChildren(node);
+    else popup.setContent(node);
+    if (!popup.isOpen()) popup.openOn(map);
+    if (isInPanel) showInPanel(point);
     if (isKeyboard) node.querySelector("button")?.focus({ preventScroll: true });
   };
   show(caption);
   return show;
 }
+
+/** @param {L.LatLng} point */
+function showInPanel(point) {
+  openTab("place");
+  map.invalidateSize();
+  if (!isInSight(point)) map.setView(point, map.getZoom(), { animate: false });
+}
+
+map.on("popupclose", () => isOpen("place") && openTab(phone.matches ? undefined : "regions"));
+// Another page of the panel ends it.
+byId("pages").addEventListener("open", () => phone.matches && !isOpen("place") && map.closePopup(), true);
+byId("place-close").onclick = () => map.closePopup();

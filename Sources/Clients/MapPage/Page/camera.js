@@ -2,6 +2,7 @@
 
 import { byId, setPressed } from "./dom.js";
 import { fix, heading, observeFix } from "./fix.js";
+import { metresPerPixel } from "./geometry.js";
 import { map } from "./map.js";
 import { inView } from "./position.js";
 
@@ -16,19 +17,24 @@ const LEAST_PAN = 1.5;
 const LONGEST_TAP = 8;
 // In pixels, across and down.
 const FRAME_PADDING = [60, 70];
+// In pixels. Nearer to the edge of the map, a point is about to be lost from view.
+const EDGE = 56;
 const stage = byId("stage");
 const container = map.getContainer();
 
 /** @type {Mode} */
 export let mode = "free";
-let turn = 0;
+/** Degrees by which the map is turned, clockwise. */
+export let turn = 0;
 let isZooming = false;
 let needsZoom = false;
 
 /** @param {number} degrees */
 function setTurn(degrees) {
+  const hasTurned = degrees !== turn;
   turn = degrees;
   stage.style.setProperty("--turn", `${degrees}deg`);
+  if (hasTurned) map.fire("turn");
 }
 
 function follow() {
@@ -67,7 +73,43 @@ export function setMode(next) {
 export function frame(points, maxZoom = STREET_ZOOM) {
   if (points.length === 0) return;
   setMode("free");
+  // A panel may just have opened.
+  map.invalidateSize();
   map.fitBounds(L.latLngBounds(points), { padding: FRAME_PADDING, maxZoom, animate: false });
+}
+
+const halfView = () => Math.min(stage.clientWidth, stage.clientHeight) / 2;
+
+/** Metres from the middle to the nearest edge. */
+export const viewRadius = () => halfView() * metresPerPixel(map.getCenter().lat, map.getZoom());
+
+/**
+ * Goes as close as still shows all of it.
+ * @param {L.LatLng} centre
+ * @param {number} radius
+ */
+export function showCircle(centre, radius) {
+  // The allowance keeps the zoom for the radius that viewRadius gave.
+  const zoom = Math.floor(Math.log2((halfView() * metresPerPixel(centre.lat, 0)) / radius) + 1e-3);
+  setMode("free");
+  map.setView(centre, Math.min(Math.max(zoom, map.getMinZoom()), map.getMaxZoom()), { animate: false });
+}
+
+/**
+ * Where a point is in the window, however the map is turned.
+ * @param {L.LatLng} point
+ */
+export function toScreen(point) {
+  const [box, { x, y }] = [container.getBoundingClientRect(), map.latLngToContainerPoint(point)];
+  const offset = new DOMPoint(x - container.clientWidth / 2, y - container.clientHeight / 2);
+  const turned = new DOMMatrix().rotate(turn).transformPoint(offset);
+  return { x: turned.x + box.left + box.width / 2, y: turned.y + box.top + box.height / 2 };
+}
+
+/** @param {L.LatLng} point */
+export function isInSight(point) {
+  const [{ x, y }, size] = [map.latLngToContainerPoint(point), map.getSize()];
+  return Math.min(x, y, size.x - x, size.y - y) >= EDGE;
 }
 
 map.mouseEventToContainerPoint = ({ clientX, clientY }) => {

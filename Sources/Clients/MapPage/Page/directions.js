@@ -65,7 +65,6 @@ function draw(route) {
   );
   byId("route-steps").replaceChildren(...steps);
   credit("route", [route.attribution]);
-  map.invalidateSize();
   frame(path);
 }
 
@@ -118,6 +117,16 @@ function plan(next) {
   stops = next;
   openTab("route");
   update();
+}
+
+/**
+ * @param {typeof stops} next
+ * @param {string} way
+ */
+export function planRoute(next, way) {
+  mode = way;
+  map.closePopup();
+  plan(next);
 }
 
 /** @param {Stop} end */

@@ -1,14 +1,15 @@
 // Draws a new circle or polygon.
 
 import { setMode } from "./camera.js";
-import { byId, field, setPressed } from "./dom.js";
+import { byId, element, field, setPressed } from "./dom.js";
 import { deselect, select } from "./editor.js";
 import { metres } from "./format.js";
 import { toCoordinate, toPosition } from "./geometry.js";
 import { radiusBetween } from "./handles.js";
 import { map } from "./map.js";
-import { reportFailure, dismiss, notify } from "./notices.js";
+import { dismiss, notify, reportFailure } from "./notices.js";
 import { isTaken, save, shapes } from "./regions.js";
+import { openTab, phone } from "./tabs.js";
 
 // In pixels. Points nearer than this are the same point.
 const REACH = 12;
@@ -34,6 +35,7 @@ export function setTool(next) {
     setMode("free");
     deselect();
     map.closePopup();
+    if (phone.matches) openTab();
     container.focus();
   } else if (!tool) {
     return;
@@ -51,12 +53,13 @@ export function setTool(next) {
 }
 
 function prompt() {
-  /** @type {Action} */
-  const cancel = ["Cancel", () => setTool(undefined)];
+  const onClose = () => setTool(undefined);
+  /** @type {(text: string, ...actions: Action[]) => void} */
+  const say = (text, ...actions) => notify("drawing", text, { actions: [...actions, ["Cancel", onClose]], onClose });
   if (!tool) dismiss("drawing");
-  else if (tool === "circle") notify("drawing", "Drag from the centre to the rim, or tap each.", { actions: [cancel] });
-  else if (points.length < 3) notify("drawing", "Tap each corner.", { actions: [cancel] });
-  else notify("drawing", "Tap a corner again to finish.", { actions: [["Finish", finishPolygon], cancel] });
+  else if (tool === "circle") say("Drag from the centre to the rim, or tap each.");
+  else if (points.length < 3) say("Tap each corner.");
+  else say("Tap a corner again to finish.", ["Finish", finishPolygon]);
 }
 
 /** @param {L.LatLng} cursor */
@@ -66,7 +69,7 @@ function drawSketch(cursor) {
   if (tool === "circle") {
     const radius = radiusBetween(points[0], cursor);
     L.circle(points[0], { ...style, radius }).addTo(sketch);
-    L.tooltip({ direction: "top" }).setLatLng(points[0]).setContent(metres(radius)).addTo(sketch);
+    L.tooltip({ direction: "top" }).setLatLng(points[0]).setContent(element("span", {}, metres(radius))).addTo(sketch);
   } else {
     L.polygon([...points, cursor], style).addTo(sketch);
   }

@@ -6,7 +6,7 @@ import { ANCHOR } from "./format.js";
 import { contains, cornersOf, polygonsOf, project, shapeOf } from "./geometry.js";
 import { hideHandles, MOST_CORNERS, showHandles } from "./handles.js";
 import { map } from "./map.js";
-import { reportFailure, dismiss, notify } from "./notices.js";
+import { dismiss, offerUndo, reportFailure } from "./notices.js";
 import { highlight } from "./regionLayer.js";
 import { isTaken, observeRegions, remove, save, shapes } from "./regions.js";
 import { openTab } from "./tabs.js";
@@ -15,7 +15,6 @@ import { openTab } from "./tabs.js";
 const CLOSEST_ZOOM = 19;
 // In pixels. A tap this near a region selects it.
 const TAP_REACH = 8;
-const UNDO_SECONDS = 15;
 
 /** @type {Region | undefined} */
 let selected;
@@ -75,10 +74,7 @@ async function commit(changed) {
     if (isRenamed) await remove(before);
     dismiss("change");
     // A slip of the finger must not move an alarm for good, or unnoticed.
-    if (old.alarm && !isRenamed) {
-      const undo = () => save(old).catch(reportFailure("Not undone"));
-      notify("action", `Changed ${before}.`, { actions: [["Undo", undo]], seconds: UNDO_SECONDS });
-    }
+    if (old.alarm && !isRenamed) offerUndo(`Changed ${before}.`, () => save(old));
   } catch (error) {
     reportFailure("Not changed", "change")(error);
   }
@@ -127,10 +123,8 @@ export async function deleteSelected() {
     byId("anchor-raise").click();
     return;
   }
-  await remove(region.identifier).then(() => {
-    const undo = () => save(region).catch(reportFailure("Not restored"));
-    notify("action", `Deleted ${region.identifier}.`, { actions: [["Undo", undo]], seconds: UNDO_SECONDS });
-  }, reportFailure("Not deleted"));
+  const tell = () => offerUndo(`Deleted ${region.identifier}.`, () => save(region));
+  await remove(region.identifier).then(tell, reportFailure("Not deleted"));
 }
 
 byId("editor").onsubmit = (event) => {

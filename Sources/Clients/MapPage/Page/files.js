@@ -1,19 +1,23 @@
-// Draws the files given with --show.
+// Draws the user's files, and lists them.
 
 import { openCallout } from "./callout.js";
-import { withoutMarkup } from "./dom.js";
+import { frame } from "./camera.js";
+import { byId, element, row, withoutMarkup } from "./dom.js";
 import { tool } from "./drawing.js";
 import { count } from "./format.js";
 import { unwrap } from "./geometry.js";
 import { map } from "./map.js";
-import { notify } from "./notices.js";
-import { addPins } from "./pins.js";
+import { dismiss, notify } from "./notices.js";
+import { addPins, removePins } from "./pins.js";
+import { passingPin } from "./savedPins.js";
 
 const USUAL_COLOUR = "#e8590c";
 const renderer = L.canvas({ pane: "files", tolerance: 6 });
 
-/** @type {L.LatLng[]} The corners of every line and area. */
-export const extents = [];
+/** @type {Set<L.LatLng[]>} For each file, its points and the corners of its lines and areas. */
+const extents = new Set();
+
+export const fileCorners = () => [...extents].flat();
 
 /** @param {Position} position */
 const place = ([lng, lat]) => ({ lat, lng });
@@ -34,7 +38,7 @@ function colourOf(properties, ...names) {
 /**
  * @param {Feature} feature
  * @param {string} fileName
- * @returns {PinSpec[]}
+ * @returns {{paths: L.Polyline[], specs: PinSpec[]}}
  */
 function draw({ name, properties: pairs = [], points = [], lines = [], polygons = [] }, fileName) {
   const properties = new Map(pairs);
@@ -48,21 +52,46 @@ function draw({ name, properties: pairs = [], points = [], lines = [], polygons 
     ...lines.filter(({ length }) => length > 0).map((line) => L.polyline(trace(line), { ...style, weight: 4 })),
     ...polygons.map((rings) => L.polygon(rings.map(trace), { ...style, weight: 2 })),
   ];
-  for (const path of paths) {
-    path.on("click", ({ latlng }) => tool || openCallout(latlng, caption)).addTo(map);
-    extents.push(path.getBounds().getNorthWest(), path.getBounds().getSouthEast());
-  }
-  return points.map((point) => ({ point: place(point), caption, colour: colourOf(properties, "marker-color") }));
+  for (const path of paths) path.on("click", ({ latlng }) => tool || openCallout(latlng, caption)).addTo(map);
+  const colour = colourOf(properties, "marker-color") ?? USUAL_COLOUR;
+  return { paths, specs: points.map((point) => passingPin(place(point), caption, colour)) };
 }
 
-/** @param {Setup["files"]} files */
+/** @param {ShownFile} file */
+function showFile({ name, features }) {
+  const drawn = features.map((feature) => draw(feature, name));
+  const [paths, pins] = [drawn.flatMap((part) => part.paths), addPins(drawn.flatMap((part) => part.specs))];
+  const corners = [
+    ...paths.flatMap((path) => [path.getBounds().getNorthWest(), path.getBounds().getSouthEast()]),
+    ...pins.map(({ marker }) => marker.getLatLng()),
+  ];
+  if (corners.length === 0) return corners;
+  const item = row({ title: name, aside: "file", onclick: () => frame(corners) });
+  const onclick = () => {
+    for (const path of paths) path.remove();
+    removePins(pins);
+    extents.delete(corners);
+    item.remove();
+  };
+  item.append(element("button", { className: "close", title: "Close", ariaLabel: `Close ${name}`, onclick }));
+  byId("file-list").append(item);
+  extents.add(corners);
+  return corners;
+}
+
+/**
+ * @param {ShownFile[]} files
+ * @returns {L.LatLng[]} Points that span what was drawn.
+ */
 export function showFiles(files) {
-  addPins(files.flatMap(({ name, features }) => features.flatMap((feature) => draw(feature, name))));
+  const corners = files.flatMap(showFile);
   const problems = files.flatMap(({ name, features }) => {
     if (features.length === 0) return `${name}, which has no points, lines or areas`;
     return features.flatMap(({ problem }) => (problem ? `${name}, ${problem}` : []));
   });
-  if (problems.length === 0) return;
   const rest = problems.length > 1 ? ` (and ${count(problems.length - 1, "other")})` : "";
-  notify("files", `Not drawn: ${problems[0]}${rest}`, { actions: [["OK", () => {}]] });
+  const cure = "The map draws GeoJSON, GPX, KML, KMZ and CSV. Mend the file, and open it again.";
+  if (problems.length > 0) notify("files", `Not drawn: ${problems[0]}${rest}`, { cure });
+  else dismiss("files");
+  return corners;
 }

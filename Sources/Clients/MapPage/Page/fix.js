@@ -37,7 +37,7 @@ const announce = () => observers.forEach((observer) => observer());
 /** In seconds. */
 export const age = () => Math.max(Date.now() - arrival.wall, performance.now() - arrival.steady) / 1000;
 
-/** @returns {{label: string, isLive: boolean, reason?: string}} */
+/** @returns {{label: string, isLive: boolean, reason?: string, cure?: string}} */
 export function health() {
   if (outage) return { ...outage, isLive: false };
   const period = Math.min(...gaps, LONGEST_PERIOD);
@@ -46,8 +46,9 @@ export function health() {
   const isLive = Boolean(fix) && !lastReportedProblem && age() <= staleAfter;
   if (isLive) return { label: status?.approximate ? "Approximate" : "Live", isLive };
   const cause = lastReportedProblem ?? status?.sources?.find((source) => source.reason)?.reason;
-  if (fix) return { label: "Stale", isLive, reason: `This position is old: ${cause ?? "no newer fix has come"}` };
-  return { label: cause ? "No fix" : "Waiting", isLive, reason: cause && `No position yet: ${cause}` };
+  const cure = "Check the receiver and its view of the sky. locationctl status tells more.";
+  if (fix) return { label: "Stale", isLive, reason: `This position is old: ${cause ?? "no newer fix has come"}`, cure };
+  return { label: cause ? "No fix" : "Waiting", isLive, reason: cause && `No position yet: ${cause}`, cure };
 }
 
 /** Degrees from true north, by the compass or else by the course. */

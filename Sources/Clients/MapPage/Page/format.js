@@ -23,8 +23,17 @@ export function duration(seconds) {
  */
 export const degrees = (value, sides, decimals) => `${Math.abs(value).toFixed(decimals)}° ${sides[value < 0 ? 1 : 0]}`;
 
-/** @param {Coordinate} point */
-export const coordinates = (point) => `${degrees(point.latitude, "NS", 5)}, ${degrees(point.longitude, "EW", 5)}`;
+/**
+ * @param {number} value
+ * @param {"NS" | "EW"} sides
+ * @param {number} decimals Of a minute.
+ */
+export function degreesAndMinutes(value, sides, decimals) {
+  // Rounded first, so that there are never 60 minutes.
+  const all = Number((Math.abs(value) * 60).toFixed(decimals));
+  const minutes = (all % 60).toFixed(decimals).replace(/^\d(?!\d)/, "0$&");
+  return `${Math.floor(all / 60)}°${minutes}' ${sides[value < 0 ? 1 : 0]}`;
+}
 
 /**
  * @param {number} number

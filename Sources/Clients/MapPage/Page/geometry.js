@@ -50,6 +50,13 @@ export const unproject = ([x, y]) => ({
 });
 
 /**
+ * @param {number} latitude
+ * @param {number} zoom
+ */
+export const metresPerPixel = (latitude, zoom) =>
+  (2 * Math.PI * EQUATOR * Math.cos(latitude * RADIANS)) / (256 * 2 ** zoom);
+
+/**
  * Goes along a great circle, with the ellipsoid's curvature at the start.
  * @param {Coordinate} start
  * @param {number} metres

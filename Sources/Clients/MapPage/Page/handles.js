@@ -2,6 +2,7 @@
 
 import { cornersOf, near, polygonsOf, shapeOf, toCoordinate, toPosition, travel } from "./geometry.js";
 import { map } from "./map.js";
+import { TARGET } from "./pinIcon.js";
 import { inView } from "./position.js";
 
 export const MOST_CORNERS = 200;
@@ -93,7 +94,7 @@ export function showHandles(region, preview, commit) {
   const focused = group.getLayers().findIndex((marker) => marker.getElement() === document.activeElement);
   hideHandles();
   for (const { kind, title, at, moved, without } of region.geometry ? polygonGrips(region) : circleGrips(region)) {
-    const icon = L.divIcon({ className: `handle ${kind}`, iconSize: [32, 32] });
+    const icon = L.divIcon({ className: `handle ${kind}`, iconSize: [TARGET, TARGET] });
     const marker = L.marker(at, { icon, title, draggable: true, zIndexOffset: kind === "insert" ? 2000 : 3000 });
     marker.on("drag", () => preview(moved(marker.getLatLng())));
     marker.on("dragend", () => commit(moved(marker.getLatLng())));

@@ -6,7 +6,7 @@ import { byId } from "./dom.js";
 import { addPoint, setTool, tool } from "./drawing.js";
 import { deleteSelected, deselect, regionAt, select } from "./editor.js";
 import { map } from "./map.js";
-import { addPins } from "./pins.js";
+import { savePin } from "./savedPins.js";
 import { closeResults } from "./search.js";
 
 /** @type {Record<string, string>} The button that each key presses. The anchor has none, lest a slip move it. */
@@ -20,11 +20,11 @@ let pendingTap = 0;
 
 /** @param {L.LatLng} point */
 async function showAddress(point) {
-  /** @type {Caption} */
+  /** @type {Caption & {isFound?: boolean}} */
   let caption = { title: "Looking up…" };
   const region = regionAt(point)?.region;
   /** @type {Action[]} */
-  const actions = [["Pin", () => addPins([{ point, caption, isAddress: true }])]];
+  const actions = [["Pin", () => savePin(point, caption.isFound ? caption.title : "")]];
   if (region) actions.push(["Edit region", () => select(region.identifier)]);
   const update = openCallout(point, caption, { actions });
   caption = await addressAt(point);
@@ -63,7 +63,8 @@ addEventListener("keydown", (event) => {
 }, true);
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLInputElement) return;
+  const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+  if (event.ctrlKey || event.metaKey || event.altKey || isTyping) return;
   if (event.key === "Enter" && event.target === container) (tool ? addPoint : tap)(map.getCenter());
   else if (event.key === "Delete") deleteSelected();
   else if (event.key === "/") byId("query").focus();

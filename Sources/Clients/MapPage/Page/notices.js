@@ -1,40 +1,81 @@
 // Messages over the map, one for each subject.
 
-import { buttons, byId, element } from "./dom.js";
+import { buttons, byId, element, setText } from "./dom.js";
+import { count } from "./format.js";
 
-/** @type {Map<string, {text: string, node: HTMLElement, timer?: number}>} */
+const UNDO_SECONDS = 15;
+
+/** @type {Map<string, {node: HTMLElement, words: string, isStanding: boolean, timer?: number}>} */
 const shown = new Map();
+
+/** A warning that was closed still holds, so a small sign of it stays. */
+function countClosedWarnings() {
+  const closed = byId("notices").querySelectorAll(".alarm[hidden]").length;
+  byId("warnings").hidden = closed === 0;
+  setText("warnings", count(closed, "warning"));
+}
 
 /** @param {string} subject */
 export function dismiss(subject) {
+  if (!shown.has(subject)) return;
   clearTimeout(shown.get(subject)?.timer);
   shown.get(subject)?.node.remove();
   shown.delete(subject);
+  countClosedWarnings();
 }
 
 /**
  * @param {string} subject
  * @param {string} text
- * @param {{actions?: Action[], isAlarm?: boolean, seconds?: number}} options
+ * @param {NoticeOptions} options
  */
-export function notify(subject, text, { actions = [], isAlarm = false, seconds } = {}) {
-  if (shown.get(subject)?.text === text && !actions.length && !seconds) return;
+export function notify(subject, text, options = {}) {
+  const { cure = "", actions = [], isAlarm = false, isStanding = false, seconds, onClose } = options;
+  const [before, words] = [shown.get(subject), text + cure];
+  if (isStanding && before?.words === words) return;
+  const hidden = Boolean(isStanding && before?.isStanding && before.node.hidden);
   dismiss(subject);
+  const onclick = () => {
+    if (isStanding) node.hidden = true;
+    else dismiss(subject);
+    countClosedWarnings();
+    onClose?.();
+  };
   /** @type {Action[]} */
   const closing = actions.map(([label, act]) => [label, () => (dismiss(subject), act())]);
-  const className = `notice floating${isAlarm ? " alarm" : ""}`;
-  const node = element("div", { id: `notice-${subject}`, className }, element("span", {}, text), ...buttons(closing));
+  const sentences = element("span", {}, text, element("small", {}, cure));
+  const node = element(
+    "div",
+    { id: `notice-${subject}`, className: `notice floating${isAlarm ? " alarm" : ""}`, hidden },
+    element("div", {}, sentences, ...buttons(closing)),
+    element("button", { className: "close", title: "Close", ariaLabel: "Close", onclick }),
+  );
   byId("notices").append(node);
-  shown.set(subject, { text, node, timer: seconds && setTimeout(dismiss, seconds * 1000, subject) });
+  shown.set(subject, { node, words, isStanding, timer: seconds && setTimeout(dismiss, seconds * 1000, subject) });
+  countClosedWarnings();
 }
 
 /** @param {unknown} error */
 export const reasonOf = (error) => (error instanceof Error ? error.message : String(error));
 
 /**
- * For `catch`. It stays until it is dismissed, since the user may believe that an alarm is set.
+ * For `catch`. It stays until it is closed, since the user may believe that an alarm is set.
  * @param {string} what
  * @param {string} subject
  */
 export const reportFailure = (what, subject = "action") => (/** @type {unknown} */ error) =>
-  notify(subject, `${what}: ${reasonOf(error)}`, { isAlarm: true, actions: [["OK", () => {}]] });
+  notify(subject, `${what}: ${reasonOf(error)}`, { isAlarm: true });
+
+/**
+ * @param {string} text What was done.
+ * @param {() => Promise<unknown>} undo
+ */
+export function offerUndo(text, undo) {
+  const act = () => undo().catch(reportFailure("Not undone"));
+  notify("action", text, { actions: [["Undo", act]], seconds: UNDO_SECONDS });
+}
+
+byId("warnings").onclick = () => {
+  for (const { node } of shown.values()) if (node.matches(".alarm")) node.hidden = false;
+  countClosedWarnings();
+};

@@ -5,10 +5,10 @@ import { observeRegions, shapes, toneOf } from "./regions.js";
 
 // In pixels. A smaller region is a dot, and only a larger one is named.
 const [DOT, NAMED] = [5, 44];
-// A name reaches this far from its region's middle.
-const LABEL = 80;
 // In pixels. The outline of a larger region is never dashed.
 const LARGEST_DASHED = 5000;
+// In pixels. A dot, an outline or the place of a name lies at most this far beyond its region.
+const MARGIN = 20;
 // In characters.
 const LONGEST_NAME = 24;
 const TONES = ["inside", "outside", "unknown", "danger"];
@@ -21,12 +21,14 @@ let highlighted;
  * @param {Tile} tile
  * @param {Iterable<Shape>} all
  * @param {Shape} [omitted]
+ * @returns {Label[]}
  */
 function paint(context, { left: tileLeft, top, scale }, all, omitted) {
   /** @type {Record<string, string>} */
   const colours = Object.fromEntries(TONES.map((tone) => [tone, colour(tone)]));
-  const halo = colour("surface");
-  Object.assign(context, { font: "600 12px Inter, system-ui, sans-serif", textAlign: "center", lineJoin: "round" });
+  /** @type {Label[]} */
+  const labels = [];
+  context.lineJoin = "round";
 
   /**
    * @param {Shape} shape
@@ -36,7 +38,7 @@ function paint(context, { left: tileLeft, top, scale }, all, omitted) {
     const [width, height] = [(shape.east - shape.west) * scale, (shape.south - shape.north) * scale];
     const [x, y] = [shape.west * scale - left + width / 2, shape.north * scale - top + height / 2];
     const size = Math.max(width, height);
-    const reach = TILE / 2 + (size < NAMED ? DOT : LABEL);
+    const reach = TILE / 2 + MARGIN;
     if (Math.abs(x - TILE / 2) > reach + width / 2 || Math.abs(y - TILE / 2) > reach + height / 2) return;
     const { state = "unknown", identifier } = shape.region;
     context.fillStyle = colours[toneOf(shape.region)];
@@ -61,31 +63,29 @@ function paint(context, { left: tileLeft, top, scale }, all, omitted) {
       context.stroke();
     }
     if (size < NAMED) return;
-    const name = identifier.length > LONGEST_NAME ? `${identifier.slice(0, LONGEST_NAME - 1)}…` : identifier;
+    const text = identifier.length > LONGEST_NAME ? `${identifier.slice(0, LONGEST_NAME - 1)}…` : identifier;
     // Above the middle, where the position or a handle often is.
-    const baseline = y - Math.max(height / 4, 15);
-    context.setLineDash([]);
-    Object.assign(context, { strokeStyle: halo, lineWidth: 3 });
-    context.strokeText(name, x, baseline, 2 * LABEL);
-    context.fillText(name, x, baseline, 2 * LABEL);
+    const above = Math.max(height / 4, MARGIN);
+    labels.push({ x, y: y - above, text, rank: size, kind: "region", tone: toneOf(shape.region) });
   }
 
-  const [north, south] = [(top - LABEL) / scale, (top + TILE + LABEL) / scale];
+  const [north, south] = [(top - MARGIN) / scale, (top + TILE + MARGIN) / scale];
   for (const shape of all) {
     if (shape.south < north || shape.north > south || shape === omitted) continue;
     paintOne(shape, tileLeft);
     if (shape.east > 1) paintOne(shape, tileLeft + scale);
     if (shape.west < 0) paintOne(shape, tileLeft - scale);
   }
+  return labels;
 }
 
 const repaintAll = addCanvasTiles("regions", (context, tile) =>
   paint(context, tile, shapes.values(), highlighted && shapes.get(highlighted.region.identifier)),
 );
 // A layer of its own, so that dragging one region does not paint thousands.
-const repaintHighlighted = addCanvasTiles("regions", (context, tile) => {
-  if (highlighted) paint(context, tile, [highlighted]);
-});
+const repaintHighlighted = addCanvasTiles("regions", (context, tile) =>
+  highlighted ? paint(context, tile, [highlighted]) : [],
+);
 
 /** @param {Shape} [shape] */
 export function highlight(shape) {

@@ -1,14 +1,16 @@
 // Finds regions and pins as one types, and places on Enter: Nominatim's policy forbids asking for each letter.
 
-import { captionOf } from "./callout.js";
+import { addressAt, captionOf } from "./callout.js";
 import { frame } from "./camera.js";
 import { byId, element, field, row } from "./dom.js";
 import { toCoordinate, toLatLng } from "./geometry.js";
 import { map } from "./map.js";
+import { kindRows } from "./nearby.js";
 import { reasonOf } from "./notices.js";
-import { addPins, pins, removePin } from "./pins.js";
+import { addPins, pins, removePins } from "./pins.js";
 import { regionRow } from "./regionList.js";
 import { shapes } from "./regions.js";
+import { passingPin } from "./savedPins.js";
 import { ask } from "./server.js";
 
 const MOST_ROWS = 8;
@@ -18,7 +20,7 @@ const METRES_PER_DEGREE = 111e3;
 const results = byId("results");
 const query = () => field("query").value.trim();
 
-/** @type {import("./pins.js").Pin | undefined} */
+/** @type {Pin | undefined} */
 let foundPin;
 
 /** @param {string} text */
@@ -36,28 +38,39 @@ function show(rows) {
 export const closeResults = () => show([]);
 
 /**
- * @param {import("./pins.js").Pin} pin
+ * @param {Pin} pin
  * @param {number} [radius]
  */
-function visit(pin, radius = 0) {
+export function visit(pin, radius = 0) {
   const point = pin.marker.getLatLng();
   const reach = radius / METRES_PER_DEGREE;
   frame([{ ...point, lat: point.lat - reach }, { ...point, lat: point.lat + reach }]);
   pin.open();
 }
 
+/** @param {Pin} pin */
+async function lookUpAgain(pin) {
+  pin.caption = { title: "Pin" };
+  const update = pin.open();
+  pin.caption = await addressAt(pin.marker.getLatLng());
+  update(pin.caption);
+}
+
 /**
+ * In place of the one that was found before.
  * @param {Coordinate} place
  * @param {Caption} caption
- * @param {number} [radius]
  */
-function placeRow(place, caption, radius) {
-  const onclick = () => {
-    if (foundPin) removePin(foundPin);
-    [foundPin] = addPins([{ point: toLatLng(place), caption, isAddress: true }]);
-    visit(foundPin, radius);
-  };
-  return row({ ...caption, onclick });
+export function markPlace(place, caption) {
+  if (foundPin) removePins([foundPin]);
+  [foundPin] = addPins([{ ...passingPin(toLatLng(place), caption), onDrop: lookUpAgain }]);
+  return foundPin;
+}
+
+/** @param {Placemark} place */
+function placeRow(place) {
+  const radius = place.region?.radius ?? (place.name ? TOWN_RADIUS : 0);
+  return row({ ...captionOf(place), onclick: () => visit(markPlace(place, captionOf(place)), radius) });
 }
 
 function ownRows() {
@@ -68,6 +81,7 @@ function ownRows() {
   return [
     ...regions.slice(0, MOST_ROWS).map(({ region }) => regionRow(region)),
     ...matching.slice(0, MOST_ROWS).map((pin) => row({ ...pin.caption, aside: "pin", onclick: () => visit(pin) })),
+    ...kindRows(text),
   ];
 }
 
@@ -77,9 +91,7 @@ async function placeRows(text) {
     const near = toCoordinate(map.getCenter());
     /** @type {{placemarks: Placemark[], warning?: string}} */
     const { placemarks, warning } = await ask("places", { op: "geocode", query: text, near });
-    const rows = placemarks.map((found) =>
-      placeRow(found, captionOf(found), found.region?.radius ?? (found.name ? TOWN_RADIUS : 0)),
-    );
+    const rows = placemarks.map(placeRow);
     const notes = [warning, placemarks[0]?.attribution ?? (warning ? "" : "No place has that name.")];
     return [...rows, ...notes.flatMap((note) => (note ? remark(note) : []))];
   } catch (error) {

@@ -6,6 +6,12 @@ const LATE = "There is no answer. Check the network, and that locationctl map an
 const SILENCE = 7000;
 const RECONNECT_PAUSE = 1000;
 const ANSWER_TIME = 4000;
+const HISTORY_ANSWER_TIME = 20000;
+// In points.
+const HISTORY_PAGE = 2000;
+
+/** Whether this is a frame in another page, which gets only the map and the position. */
+export const isEmbedded = location.pathname.startsWith("/embed/");
 
 export class Refusal extends Error {
   /** @param {{code: string, message: string}} error */
@@ -24,13 +30,29 @@ export class Refusal extends Error {
 export async function ask(route, request, timeout) {
   const limit = new AbortController();
   const timer = timeout && setTimeout(() => limit.abort(), timeout);
-  const post = request && { method: "POST", body: JSON.stringify(request) };
+  const post = request && { method: "POST", body: request instanceof Blob ? request : JSON.stringify(request) };
   const reply = await fetch(route, { ...post, signal: limit.signal })
     .then((response) => response.json())
     .catch(() => ({ type: "error", code: "unreachable", message: limit.signal.aborted ? LATE : LOST }));
   clearTimeout(timer);
   if (reply.type === "error") throw new Refusal(reply);
   return reply;
+}
+
+/**
+ * @param {{from?: string, to?: string, identifier?: string}} period
+ * @returns {AsyncGenerator<Fix[]>}
+ */
+export async function* historyPages(period) {
+  /** @type {string | undefined} */
+  let after;
+  do {
+    const request = { op: "getHistory", ...period, limit: HISTORY_PAGE, after };
+    /** @type {{locations: Fix[], next?: string}} */
+    const page = await ask("locationd", request, HISTORY_ANSWER_TIME);
+    yield page.locations;
+    after = page.next;
+  } while (after !== undefined);
 }
 
 /** @type {Map<string, ((message: any) => void)[]>} */
@@ -81,7 +103,7 @@ export function listen() {
     deliver(JSON.parse(data));
   };
   schedule(lose, SILENCE);
-  if (!document.hidden) tabs.postMessage("in view");
+  if (!document.hidden && !isEmbedded) tabs.postMessage("in view");
 }
 
 // A browser has only six connections to a server. Tabs behind the one in use give up their streams, and still ask for

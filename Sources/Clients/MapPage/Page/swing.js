@@ -7,14 +7,12 @@ import { map } from "./map.js";
 import { reasonOf } from "./notices.js";
 import { inView } from "./position.js";
 import { observeRegions } from "./regions.js";
-import { ask } from "./server.js";
+import { historyPages } from "./server.js";
 
 // In milliseconds. Fixes further apart than the gap are not joined by a line.
 const POLL_PERIOD = 3000;
-const ANSWER_TIME = 20000;
 const LONGEST_GAP = 60000;
 // In points.
-const PAGE = 2000;
 const MOST_POINTS = 20000;
 // In metres. Shorter steps are left out, and a long stay makes this longer.
 const SHORTEST_STEP = 1;
@@ -73,17 +71,11 @@ async function load() {
   if (to && swing.last && swing.last.timestamp > to) swing = empty();
   const [mine, region] = [swing, anchor()];
   if (!region?.alarm) return;
-  const request = { op: "getHistory", identifier: region.identifier, from: swing.last?.timestamp, to, limit: PAGE };
   try {
-    /** @type {string | undefined} */
-    let after;
-    do {
-      /** @type {{locations: Fix[], next?: string}} */
-      const page = await ask("locationd", { ...request, after }, ANSWER_TIME);
+    for await (const fixes of historyPages({ identifier: region.identifier, from: swing.last?.timestamp, to })) {
       if (mine !== swing) return;
-      add(page.locations);
-      after = page.next;
-    } while (after !== undefined);
+      add(fixes);
+    }
     mine.trouble = undefined;
   } catch (error) {
     mine.trouble = reasonOf(error);

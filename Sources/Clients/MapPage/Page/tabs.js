@@ -2,22 +2,24 @@
 
 import { byId, setPressed } from "./dom.js";
 
-const NAMES = ["regions", "events", "sky", "route"];
-const phone = matchMedia("(max-width: 720px)");
+const TABS = ["regions", "pins", "events", "history", "sky", "route"];
+/** The callout's page on a phone, which has no tab. */
+const PLACE = "place";
+export const phone = matchMedia("(max-width: 640px)");
 
 /** @param {string} name */
 export const isOpen = (name) => !byId(name).classList.contains("closed");
 
-/** @param {string} [name] Without one, the map gets all the room. */
+/** @param {string} [name] Without one, the map gets all the room. The page hears `open`. */
 export function openTab(name) {
-  for (const other of NAMES) {
-    byId(other).classList.toggle("closed", other !== name);
-    setPressed(`tab-${other}`, other === name);
-  }
-  if (name) byId(name).scrollTop = 0;
+  for (const other of [...TABS, PLACE]) byId(other).classList.toggle("closed", other !== name);
+  for (const other of TABS) setPressed(`tab-${other}`, other === name);
+  if (!name) return;
+  byId(name).scrollTop = 0;
+  byId(name).dispatchEvent(new Event("open"));
 }
 
-for (const name of NAMES) {
+for (const name of TABS) {
   byId(`tab-${name}`).onclick = () => openTab(phone.matches && isOpen(name) ? undefined : name);
 }
 openTab(phone.matches ? undefined : "regions");

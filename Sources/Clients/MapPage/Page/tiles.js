@@ -1,39 +1,38 @@
-// The standard, satellite and hybrid layers, and the question before any tile leaves this machine.
+// Shows tiles from servers and files, and says where they are missing.
 
-import { credit } from "./attribution.js";
-import { byId, element, setPressed, withoutMarkup } from "./dom.js";
+import { setBaseMapVisible } from "./baseMap.js";
+import { frame } from "./camera.js";
+import { byId, element } from "./dom.js";
 import { map } from "./map.js";
 import { dismiss, notify } from "./notices.js";
-import { recall, remember } from "./preferences.js";
 
-const OPEN_STREET_MAP = "https://tile.openstreetmap.org";
 const DEEPEST_ONLINE_ZOOM = 19;
 // In milliseconds.
 const RETRY = 60000;
-const NOTICE_SECONDS = 10;
+// In pixels. A tile is shrunk to this to see whether it is opaque.
+const PROBE = 16;
 
-/** @type {Record<string, (TileSource | undefined)[]>} */
-let choices = {};
-/** @type {string | undefined} */
-let ownCredit;
-/** @type {{source: TileSource, layer: L.GridLayer, failed: Set<HTMLElement>}[]} */
+/** @typedef {"loading" | "failed" | "opaque" | "clear"} TileState */
+/** @typedef {{source: TileSource, layer: L.GridLayer, tiles: Map<HTMLElement, TileState>}} Shown */
+
+/** @type {Shown[]} From the bottom up. */
 let shown = [];
-let retry = 0;
+let retryTimer = 0;
+let reportTimer = 0;
+const probe = /** @type {CanvasRenderingContext2D} */ (
+  element("canvas", { width: PROBE, height: PROBE }).getContext("2d", { willReadFrequently: true })
+);
 
 /** @param {TileSource} source */
-const hostOf = (source) => source.origin?.replace(/^.*\/\/(\*\.)?/, "");
+export const hostOf = (source) => source.origin?.replace(/^.*\/\/(\*\.)?/, "");
 
-/** @param {TileSource} source */
-const consentName = (source) => `tiles-${source.origin}`;
-
-/** @param {TileSource} source */
-function creditOf(source) {
-  if (source.origin === OPEN_STREET_MAP) {
-    const link = { href: "https://www.openstreetmap.org/copyright", target: "_blank" };
-    return element("a", link, "© OpenStreetMap contributors");
-  }
-  const credits = [ownCredit, withoutMarkup(source.attribution ?? "")].filter(Boolean);
-  return credits.join(", ") || `Tiles: ${hostOf(source) ?? "your file"}`;
+/**
+ * Two corners of what a file covers, if it says.
+ * @param {TileSource | undefined} source
+ */
+export function coverage(source) {
+  const [west, south, east, north] = (source?.bounds ?? "").split(",").map(parseFloat);
+  return Number.isFinite(west + south + east + north) ? [{ lat: south, lng: west }, { lat: north, lng: east }] : [];
 }
 
 /**
@@ -42,108 +41,115 @@ function creditOf(source) {
  */
 const isTooFarOut = (source) => map.getZoom() < (source.minZoom ?? 0);
 
-function report() {
-  clearTimeout(retry);
-  const lacking = shown.find(({ source, failed }) => failed.size > 0 || isTooFarOut(source));
-  if (!lacking) {
-    dismiss("tiles");
-  } else if (lacking.source.origin) {
-    notify("tiles", `Tiles from ${hostOf(lacking.source)} did not load.`);
-    retry = setTimeout(() => {
-      for (const tile of lacking.failed) tile.setAttribute("src", tile.getAttribute("src") ?? "");
-    }, RETRY);
-  } else {
-    const part = isTooFarOut(lacking.source) ? "this zoom" : "part of this view";
-    notify("tiles", `The tile file lacks ${part}.`);
+/**
+ * An overlay may well have no tiles where it has nothing to show.
+ * @param {Shown} layer
+ */
+function isLacking({ source, tiles }) {
+  const failed = [...tiles.values()].filter((state) => state === "failed").length;
+  return isTooFarOut(source) || (failed > 0 && (!source.name || failed === tiles.size));
+}
+
+function retry() {
+  for (const [tile, state] of shown.flatMap(({ tiles }) => [...tiles])) {
+    if (state === "failed") tile.setAttribute("src", tile.getAttribute("src") ?? "");
   }
+}
+
+/**
+ * @param {TileSource} source
+ * @returns {[string, NoticeOptions]}
+ */
+function complaint(source) {
+  if (source.origin) {
+    /** @type {Action[]} */
+    const leave = source.name ? [] : [["Go offline", () => byId("layer-grid").click()]];
+    return [`Tiles from ${hostOf(source)} did not load.`, { actions: [["Try again", retry], ...leave] }];
+  }
+  const lacks = source.name ? `${source.name} has nothing for` : "The tile file lacks";
+  const zoomIn = () => isTooFarOut(source) && map.setView(map.getCenter(), source.minZoom ?? 0, { animate: false });
+  if (isTooFarOut(source)) return [`${lacks} this zoom.`, { actions: [["Zoom in", zoomIn]] }];
+  const text = `${lacks} ${source.name ? "" : "part of "}this view.`;
+  if (coverage(source).length === 0) return [text, { cure: "Use a file that covers this area." }];
+  return [text, { actions: [["Show its area", () => (frame(coverage(source)), zoomIn())]] }];
+}
+
+function report() {
+  clearTimeout(retryTimer);
+  const bottom = shown.find(({ source }) => !source.name);
+  const states = [...(bottom?.tiles.values() ?? [])];
+  setBaseMapVisible(states.length === 0 || states.some((state) => state !== "opaque"));
+  const lacking = shown.filter(isLacking);
+  for (const { source } of shown) {
+    const subject = source.name ? source.layer : "tiles";
+    const first = source.name ? lacking.find((other) => other.source === source) : lacking[0];
+    if (!first || first.source.name !== source.name) {
+      dismiss(subject);
+    } else {
+      const [text, options] = complaint(first.source);
+      notify(subject, text, { ...options, isStanding: true });
+    }
+  }
+  if (lacking.some(({ source }) => source.origin)) retryTimer = setTimeout(retry, RETRY);
+}
+
+function reportSoon() {
+  clearTimeout(reportTimer);
+  reportTimer = setTimeout(report);
+}
+
+/**
+ * A server's tile cannot be read, so map.css gives it a backing.
+ * @param {HTMLElement} tile
+ * @param {TileSource} source
+ */
+function isOpaque(tile, source) {
+  if (source.origin) return true;
+  probe.clearRect(0, 0, PROBE, PROBE);
+  probe.drawImage(/** @type {HTMLImageElement} */ (tile), 0, 0, PROBE, PROBE);
+  return probe.getImageData(0, 0, PROBE, PROBE).data.every((value, index) => index % 4 < 3 || value === 255);
 }
 
 /**
  * @param {TileSource} source
  * @param {number} index
+ * @returns {Shown}
  */
 function add(source, index) {
-  const isStandard = source.layer === "standard";
+  const isBottom = index === 0 && !source.name;
+  const isBlended = source.layer === "standard" && !isBottom;
+  const look = source.layer !== "standard" ? "" : isBlended ? "blended" : source.origin ? "streets" : "chart";
   const layer = L.tileLayer(source.template, {
     zIndex: index + 1,
     minZoom: source.minZoom ?? 0,
     maxZoom: map.getMaxZoom(),
     maxNativeZoom: source.maxZoom ?? DEEPEST_ONLINE_ZOOM,
-    opacity: isStandard && index > 0 ? 0.7 : 1,
-    className: !isStandard ? "" : index > 0 ? "tiles-blended" : source.origin ? "tiles-streets" : "tiles-chart",
+    opacity: isBlended ? 0.7 : 1,
+    className: `tiles-${look || "plain"}${isBottom && source.origin ? " tiles-backed" : ""}`,
   });
-  /** @type {Set<HTMLElement>} */
-  const failed = new Set();
-  layer.on("tileerror", ({ tile }) => {
-    tile.style.visibility = "hidden";
-    if (tile.isConnected) failed.add(tile);
-    report();
+  /** @type {Shown["tiles"]} */
+  const tiles = new Map();
+  layer.on("tileloadstart tileload tileerror tileunload", ({ type, tile }) => {
+    tile.style.visibility = type === "tileerror" ? "hidden" : "";
+    if (type === "tileloadstart") tiles.set(tile, "loading");
+    else if (type === "tileunload") tiles.delete(tile);
+    else if (type === "tileerror") tiles.set(tile, "failed");
+    else tiles.set(tile, isBottom && isOpaque(tile, source) ? "opaque" : "clear");
+    // Leaflet drops a tile that is still loading without a word.
+    for (const other of tiles.keys()) if (!other.isConnected) tiles.delete(other);
+    reportSoon();
   });
-  layer.on("tileload tileunload", ({ tile }) => {
-    tile.style.visibility = "";
-    if (failed.delete(tile)) report();
-  });
-  return { source, layer: layer.addTo(map), failed };
+  return { source, layer: layer.addTo(map), tiles };
 }
 
-/**
- * @param {string} name
- * @param {TileSource[]} sources
- */
-function show(name, sources) {
-  for (const { layer } of shown) layer.remove();
+/** @param {TileSource[]} sources From the bottom up. */
+export function showTiles(sources) {
+  for (const { source, layer } of shown) {
+    layer.remove();
+    dismiss(source.name ? source.layer : "tiles");
+  }
   shown = sources.map(add);
-  for (const other of Object.keys(choices)) setPressed(`layer-${other}`, other === name);
-  credit("tiles", sources.map(creditOf));
   report();
 }
 
-/** @param {string} name */
-function choose(name) {
-  const sources = choices[name].flatMap((source) => source ?? []);
-  dismiss("consent");
-  if (sources.length < choices[name].length) {
-    const text = "There are no satellite tiles. Start locationctl map with --satellite-tiles and an address or a file.";
-    notify("consent", text, { seconds: NOTICE_SECONDS });
-    return;
-  }
-  const unasked = sources.filter((source) => source.origin && !recall(consentName(source)));
-  if (unasked.length === 0) {
-    remember("layer", name);
-    show(name, sources);
-    return;
-  }
-  const hosts = [...new Set(unasked.map(hostOf))].join(" and ");
-  const allow = () => {
-    for (const source of unasked) remember(consentName(source), "yes");
-    choose(name);
-  };
-  notify("consent", `Load tiles from ${hosts}? That tells the server which area you are looking at.`, {
-    actions: [["Load tiles", allow], ["Use the grid", () => choose("grid")]],
-  });
-}
-
-/**
- * Two corners of what a file covers, if it says.
- * @param {TileSource} source
- */
-export function coverage({ bounds = "" }) {
-  const [west, south, east, north] = bounds.split(",").map(parseFloat);
-  return Number.isFinite(west + south + east + north) ? [{ lat: south, lng: west }, { lat: north, lng: east }] : [];
-}
-
-/** @param {Setup} setup */
-export function setUpTiles({ tiles, attribution }) {
-  const [standard, satellite, labels] = ["standard", "satellite", "labels"].map((name) =>
-    tiles.find(({ layer }) => layer === name),
-  );
-  choices = { standard: [standard], satellite: [satellite], hybrid: [satellite, labels ?? standard], grid: [] };
-  ownCredit = attribution;
-  for (const name of Object.keys(choices)) byId(`layer-${name}`).onclick = () => choose(name);
-  map.on("zoomend", report);
-  show("grid", []);
-  const last = recall("layer") ?? "";
-  // Whoever refused a server's tiles still wants to see a file's.
-  const applies = choices[last]?.every(Boolean) && (last !== "grid" || standard?.origin);
-  choose(applies ? last : "standard");
-}
+map.on("zoomend", reportSoon);

@@ -1,3 +1,4 @@
+import LocationModel
 import LocationProtocol
 
 struct HTTPRequest {
@@ -38,10 +39,21 @@ struct HTTPResponse {
             })
         self.status = status
     }
+
+    init(_ error: LocationError) {
+        let status: UInt32 =
+            switch error.code {
+            case .invalidRequest, .limitExceeded: 400
+            case .denied, .regionMonitoringDenied: 403
+            case .notFound: 404
+            default: 503
+            }
+        self.init(status, code: error.code.rawValue, error.message)
+    }
 }
 
 /// What to do about a request whose headers have arrived.
 enum HTTPDecision {
     case answer(HTTPResponse)
-    case readBody(then: ([UInt8]) -> HTTPResponse)
+    case readBody(upTo: Int, then: ([UInt8]) -> HTTPResponse)
 }

@@ -1,6 +1,5 @@
 import CMicroHTTPD
 import Glibc
-import LocationProtocol
 
 /// libmicrohttpd. Each connection has a thread, so a handler may block.
 final class HTTPServer: Sendable {
@@ -68,18 +67,17 @@ final class HTTPServer: Sendable {
 
     /// False hangs up.
     private func receive(_ piece: UnsafeRawBufferPointer, into upload: Upload, on connection: OpaquePointer?) -> Bool {
-        let fits = upload.bytes.count <= Limits.requestBytes
         guard piece.isEmpty else {
             // Whoever has no token gets no memory.
-            if fits, case .readBody = upload.decision { upload.bytes += piece }
+            if case .readBody(let limit, _) = upload.decision, upload.bytes.count <= limit { upload.bytes += piece }
             return true
         }
         let response =
             switch upload.decision {
             case .answer(let response): response
-            case .readBody(let answer) where fits: answer(upload.bytes)
-            case .readBody:
-                HTTPResponse(413, code: "limitExceeded", "a request may have \(Limits.requestBytes >> 20) MiB")
+            case .readBody(let limit, let answer) where upload.bytes.count <= limit: answer(upload.bytes)
+            case .readBody(let limit, _):
+                HTTPResponse(413, code: "limitExceeded", "a request may have \(limit >> 20) MiB")
             }
         return send(response, on: connection)
     }

@@ -7,8 +7,10 @@ import LocationSupport
 package struct SharingFolder: Sendable {
     private let path: String
 
+    static func path(inStateFolder state: String) -> String { state + "/map" }
+
     package init(inStateFolder state: String) throws(MapFailure) {
-        path = state + "/map"
+        path = Self.path(inStateFolder: state)
         try? FileManager.default.createDirectory(atPath: path, withIntermediateDirectories: true)
         guard chmod(path, 0o700) == 0 else {
             throw MapFailure(

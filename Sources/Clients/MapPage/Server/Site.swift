@@ -11,6 +11,8 @@ package struct Site: Sendable, Codable {
     let names: [String]
     /// Of the certificate. Nil without TLS.
     package let fingerprint: String?
+    /// Nil while embedding is off.
+    package var embeddingOrigins: [EmbeddingOrigin]?
 
     package init(address: ListenAddress, names: [String] = [], fingerprint: String? = nil) {
         (self.address, self.names, self.fingerprint) = (address, names.map { $0.lowercased() }, fingerprint)
@@ -33,7 +35,14 @@ package struct Site: Sendable, Codable {
     }
 
     /// What to open.
-    package func links(token: String) -> [String] {
-        (names.isEmpty ? address.reachableHosts : names).map { "\(scheme)://\($0):\(address.port)/?token=\(token)" }
+    package func links(token: String) -> [String] { origins.map { "\($0)/?token=\(token)" } }
+
+    /// What a page imports to embed the map.
+    package func embeddingLink(token: String) -> String? {
+        embeddingOrigins.map { _ in origins[0] + Gate.embeddingPrefix + Gate.embeddingKey(for: token) + Gate.script }
+    }
+
+    private var origins: [String] {
+        (names.isEmpty ? address.reachableHosts : names).map { "\(scheme)://\($0):\(address.port)" }
     }
 }

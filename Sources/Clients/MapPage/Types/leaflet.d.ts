@@ -11,7 +11,8 @@ declare namespace L {
     distanceTo(other: Point): number;
   }
   /** Each kind of event has only some of these. */
-  interface Event { type: string; latlng: LatLng; tile: HTMLElement; originalEvent: KeyboardEvent }
+  interface Event { type: string; latlng: LatLng; tile: HTMLElement; coords: TilePlace; originalEvent: KeyboardEvent }
+  interface TilePlace { x: number; y: number; z: number }
   interface Evented {
     on(types: string, listener: (event: Event) => unknown): this;
     fire(type: string): this;
@@ -23,10 +24,13 @@ declare namespace L {
     dragging: Handler;
     doubleClickZoom: Handler;
     createPane(name: string): HTMLElement;
+    getPane(name: string): HTMLElement;
+    getPixelOrigin(): Point;
     getContainer(): HTMLElement;
     getCenter(): LatLng;
     getSize(): Point;
     getZoom(): number;
+    getMinZoom(): number;
     getMaxZoom(): number;
     setView(centre: LatLng, zoom: number, options?: object): this;
     fitBounds(bounds: Bounds, options?: object): this;
@@ -37,8 +41,8 @@ declare namespace L {
     distance(from: LatLng, to: LatLng): number;
     latLngToContainerPoint(point: LatLng): Point;
     containerPointToLatLng(point: Point): LatLng;
-    mouseEventToContainerPoint(event: MouseEvent): Point;
-    mouseEventToLatLng(event: MouseEvent): LatLng;
+    mouseEventToContainerPoint(event: { clientX: number; clientY: number }): Point;
+    mouseEventToLatLng(event: { clientX: number; clientY: number }): LatLng;
   }
 
   interface Layer extends Evented {
@@ -47,15 +51,15 @@ declare namespace L {
     bindTooltip(content: HTMLElement): this;
   }
   interface Placed extends Layer { getLatLng(): LatLng; setLatLng(point: LatLng): this }
-  interface Marker extends Placed { getElement(): HTMLElement }
+  interface Marker extends Placed { getElement(): HTMLElement; setIcon(icon: object): this }
   interface Circle extends Placed { setRadius(metres: number): this }
   interface Polyline extends Layer { setLatLngs(paths: LatLng[][]): this; getBounds(): Bounds }
-  interface Tooltip extends Placed { setContent(html: string): this }
   /** Leaflet would also take a string, as HTML. */
-  interface Popup extends Placed { setContent(content: HTMLElement): this; openOn(map: Map): this }
-  interface GridLayer extends Layer { createTile(tile: { x: number; y: number; z: number }): HTMLElement }
-  interface LayerGroup extends Layer { clearLayers(): this; getLayers(): Marker[]; removeLayer(layer: Layer): this }
-  interface ClusterGroup extends LayerGroup { addLayers(markers: Marker[]): this }
+  interface Tooltip extends Placed { setContent(content: HTMLElement): this }
+  interface Popup extends Tooltip { options: { autoPan: boolean }; openOn(map: Map): this; isOpen(): boolean }
+  interface GridLayer extends Layer { createTile(tile: TilePlace): HTMLElement }
+  interface LayerGroup extends Layer { clearLayers(): this; getLayers(): Marker[] }
+  interface ClusterGroup extends LayerGroup { addLayers(markers: Marker[]): this; removeLayers(markers: Marker[]): this }
 
   function map(id: string, options: object): Map;
   function point(x: number, y: number): Point;

@@ -10,9 +10,24 @@ type Mode = "free" | "follow" | "heading";
 interface Coordinate { latitude: number; longitude: number }
 interface Box { west: number; north: number; east: number; south: number }
 /** In pixels. `scale` is the width of the world. */
-interface Tile { left: number; top: number; scale: number }
+interface Tile { left: number; top: number; scale: number; repaint(): void; isGone(): boolean }
+/** Of two that would overlap, the one of higher rank shows. `kind` is its class in map.css. */
+interface Label { x: number; y: number; text: string; rank: number; kind: string; tone?: string }
+interface Town extends Coordinate { name: string; rank: number }
+interface NoticeOptions {
+  /** What the user can do, unless the text or an action says so. */
+  cure?: string;
+  actions?: Action[];
+  isAlarm?: boolean;
+  /** It tells of a state, and is repeated while that lasts. Once closed, it stays so until it is dismissed. */
+  isStanding?: boolean;
+  seconds?: number;
+  onClose?: () => void;
+}
 interface Caption { title: string; subtitle?: string; credit?: string }
-interface PinSpec { point: L.LatLng; caption: Caption; colour?: string; isAddress?: boolean }
+interface Pin { marker: L.Marker; caption: Caption; open(): (caption: Caption) => void }
+interface PinSpec { point: L.LatLng; caption: Caption; colour?: string; actions(pin: Pin): Action[]; onDrop?(pin: Pin): void }
+interface StoredPin extends Coordinate { id: number; name: string }
 
 type Geometry = { type: "Polygon"; coordinates: Position[][] } | { type: "MultiPolygon"; coordinates: Position[][][] };
 type State = "inside" | "outside" | "unknown";
@@ -89,6 +104,8 @@ interface Route {
 
 interface TileSource {
   layer: string;
+  /** Only an overlay has one. */
+  name?: string;
   template: string;
   /** Absent for a file. */
   origin?: string;
@@ -105,4 +122,14 @@ interface Feature {
   lines?: Position[][];
   polygons?: Position[][][];
 }
-interface Setup { attribution?: string; tiles: TileSource[]; files: { name: string; features: Feature[] }[] }
+interface ShownFile { name: string; features: Feature[] }
+interface TileSetup { attribution?: string; tiles: TileSource[] }
+interface EmbeddedSetup extends TileSetup { origins: string[] }
+interface Setup extends TileSetup {
+  files: ShownFile[];
+  largestFile: number;
+  kinds: string[];
+  place?: Coordinate & Caption & { radius?: number };
+  start?: Coordinate & Caption;
+  travelMode?: string;
+}

@@ -26,10 +26,7 @@ extension Command {
         guard !options.operands.isEmpty else {
             throw UsageError(message: "the destination is missing; give a name, an address or LAT,LON")
         }
-        let mode = TravelMode(rawValue: options.value("mode") ?? TravelMode.driving.rawValue)
-        guard TravelMode.all.contains(mode) else {
-            throw UsageError(message: "--mode must be one of \(TravelMode.choices), not \(mode.rawValue.quoted)")
-        }
+        let mode = try options.travelMode()
         let departure = try options.moment("departure")
         guard departure == nil || mode == .transit else {
             throw UsageError(message: "--departure only applies with --mode transit; add that, or drop the option")

@@ -13,8 +13,6 @@ package struct Gazetteer {
     private static let largestTownRadius = 30_000.0
     /// People that a town is taken to have at least. GeoNames gives 0 where it does not know.
     private static let leastPopulation = 100
-    /// In bytes.
-    private static let longestName = 1024
     /// A little less than any degree of latitude, so that a search misses no band.
     private static let leastMetresPerDegree = 110_000.0
 
@@ -88,23 +86,16 @@ package struct Gazetteer {
     /// Call it after `readCountries` and `readStates`, since towns refer to those.
     package mutating func readTowns(_ bytes: UnsafeRawBufferPointer) throws(FileFault) {
         var zones: [String: Int] = [:]
-        try GeoNamesTable.read(bytes, columns: 18, like: "cities15000.txt") { cells in
-            guard let latitude = Double(cells[4].text), let longitude = Double(cells[5].text),
-                case let point = Coordinate(latitude: latitude, longitude: longitude), point.isValid,
-                let population = cells[14].isEmpty ? 0 : Int(cells[14].text), cells[1].count <= Self.longestName
-            else { return false }
-            // A country's file also has hills and hotels, and places that were abandoned.
-            let kind = cells[7].text
-            guard cells[6].text == "P", !["PPLH", "PPLQ", "PPLW", "PPLCH"].contains(kind) else { return true }
+        try ListedTown.read(bytes) { listed, cells in
             let (zoneName, country) = (cells[17].text, cells[8].text)
             let zone = zones[zoneName] ?? timeZones.count
             if zones.updateValue(zone, forKey: zoneName) == nil { timeZones.append(zoneName) }
             let town = Town(
-                name: cells[1].text, point: point, population: Double(max(population, Self.leastPopulation)),
-                isDistrict: kind == "PPLX", isCapital: kind == "PPLC",
+                name: listed.name, point: listed.point,
+                population: Double(max(listed.population, Self.leastPopulation)),
+                isDistrict: listed.isDistrict, isCapital: listed.isCapital,
                 timeZone: zone, state: areasByCode[country + "." + cells[10].text], country: areasByCode[country])
             add(town, asciiName: cells[2], otherNames: cells[3])
-            return true
         }
         guard !towns.isEmpty else { throw FileFault("it lists no towns; name a file like cities15000.txt") }
         names.finish()
@@ -170,7 +161,7 @@ package struct Gazetteer {
         otherNames.forEachPart(between: ",") { name in
             // Airport codes are left out, or "Goa" would find Genoa and "sea" Seattle. A town's initials, as NYC, stay.
             let isCode = name.count == 3 && name.allSatisfy(isCapital) && Array(name) != asciiName.filter(isCapital)
-            if !isCode, (1...Self.longestName).contains(name.count) {
+            if !isCode, (1...ListedTown.longestName).contains(name.count) {
                 let isSpelling = name.prefix(3).elementsEqual(asciiName.prefix(3)) { $0 | 0x20 == $1 | 0x20 }
                 names.add(FoldedName(name), town: index, as: isSpelling ? .spelling : .otherName)
             }
