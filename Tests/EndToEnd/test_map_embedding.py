@@ -291,7 +291,7 @@ def test_the_key_gives_only_the_map_and_the_position(serve, site, start_daemon, 
     assert "secret" not in json.dumps(messages)
 
 
-def test_embedding_is_off_by_default_and_a_lasting_key_ends_with_the_token(serve, start_daemon, folder):
+def test_embedding_is_off_by_default_and_a_lasting_key_ends_with_the_token(serve, start_daemon):
     daemon = start_daemon(HERE)
     first = serve(daemon, "--listen", "127.0.0.1:0")
     path = urlsplit(first.script).path
@@ -301,6 +301,7 @@ def test_embedding_is_off_by_default_and_a_lasting_key_ends_with_the_token(serve
         assert "frame-ancestors 'none'" in plain.request("/").headers["Content-Security-Policy"]
     second = serve(daemon, "--listen", "127.0.0.1:0")
     assert second.request(path, token=False).status == 200
-    result = run("env", f"XDG_STATE_HOME={folder / 'map-state'}", program("locationctl"), "map", "--revoke", "--json")
+    state = daemon.socket.with_name("map-state")
+    result = run("env", f"XDG_STATE_HOME={state}", program("locationctl"), "map", "--revoke", "--json")
     assert second.request(path, token=False).status == 403
     assert second.request(urlsplit(json.loads(result.stdout)["embedding"]).path, token=False).status == 200

@@ -8,7 +8,7 @@ import random
 import pytest
 
 from harness.live_map import LiveMap, png, write_mbtiles
-from harness.map_page import HERE, MARKUP, VIEW, angles, beside, go_to, paint_at
+from harness.map_page import HERE, VIEW, angles, beside, go_to, paint_at
 from harness.nmea import epoch
 from harness.places import mock_server
 from harness.waiting import wait_for
@@ -17,7 +17,7 @@ UNITS = 8192
 LAND = {
     "the Sahara": (23, 10),
     "Greenwich, to the west": (51.7, -0.3),
-    "Tasmania": (-42.1, 146.2),
+    "Tasmania": (-42.0, 147.5),
     "Chukotka, west of the antimeridian": (67.5, 179.9),
     "Chukotka, east of it": (67.5, -179.9),
     "Isle Royale, in a lake": (47.98, -88.93),
@@ -142,10 +142,10 @@ def test_overlays_have_buttons_and_ask_before_they_load(browser, show, start_dae
     marks = write_mbtiles(folder / "marks", {(17, 68630, 85104): png(9, 9, 9, 99)})
     with mock_server() as server:
         server.body = png(99, 9, 9, 99)
-        flags = ["--tiles=none", f"--overlay-tiles={MARKUP[:9]}={marks}"]
+        flags = ["--tiles=none", f"--overlay-tiles=<b>Marks={marks}"]
         flags.append(f"--overlay-tiles=Traffic={server.url}/{{z}}/{{x}}/{{y}}?key=1")
         show(daemon, *flags, view=VIEW)
-        assert browser.texts("#layers button") == ["Offline", MARKUP[:9].strip(), "Traffic"]
+        assert browser.texts("#layers button") == ["Offline", "<b>Marks", "Traffic"]
         browser.click("#notice-consent button", "Do not load")
         wait_for(lambda: len(browser.texts("img.leaflet-tile-loaded")) == 1, "the one tile of sea marks")
         show(daemon, *flags, view=VIEW)

@@ -15,7 +15,7 @@ const COARSE_ACCURACY = 500;
 // In pixels: how far the fix moves before the map follows, and the pointer before a tap becomes a drag.
 const LEAST_PAN = 1.5;
 const LONGEST_TAP = 8;
-// In pixels, across and down.
+// In pixels, across and down. A small map has less.
 const FRAME_PADDING = [60, 70];
 // In pixels. Nearer to the edge of the map, a point is about to be lost from view.
 const EDGE = 56;
@@ -75,7 +75,8 @@ export function frame(points, maxZoom = STREET_ZOOM) {
   setMode("free");
   // A panel may just have opened.
   map.invalidateSize();
-  map.fitBounds(L.latLngBounds(points), { padding: FRAME_PADDING, maxZoom, animate: false });
+  const padding = FRAME_PADDING.map((most) => Math.min(most, halfView() / 2));
+  map.fitBounds(L.latLngBounds(points), { padding, maxZoom, animate: false });
 }
 
 const halfView = () => Math.min(stage.clientWidth, stage.clientHeight) / 2;

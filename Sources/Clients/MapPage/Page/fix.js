@@ -46,7 +46,8 @@ export function health() {
   const isLive = Boolean(fix) && !lastReportedProblem && age() <= staleAfter;
   if (isLive) return { label: status?.approximate ? "Approximate" : "Live", isLive };
   const cause = lastReportedProblem ?? status?.sources?.find((source) => source.reason)?.reason;
-  const cure = "Check the receiver and its view of the sky. locationctl status tells more.";
+  // The daemon gives a cure of its own after a semicolon.
+  const cure = cause?.includes(";") ? "" : "Check the receiver and its view of the sky. locationctl status tells more.";
   if (fix) return { label: "Stale", isLive, reason: `This position is old: ${cause ?? "no newer fix has come"}`, cure };
   return { label: cause ? "No fix" : "Waiting", isLive, reason: cause && `No position yet: ${cause}`, cure };
 }
