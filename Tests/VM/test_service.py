@@ -280,10 +280,10 @@ def test_every_delivered_event_survives_a_power_cut(guest, send, count):
 
 
 def test_a_drag_during_a_power_cut_sounds_at_boot_and_reaches_the_map(guest, send):
-    def ask_map(request):
+    def ask_map(request, route="POST /locationd"):
         """By the address that the user is shown."""
         address = guest.run("locationctl map --show-address 2>/dev/null | sed -n 1p", "sailor")
-        head = f"POST /locationd?{address.split('?')[1]} HTTP/1.0\\r\\nHost: 127.0.0.1\\r\\n"
+        head = f"{route}?{address.split('?')[1]} HTTP/1.0\\r\\nHost: 127.0.0.1\\r\\n"
         return guest.run(f"printf '{head}Content-Length: {len(request)}\\r\\n\\r\\n{request}' | nc 127.0.0.1 8947")
 
     is_sounding = "grep -qs RUNNING /proc/asound/card0/pcm0p/sub*/status"
@@ -296,6 +296,8 @@ def test_a_drag_during_a_power_cut_sounds_at_boot_and_reaches_the_map(guest, sen
     assert guest.attempt(is_sounding)[0] != 0
     guest.until("nc -z 127.0.0.1 8947")
     assert '"alarms":[]' in ask_map('{"op":"listAlarms"}')
+    assert '"name":"Monaco"' in ask_map("", "GET /tiles/base/10/533/373")
+    assert '"saved":1' in ask_map('{"save":{"name":"Berth","latitude":1,"longitude":2}}', "POST /pins")
     receiver.close()
     guest.kill()
 
@@ -306,6 +308,7 @@ def test_a_drag_during_a_power_cut_sounds_at_boot_and_reaches_the_map(guest, sen
     guest.until("nc -z 127.0.0.1 8947")
     assert '"type":"reply"' in ask_map('{"op":"acknowledgeAlarm","identifier":"anchor"}')
     guest.until(f"! {is_sounding}")
+    assert '"name":"Berth"' in ask_map("{}", "POST /pins")
     assert "token=" not in guest.run("journalctl --quiet --merge --unit locationctl-map@sailor")
     guest.run("locationctl anchor raise", "sailor")
 
