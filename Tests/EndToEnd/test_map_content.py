@@ -11,7 +11,7 @@ from pytest import approx
 from harness.browser import ENTER, RIGHT
 from harness.journey import CENTRE, Vehicle
 from harness.live_map import LiveMap
-from harness.map_page import HERE, MARKUP, VIEW, beside, pull
+from harness.map_page import HERE, MARKUP, VIEW, beside, go_to, paint_at, pull
 from harness.places import Places, mock_server
 from harness.waiting import wait_for
 
@@ -64,6 +64,52 @@ def test_a_pin_lasts_is_renamed_and_moved_and_becomes_a_region(browser, show, st
     regions = {region["identifier"]: region for region in client.call("listRegions")["regions"]}
     assert (regions[MARKUP]["radius"], regions["berth"]["longitude"]) == (5, approx(before["longitude"]))
     wait_for(lambda: pins(live)["pins"] == [], "the pin to go")
+
+
+def test_a_change_keeps_what_another_page_changed(browser, show, start_daemon):
+    live = show(start_daemon(HERE), view=VIEW)
+    pin = {"id": 1, "name": "Quay", **CENTRE.coordinate}
+    pins(live, save=pin)
+    browser.click("#tab-pins")
+    browser.click("#pin-list button")
+    pins(live, save=pin | {"latitude": 47.2505})
+    fill(browser, "pin-name", "anchor")
+    browser.click("#pin-save")
+    wait_for(lambda: pins(live)["pins"] == [pin | {"name": "anchor", "latitude": 47.2505}], "both changes")
+    browser.wait_for_texts("#pin-editor", [])
+    browser.click("#pin-list button")
+    browser.click("#pin-region")
+    browser.wait_for_text(".notice", "the anchor watch's")
+    pins(live, remove=1)
+    browser.wait_for_texts(".pin, #pin-editor", [])
+
+
+def test_pins_and_lines_show_on_both_sides_of_the_antimeridian(browser, show, start_daemon, folder):
+    (folder / "fiji.gpx").write_text("""<gpx><wpt lat="-16.8" lon="179.99"/><wpt lat="-16.8" lon="-179.99"/>
+        <rte><rtept lat="-16.79" lon="-179.995"/><rtept lat="-16.79" lon="-179.99"/></rte></gpx>""")
+    show(start_daemon("fixed:-16.8,179.995"), "--show", folder / "fiji.gpx")
+    browser.wait_for_text("#scale", "200 m")
+    for longitude in 179.999, -179.999:
+        go_to(browser, 15, -16.79, longitude)
+        browser.wait_for_texts(".pin", ["", ""])
+        line = beside(browser.middle("#stage"), east=(180.007 - longitude % 360) * 2**23 / 360)
+        wait_for(lambda line=line: paint_at(browser, "files", line), "the line")
+
+
+def test_a_large_file_is_drawn_in_pieces_and_a_larger_one_is_refused(browser, show, start_daemon, folder):
+    """Between the pieces, an alarm can get through."""
+    for name, size in ("large", 3000), ("larger", 47_001):
+        rows = (f"{47 + number % 250 / 1000},{8 + number // 250 / 1000}\n" for number in range(size))
+        (folder / f"{name}.csv").write_text("lat,lon\n" + "".join(rows))
+    show(start_daemon(HERE), view=VIEW)
+    browser.run("""const {pins} = await import("./pins.js");
+        window.sizes = new Set();
+        setInterval(() => sizes.add(pins.size));""")
+    drop(browser, folder / "large.csv")
+    wait_for(lambda: browser.run("return sizes.has(3000)"), "all pins")
+    assert browser.run("return sizes.size") > 4
+    drop(browser, folder / "larger.csv")
+    browser.wait_for_text("#notice-files", "holds 50,000 points")
 
 
 def test_bad_pins_and_a_bad_store_name_their_cause(folder):
@@ -212,3 +258,18 @@ def test_a_closed_warning_leaves_a_sign_and_returns_with_the_next_trouble(browse
         browser.click("#notice-health .close")
         daemon.start()
         browser.wait_for_texts("#health, #warnings, .notice", ["Live"])
+
+
+def test_no_other_news_hides_behind_a_closed_warning_or_replaces_a_failure(browser, show, yacht):
+    live = show(yacht.daemon, view=VIEW)
+    browser.wait_for_text("#health", "Live")
+    yacht.receiver.pause()
+    browser.click("#notice-health .close")
+    yacht.daemon.kill()
+    browser.wait_for_text("#notice-health", "locationd is not running")
+    browser.click("#anchor")
+    browser.wait_for_text(".alarm", "The anchor is not set")
+    pins(live, save={"name": "Quay", **CENTRE.coordinate})
+    pull(browser, browser.middle(".pin"), south=60)
+    browser.wait_for_text(".notice", "Moved Quay")
+    browser.wait_for_text(".alarm", "The anchor is not set")

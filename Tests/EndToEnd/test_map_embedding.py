@@ -27,7 +27,7 @@ START = """
     window.MapView = (await import(arguments[0])).MapView;
     window.view = await MapView.create(box);
     window.heard = [];
-    for (const type of ["tap", "select", "move", "trackingMode"]) {
+    for (const type of ["tap", "select", "deselect", "move", "trackingMode", "position"]) {
         view.addEventListener(type, ({detail}) => heard.push([type, detail]));
     }"""
 
@@ -133,6 +133,13 @@ def test_regions_pixels_taps_and_moves(browser, embed, start_daemon):
     pull(browser, (300, 300), south=150, pointer="touch")
     wait_for(lambda: heard(browser, "move")[-1]["latitude"] == approx(north["latitude"], abs=3e-4), "the move")
 
+    with inside(browser):
+        zoom = """const {map} = await import("./map.js");
+            await new Promise(done => map.once("zoomstart", done).zoomIn());"""
+        browser.run(zoom)
+    call(browser, "setRegion", REGION | {"latitude": 10})
+    assert call(browser, "getRegion")["latitude"] == approx(10, abs=1e-4)
+
     browser.run("box.style.width = '400px'")
     centre = call(browser, "getRegion")
     wait_for(lambda: call(browser, "toPixel", centre) == approx({"x": 200, "y": 300}, abs=1.5), "the new middle")
@@ -155,7 +162,9 @@ def test_tracking_turns_the_pixels_but_not_the_annotations(browser, embed, start
         assert angles(browser, ".annotation img, .pin div") == {0}
     pull(browser, (200, 400), east=60)
     assert heard(browser, "trackingMode") == [{"mode": "none"}]
+    assert heard(browser, "position")[-1]["latitude"] == approx(47.25)
     receiver.pause()
+    wait_for(lambda: "is old" in heard(browser, "position")[-1].get("problem", ""), "the page to hear of it")
     with inside(browser):
         browser.wait_for_text(".stale .notice", "This position is old")
 
@@ -176,7 +185,16 @@ def test_annotations_stay_text_and_are_replaced_and_removed(browser, embed, star
     with inside(browser):
         browser.wait_for_texts(".callout", [f"{MARKUP}\nmoved"])
         assert (len(browser.texts(".pin")), browser.middle(".pin")[1] > 330) == (1, True)
-    call(browser, "removeAnnotations", [MARKUP, "unknown"])
+    browser.drag((100, 500))
+    assert heard(browser, "deselect") == [{"id": MARKUP}]
+    call(browser, "selectAnnotation", MARKUP)
+    call(browser, "setTrackingMode", "followWithHeading")
+    assert heard(browser, "deselect") == [{"id": MARKUP}]
+    browser.run("await view.addAnnotations([new Proxy({id: 'b', latitude: 1, longitude: 1, title: 'B'}, {})])")
+    call(browser, "selectAnnotation", "b")
+    with inside(browser):
+        browser.wait_for_texts(".callout", ["B"])
+    call(browser, "removeAnnotations", [MARKUP, "b", "unknown"])
     with inside(browser):
         browser.wait_for_texts(".pin, .callout", [])
 
@@ -224,6 +242,10 @@ def test_bad_calls_name_their_cause_and_change_nothing(browser, embed, start_dae
             [{"id": "a", "geometry": {"type": "LineString", "coordinates": [[1, 99]] * 2}}],
             "comes second",
         ),
+        ("addAnnotations", [good | {"colour": "red"}], '"colour" is none of the fields'),
+        ("addOverlays", [{"id": "a", "latitude": 89, "longitude": 0, "radius": 200_000}], "round a pole"),
+        ("setRegion", REGION | {"latitude": 89}, "from -85 to 85"),
+        ("selectAnnotation", "a", "the id of an annotation"),
         ("removeOverlays", "a", "an array of ids"),
     ]:
         assert cause in call(browser, name, argument)
@@ -241,6 +263,21 @@ def test_four_maps_work_together_and_a_fifth_is_refused(browser, embed, start_da
         const regions = await Promise.all(views.map(view => view.getRegion()));
         return [regions.map(({latitude}) => Math.round(latitude)), await MapView.create(box).catch(e => e.message)];"""
     assert browser.run(script) == [[0, 1, 2], "a page can have 4 maps; remove one first"]
+
+
+def test_maps_in_hidden_tabs_leave_connections_for_the_alarms(browser, embed, site, start_daemon):
+    live = embed(start_daemon(HERE))
+    first = browser.command("/window", method="GET")
+    for _ in range(2):
+        browser.run("await MapView.create(box); await MapView.create(box)")
+        browser.command("/window", {"handle": browser.command("/window/new", {"type": "tab"})["handle"]})
+        browser.open(f"{site}/empty.html")
+        browser.run(START, live.script)
+    wait_for(lambda: "latitude" in heard(browser, "position")[-1], "the position in the seventh map")
+    for handle in {*browser.command("/window/handles", method="GET")} - {first}:
+        browser.command("/window", {"handle": handle})
+        browser.command("/window", method="DELETE")
+    browser.command("/window", {"handle": first})
 
 
 def test_the_answer_on_tiles_is_remembered(browser, embed, site, start_daemon):

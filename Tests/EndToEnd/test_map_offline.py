@@ -137,6 +137,19 @@ def test_the_caveat_shows_whenever_the_coarse_map_does(browser, show, start_daem
         browser.wait_for_text("#caveat")
 
 
+def test_a_chart_returns_with_the_server(browser, show, start_daemon, folder, cleanup):
+    daemon, flags = start_daemon(HERE), ["--tiles", folder / "plain.mbtiles", "--listen"]
+    first = show(daemon, *flags, "127.0.0.1:0", view=VIEW)
+    browser.wait_for_texts("#caveat", [])
+    first.close()
+    browser.wait_for_text("#notice-health", "does not answer")
+    go_to(browser, 17, 47.25, 8.51)
+    browser.wait_for_text("#caveat")
+    assert browser.texts("#notice-tiles") == []
+    cleanup.enter_context(contextlib.closing(LiveMap(daemon.socket, *flags, f"127.0.0.1:{first.port}")))
+    browser.wait_for_texts("#caveat, .notice", [])
+
+
 def test_overlays_have_buttons_and_ask_before_they_load(browser, show, start_daemon, folder):
     daemon = start_daemon(HERE)
     marks = write_mbtiles(folder / "marks", {(17, 68630, 85104): png(9, 9, 9, 99)})

@@ -121,3 +121,14 @@ def test_no_control_covers_another_and_each_takes_a_finger(browser, show, yacht,
     wait_for(lambda: browser.texts("#warnings"), "the sign")
     look("closed")
     assert {state: found for state, found in faults.items() if found} == {}
+
+
+@pytest.mark.parametrize("size", [(568, 320), (667, 331)])
+def test_on_its_side_a_page_comes_into_view(browser, show, yacht, size):
+    yacht.add(circle("anchor", 40, alarm="outside"))
+    browser.emulate(size, density=2)
+    show(yacht.daemon)
+    browser.wait_for_text("#anchor-verdict", "Armed")
+    browser.click("#tab-pins", pointer="touch")
+    assert browser.run("return document.getElementById('open-file').getBoundingClientRect().bottom <= innerHeight")
+    assert [fault for fault in browser.run(FAULTS) if " meets " in fault] == []

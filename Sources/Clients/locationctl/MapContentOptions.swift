@@ -75,7 +75,7 @@ private func overlays(_ options: ParsedOptions) throws -> [TileSource] {
             String($0).trimmed
         }
         // An address without a name may have = in its query.
-        guard parts.count == 2, !parts[0].isEmpty, parts[0].firstRange(of: "://") == nil else {
+        guard parts.count == 2, !parts.contains(""), parts[0].firstRange(of: "://") == nil else {
             throw UsageError(
                 message: "--overlay-tiles takes the button's name and then the tiles, as in Seamarks=marks.mbtiles")
         }

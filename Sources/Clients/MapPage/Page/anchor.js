@@ -105,19 +105,26 @@ function update() {
   byId("anchor-arm").hidden = region.alarm === "outside";
 }
 
+/**
+ * Only another attempt on the anchor takes the notice of a failure away.
+ * @param {Promise<unknown>} change
+ * @param {string} failure
+ */
+const attempt = (change, failure) => change.then(() => dismiss("anchor"), reportFailure(failure, "anchor"));
+
 byId("anchor").onclick = async () => {
   field("anchor").disabled = true;
-  await drop().catch(reportFailure("The anchor is not set"));
+  await attempt(drop(), "The anchor is not set");
   field("anchor").disabled = false;
 };
 byId("anchor-arm").onclick = () => {
   const region = anchor();
-  if (region) save({ ...region, alarm: "outside" }).catch(reportFailure("Not armed"));
+  if (region) attempt(save({ ...region, alarm: "outside" }), "Not armed");
 };
 byId("anchor-adjust").onclick = () => reveal(ANCHOR);
 byId("anchor-raise").onclick = () => askToRaise(true);
 byId("anchor-keep").onclick = () => askToRaise(false);
-byId("anchor-end").onclick = () => remove(ANCHOR).then(() => dismiss("action"), reportFailure("Not raised"));
+byId("anchor-end").onclick = () => attempt(remove(ANCHOR).then(() => dismiss("action")), "Not raised");
 
 on("location", (next) => {
   const isDragging = anchor()?.state === "outside";

@@ -6,36 +6,56 @@ import { element } from "./dom.js";
 import { map } from "./map.js";
 import { onPress, PIN_HEIGHT, pinIcon, TARGET } from "./pinIcon.js";
 import { inView } from "./position.js";
+import { keepInView } from "./worldCopies.js";
 
 const MOST_ANNOTATIONS = 2000;
+const FIELDS = ["latitude", "longitude", "title", "subtitle", "color", "image"];
 
 /** @typedef {Coordinate & {title?: string, subtitle?: string, image?: string, colour?: string}} Annotation */
 
 /** @type {Map<string, {annotation: Annotation, marker: L.Marker}>} */
 const shown = new Map();
-/** @type {{id: string, popup: L.Popup} | undefined} */
+/** @type {string | undefined} */
 let selected;
-/** @type {(id: string) => void} */
+/** @type {L.Popup | undefined} */
+let callout;
+/** @type {(event: "select" | "deselect", id: string) => void} */
 let observer = () => {};
 
-/** @param {(id: string) => void} listener */
-export const onSelect = (listener) => (observer = listener);
+/** @param {typeof observer} listener */
+export const observeSelection = (listener) => (observer = listener);
 
-/** @param {Annotation} annotation */
-const words = ({ title = "", subtitle = "" }) =>
-  element("div", { className: "callout" }, element("strong", {}, title), element("span", {}, subtitle));
-
-/** @param {string} id */
-function select(id) {
-  const annotation = shown.get(id)?.annotation;
-  map.closePopup();
-  if (annotation?.title || annotation?.subtitle) {
-    setMode("free");
-    const offset = [0, 7 - (annotation.image ? TARGET / 2 : PIN_HEIGHT)];
-    const popup = L.popup({ offset, minWidth: 120, maxWidth: 240, autoPanPadding: [12, 12] });
-    selected = { id, popup: popup.setLatLng(inView(annotation)).setContent(words(annotation)).openOn(map) };
+/** @param {Annotation | undefined} annotation The selected one. */
+function showCallout(annotation) {
+  const { title = "", subtitle = "", image } = annotation ?? {};
+  const old = callout;
+  if (!annotation || !(title || subtitle)) {
+    callout = undefined;
+    old?.remove();
+    return;
   }
-  observer(id);
+  const words = element("div", { className: "callout" }, element("strong", {}, title), element("span", {}, subtitle));
+  const offset = [0, 7 - (image ? TARGET / 2 : PIN_HEIGHT)];
+  callout = old ?? L.popup({ offset, minWidth: 120, maxWidth: 240, autoPanPadding: [12, 12], closeOnClick: false });
+  // The map does not chase one that moves.
+  callout.options.autoPan = !old;
+  callout.setLatLng(inView(annotation)).setContent(words);
+  if (old) return;
+  setMode("free");
+  callout.openOn(map);
+}
+
+/** @param {unknown} id Null for none. */
+export function selectAnnotation(id) {
+  const [before, next] = [selected, typeof id === "string" ? id : undefined];
+  if (id !== null && !(next !== undefined && shown.has(next))) throw new Error("give the id of an annotation, or null");
+  if (next === before) return;
+  selected = next;
+  showCallout(undefined);
+  if (before !== undefined) observer("deselect", before);
+  if (next === undefined) return;
+  showCallout(shown.get(next)?.annotation);
+  observer("select", next);
 }
 
 /**
@@ -48,8 +68,8 @@ function makeMarker(id, annotation) {
   const html = image ? element("img", { src: image, alt: "", onerror: () => marker.setIcon(pinIcon(colour)) }) : null;
   const icon = html ? L.divIcon({ className: "annotation", iconSize: [TARGET, TARGET], html }) : pinIcon(colour);
   /** @type {L.Marker} */
-  const marker = L.marker(inView(annotation), { icon, title });
-  onPress(marker, () => select(id));
+  const marker = keepInView(L.marker(inView(annotation), { icon, title }));
+  onPress(marker, () => selectAnnotation(id));
   return marker.addTo(map);
 }
 
@@ -64,7 +84,7 @@ export function addAnnotations(list, locateImage) {
     const colour = optionalColour(item);
     return { ...checkedCoordinate(item), title, subtitle, colour, image: image && locateImage(image) };
   };
-  for (const [id, annotation] of checkedItems(list, check, shown, MOST_ANNOTATIONS)) {
+  for (const [id, annotation] of checkedItems(list, FIELDS, check, shown, MOST_ANNOTATIONS)) {
     const old = shown.get(id);
     const looks = (/** @type {Annotation} */ { title, image, colour }) => JSON.stringify([title, image, colour]);
     // One that only moves keeps its image and the focus.
@@ -72,9 +92,7 @@ export function addAnnotations(list, locateImage) {
     if (!isKept) old?.marker.remove();
     const marker = isKept ? old.marker.setLatLng(inView(annotation)) : makeMarker(id, annotation);
     shown.set(id, { annotation, marker });
-    if (selected?.id !== id) continue;
-    selected.popup.options.autoPan = false;
-    selected.popup.setLatLng(inView(annotation)).setContent(words(annotation));
+    if (selected === id) showCallout(annotation);
   }
 }
 
@@ -83,14 +101,8 @@ export function removeAnnotations(ids) {
   for (const id of checkedIds(ids)) {
     shown.get(id)?.marker.remove();
     shown.delete(id);
-    if (selected?.id === id) map.closePopup();
+    if (selected === id) selectAnnotation(null);
   }
 }
 
-map.on("popupclose", () => (selected = undefined));
-// The map repeats to the east and west.
-map.on("moveend", () => {
-  for (const { annotation, marker } of shown.values()) {
-    if (inView(annotation).lng !== marker.getLatLng().lng) marker.setLatLng(inView(annotation));
-  }
-});
+map.on("popupclose", ({ popup }) => popup === callout && selectAnnotation(null));

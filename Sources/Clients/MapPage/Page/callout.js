@@ -2,12 +2,12 @@
 
 import { isInSight, setMode } from "./camera.js";
 import { routeFrom, routeTo } from "./directions.js";
-import { buttons, byId, element } from "./dom.js";
+import { buttons, byId, element, phone } from "./dom.js";
 import { toCoordinate } from "./geometry.js";
 import { map } from "./map.js";
 import { reasonOf } from "./notices.js";
 import { ask } from "./server.js";
-import { isOpen, openTab, phone } from "./tabs.js";
+import { isOpen, openTab } from "./tabs.js";
 import { coordinates } from "./units.js";
 
 /**

@@ -2,7 +2,7 @@
 
 import { byId, setPressed } from "./dom.js";
 import { fix, heading, observeFix } from "./fix.js";
-import { metresPerPixel } from "./geometry.js";
+import { gathered, metresPerPixel } from "./geometry.js";
 import { map } from "./map.js";
 import { inView } from "./position.js";
 
@@ -51,6 +51,8 @@ export function setMode(next) {
   if (next === mode) return;
   needsZoom = mode === "free" && next !== "free" && map.getZoom() < WIDE_ZOOM;
   if ((mode === "heading") !== (next === "heading")) {
+    // A callout would turn with the map.
+    map.closePopup();
     // Leaflet knows nothing of the rotation, and would drag the wrong way.
     map.dragging[next === "heading" ? "disable" : "enable"]();
     container.classList.toggle("turned", next === "heading");
@@ -67,16 +69,24 @@ export function setMode(next) {
 }
 
 /**
+ * Leaflet ignores a new view while it zooms.
+ * @returns {Promise<unknown>}
+ */
+export const whenStill = () => new Promise((done) => (isZooming ? map.once("zoomend", done) : done(undefined)));
+
+/**
  * @param {L.LatLng[]} points
  * @param {number} maxZoom
+ * @returns {void}
  */
 export function frame(points, maxZoom = STREET_ZOOM) {
   if (points.length === 0) return;
+  if (isZooming) return void whenStill().then(() => frame(points, maxZoom));
   setMode("free");
   // A panel may just have opened.
   map.invalidateSize();
   const padding = FRAME_PADDING.map((most) => Math.min(most, halfView() / 2));
-  map.fitBounds(L.latLngBounds(points), { padding, maxZoom, animate: false });
+  map.fitBounds(L.latLngBounds(gathered(points)), { padding, maxZoom, animate: false });
 }
 
 const halfView = () => Math.min(stage.clientWidth, stage.clientHeight) / 2;

@@ -1,5 +1,7 @@
 // Checks what an embedding page passes in. An error names the cause.
 
+import { isColour } from "./dom.js";
+
 /**
  * @param {any} object
  * @param {string | number} name
@@ -38,7 +40,7 @@ export function optionalText(object, name) {
 /** @param {any} object */
 export function optionalColour(object) {
   const text = optionalText(object, "color");
-  if (text === undefined || (CSS.supports("color", text) && !text.includes("var("))) return text;
+  if (text === undefined || isColour(text)) return text;
   throw new Error(`color must be a CSS colour, not ${JSON.stringify(text)}`);
 }
 
@@ -52,17 +54,20 @@ export function checkedIds(ids) {
  * Checks a whole list before any of it is used. Of two items with one id, the later counts.
  * @template Item
  * @param {unknown} list
+ * @param {string[]} fields Others are refused, so that a later release can give them a meaning.
  * @param {(item: any) => Item} check
  * @param {Map<string, unknown>} present
  * @param {number} most With those that are present.
  */
-export function checkedItems(list, check, present, most) {
+export function checkedItems(list, fields, check, present, most) {
   if (!Array.isArray(list)) throw new Error("give an array");
-  const total = new Set([...present.keys(), ...list.map((item) => item?.id)]).size;
+  const total = present.size + new Set(list.map((item) => item?.id).filter((id) => !present.has(id))).size;
   if (total > most) throw new Error(`that would make ${total}, and a map takes ${most}; remove some`);
   return new Map(Array.from(list, (item, index) => {
     if (typeof item?.id !== "string") throw new Error(`item ${index} needs an id, which is a string`);
     try {
+      const unknown = Object.keys(item).find((name) => name !== "id" && !fields.includes(name));
+      if (unknown) throw new Error(`${JSON.stringify(unknown)} is none of the fields: id, ${fields.join(", ")}`);
       return [/** @type {string} */ (item.id), check(item)];
     } catch (error) {
       throw new Error(`${JSON.stringify(item.id)}: ${/** @type {Error} */ (error).message}`);

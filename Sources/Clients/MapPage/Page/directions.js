@@ -9,6 +9,7 @@ import { map } from "./map.js";
 import { reasonOf } from "./notices.js";
 import { ask } from "./server.js";
 import { openTab } from "./tabs.js";
+import { keepInView } from "./worldCopies.js";
 
 /** @typedef {Coordinate & {title: string}} Stop */
 
@@ -54,6 +55,7 @@ function draw(route) {
     const marker = L.circleMarker(toLatLng(stop), { ...ring, className: "route stop", radius: 4, interactive: true });
     marker.bindTooltip(element("span", {}, stop.name)).addTo(drawn);
   }
+  drawn.getLayers().forEach(keepInView);
   setText("route-summary", summary(route));
   const steps = route.steps.map(({ instruction, distance, transit, ...point }) =>
     row({

@@ -1,5 +1,11 @@
 // Builds elements. Text only ever becomes text nodes, so nothing that a user wrote is read as markup.
 
+/** As in phone.css. */
+export const phone = matchMedia("(max-width: 640px) and (max-aspect-ratio: 3/2)");
+
+/** @param {string} text */
+export const isColour = (text) => !text.includes("var(") && CSS.supports("color", text);
+
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 

@@ -1,7 +1,7 @@
 // Draws a new circle or polygon.
 
 import { setMode } from "./camera.js";
-import { byId, element, field, setPressed } from "./dom.js";
+import { byId, element, field, phone, setPressed } from "./dom.js";
 import { deselect, select } from "./editor.js";
 import { metres } from "./format.js";
 import { toCoordinate, toPosition } from "./geometry.js";
@@ -9,7 +9,7 @@ import { radiusBetween } from "./handles.js";
 import { map } from "./map.js";
 import { dismiss, notify, reportFailure } from "./notices.js";
 import { isTaken, save, shapes } from "./regions.js";
-import { openTab, phone } from "./tabs.js";
+import { openTab } from "./tabs.js";
 
 // In pixels. Points nearer than this are the same point.
 const REACH = 12;

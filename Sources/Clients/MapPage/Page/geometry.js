@@ -7,6 +7,8 @@ const ECCENTRICITY_SQUARED = 0.00669437999014;
 const SMALL_RADIUS = 2000;
 // In degrees of latitude. Nearer to a pole, even a small circle is no ellipse.
 const HIGHEST_ELLIPSE = 85;
+// In degrees of longitude. Only points within so many are taken to belong together across the antimeridian.
+const WIDEST_GROUP = 120;
 // A slanting edge is drawn in pieces of this much latitude, but in no more than MOST_PIECES.
 const PIECE_DEGREES = 0.02;
 const MOST_PIECES = 64;
@@ -165,8 +167,26 @@ export function shapeOf(region) {
   return { region, parts, ...boxOf(parts.flat(2)) };
 }
 
-/** @param {Box} box */
-export const cornersOf = (box) => [unproject([box.west, box.north]), unproject([box.east, box.south])];
+/**
+ * Two corners, and then the middle, which tells which way round the Earth the box goes.
+ * @param {Box} box
+ */
+export const cornersOf = ({ west, north, east, south }) =>
+  [unproject([west, north]), unproject([east, south]), unproject([(west + east) / 2, (north + south) / 2])];
+
+/**
+ * The same points, lying across the antimeridian if that brings them much closer together.
+ * @param {L.LatLng[]} points
+ */
+export function gathered(points) {
+  /** @param {L.LatLng[]} some */
+  const width = (some) => {
+    const { west, east } = boxOf(some.map(({ lng, lat }) => [lng, lat]));
+    return east - west;
+  };
+  const across = points.map(({ lat, lng }) => ({ lat, lng: near(lng, 180) }));
+  return width(points) > 180 && width(across) < WIDEST_GROUP ? across : points;
+}
 
 /**
  * @param {Shape} shape

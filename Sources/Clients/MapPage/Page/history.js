@@ -8,8 +8,9 @@ import { reasonOf } from "./notices.js";
 import { historyPages } from "./server.js";
 import { placeAt, stretchesOf, trackOf } from "./track.js";
 import { coordinates, observeUnits, speed } from "./units.js";
+import { keepInView } from "./worldCopies.js";
 
-const NOTHING = "Nothing is recorded on this day. To record from now on, run: sudo locationctl history on";
+const NOTHING = "Nothing is recorded on this day. If the history is off, start it with: sudo locationctl history on";
 const [day, slider] = [field("history-day"), field("history-slider")];
 const line = L.polyline([], { className: "past", smoothFactor: 0.5, interactive: false }).addTo(map);
 const tag = element("span", {});
@@ -27,7 +28,7 @@ function showMoment() {
   if (track.length === 0) return;
   const time = Math.min(slider.valueAsNumber * 1000, track[track.length - 1].time);
   const { point, speed: pace, gap } = placeAt(track, time);
-  mark.setLatLng(point).addTo(map);
+  keepInView(mark.setLatLng(point)).addTo(map);
   tag.textContent = clock(gap?.[0] ?? time);
   setText("history-time", [clock(time), ...(pace === undefined ? [] : [speed(pace)])].join(" · "));
   slider.ariaValueText = clock(time);
@@ -41,7 +42,7 @@ function showMoment() {
  */
 function show(fixes, note) {
   track = trackOf(fixes);
-  line.setLatLngs(stretchesOf(track));
+  keepInView(line.setLatLngs(stretchesOf(track)));
   mark.remove();
   slider.hidden = track.length === 0;
   setText("history-time", "");
@@ -72,6 +73,7 @@ async function load() {
     for await (const page of historyPages(period)) {
       if (turn !== latest) return;
       fixes.push(...page);
+      if (page.length > 0) setText("history-note", `Loading… ${clock(Date.parse(page[0].timestamp))}`);
     }
     show(fixes, NOTHING);
   } catch (error) {

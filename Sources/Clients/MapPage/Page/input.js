@@ -1,22 +1,19 @@
 // What a tap on the map, or a key, means.
 
 import { addressAt, openCallout } from "./callout.js";
-import { isDrag } from "./camera.js";
 import { byId } from "./dom.js";
 import { addPoint, setTool, tool } from "./drawing.js";
 import { deleteSelected, deselect, regionAt, select } from "./editor.js";
 import { map } from "./map.js";
-import { savePin } from "./savedPins.js";
+import { edit as editPin, savePin } from "./savedPins.js";
 import { closeResults } from "./search.js";
+import { onTap } from "./taps.js";
 
 /** @type {Record<string, string>} The button that each key presses. The anchor has none, lest a slip move it. */
 const SHORTCUTS = { f: "follow", h: "compass", z: "fit", c: "draw-circle", p: "draw-polygon" };
-// In milliseconds. The first half of a double click must not look an address up.
-const DOUBLE_CLICK = 250;
 const container = map.getContainer();
 
 let hasCallout = false;
-let pendingTap = 0;
 
 /** @param {L.LatLng} point */
 async function showAddress(point) {
@@ -43,13 +40,10 @@ function tap(point) {
 }
 
 map.on("popupopen popupclose", ({ type }) => (hasCallout = type === "popupopen"));
-map.on("dblclick", () => clearTimeout(pendingTap));
-map.on("click", ({ latlng }) => {
-  clearTimeout(pendingTap);
-  // Letting go of a handle, or of a turned map, also clicks.
-  if (isDrag) return;
-  if (tool) addPoint(latlng);
-  else pendingTap = setTimeout(tap, DOUBLE_CLICK, latlng);
+onTap(tap, (point) => {
+  const isDrawing = Boolean(tool);
+  if (isDrawing) addPoint(point);
+  return isDrawing;
 });
 
 // Leaflet starts to heed keys on focus, and keeps Escape to itself; so this listens on the way down.
@@ -57,6 +51,7 @@ addEventListener("keydown", (event) => {
   if (event.key !== "Escape") return;
   setTool(undefined);
   deselect();
+  editPin();
   closeResults();
   map.closePopup();
   container.focus();

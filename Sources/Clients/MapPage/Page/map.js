@@ -18,6 +18,9 @@ export const map = L.map("map", {
   tap: false,
 });
 
+/** Of what a file or an embedding page draws without naming one. */
+export const USUAL_COLOUR = "#e8590c";
+
 /** For the user's own lines and areas, which may be many. They lie under the regions. */
 map.createPane("files").style.zIndex = "300";
 map.createPane("regions").style.zIndex = "350";

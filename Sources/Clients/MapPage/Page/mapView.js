@@ -4,6 +4,7 @@
 const MOST_MAPS = 4;
 // In milliseconds.
 const START_TIME = 30000;
+const START_POLL = 250;
 const GONE = "this map was removed, or its element was moved; create it again";
 const address = new URL(".", import.meta.url);
 /** @type {Set<HTMLIFrameElement>} */
@@ -15,21 +16,31 @@ const frames = new Set();
  */
 const connect = (frame) => new Promise((resolve, reject) => {
   const finished = new AbortController();
-  const timer = setTimeout(() => {
+  const deadline = performance.now() + START_TIME;
+  const timer = setInterval(() => {
+    if (frame.isConnected && performance.now() < deadline) return;
+    const cure = "check that locationctl map runs, and that each page around this one has an --embed-origin too";
+    reject(new Error(frame.isConnected ? `the map did not start; ${cure}` : GONE));
+    clearInterval(timer);
     finished.abort();
     frame.remove();
-    const cure = "check that locationctl map runs, and that each page around this one has an --embed-origin too";
-    reject(new Error(`the map did not start; ${cure}`));
-  }, START_TIME);
+  }, START_POLL);
   addEventListener("message", ({ source, origin }) => {
     if (!source || source !== frame.contentWindow || origin !== address.origin) return;
     finished.abort();
-    clearTimeout(timer);
+    clearInterval(timer);
     const { port1, port2 } = new MessageChannel();
     frame.contentWindow.postMessage({ base: document.baseURI }, origin, [port2]);
     resolve(port1);
   }, { signal: finished.signal });
 });
+
+/**
+ * A framework's proxy cannot be sent as it is. JSON would make null of NaN, and the error would mislead.
+ * @param {unknown} value
+ */
+const plain = (value) =>
+  JSON.parse(JSON.stringify([value], (_, part) => (typeof part === "number" && !isFinite(part) ? `${part}` : part)))[0];
 
 /** @param {HTMLElement} container */
 async function create(container) {
@@ -52,7 +63,7 @@ async function create(container) {
   /** @param {string} name */
   const call = (name) => (/** @type {unknown} */ argument) => new Promise((resolve, reject) => {
     if (frame.contentWindow !== inside) throw new Error(GONE);
-    port.postMessage({ name, argument });
+    port.postMessage({ name, argument: plain(argument) });
     pending.push({ resolve, reject });
   });
 
@@ -68,6 +79,7 @@ async function create(container) {
     setTrackingMode: call("setTrackingMode"),
     addAnnotations: call("addAnnotations"),
     removeAnnotations: call("removeAnnotations"),
+    selectAnnotation: call("selectAnnotation"),
     addOverlays: call("addOverlays"),
     removeOverlays: call("removeOverlays"),
     toPixel: call("toPixel"),

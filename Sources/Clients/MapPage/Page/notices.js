@@ -5,8 +5,14 @@ import { count } from "./format.js";
 
 const UNDO_SECONDS = 15;
 
-/** @type {Map<string, {node: HTMLElement, words: string, isStanding: boolean, timer?: number}>} */
+/** @type {Map<string, {node: HTMLElement, words: string, timer?: number}>} */
 const shown = new Map();
+
+/**
+ * What follows the colon is a cause, whose figures may change all the time.
+ * @param {string} words
+ */
+const gistOf = (words) => words.split(": ")[0];
 
 /** A warning that was closed still holds, so a small sign of it stays. */
 function countClosedWarnings() {
@@ -33,14 +39,14 @@ export function notify(subject, text, options = {}) {
   const { cure = "", actions = [], isAlarm = false, isStanding = false, seconds, onClose } = options;
   const [before, words] = [shown.get(subject), text + cure];
   if (isStanding && before?.words === words) return;
-  const hidden = Boolean(isStanding && before?.isStanding && before.node.hidden);
+  const hidden = Boolean(isStanding && before?.node.hidden && gistOf(before.words) === gistOf(words));
   dismiss(subject);
-  const onclick = () => {
+  const close = () => {
     if (isStanding) node.hidden = true;
     else dismiss(subject);
     countClosedWarnings();
-    onClose?.();
   };
+  const onclick = () => (close(), onClose?.());
   /** @type {Action[]} */
   const closing = actions.map(([label, act]) => [label, () => (dismiss(subject), act())]);
   const sentences = element("span", {}, text, element("small", {}, cure));
@@ -51,7 +57,7 @@ export function notify(subject, text, options = {}) {
     element("button", { className: "close", title: "Close", ariaLabel: "Close", onclick }),
   );
   byId("notices").append(node);
-  shown.set(subject, { node, words, isStanding, timer: seconds && setTimeout(dismiss, seconds * 1000, subject) });
+  shown.set(subject, { node, words, timer: seconds && setTimeout(close, seconds * 1000) });
   countClosedWarnings();
 }
 
@@ -63,16 +69,17 @@ export const reasonOf = (error) => (error instanceof Error ? error.message : Str
  * @param {string} what
  * @param {string} subject
  */
-export const reportFailure = (what, subject = "action") => (/** @type {unknown} */ error) =>
+export const reportFailure = (what, subject = "failure") => (/** @type {unknown} */ error) =>
   notify(subject, `${what}: ${reasonOf(error)}`, { isAlarm: true });
 
 /**
  * @param {string} text What was done.
  * @param {() => Promise<unknown>} undo
+ * @param {string} subject
  */
-export function offerUndo(text, undo) {
+export function offerUndo(text, undo, subject = "action") {
   const act = () => undo().catch(reportFailure("Not undone"));
-  notify("action", text, { actions: [["Undo", act]], seconds: UNDO_SECONDS });
+  notify(subject, text, { actions: [["Undo", act]], seconds: UNDO_SECONDS });
 }
 
 byId("warnings").onclick = () => {

@@ -2,10 +2,11 @@
 
 import { checkedCoordinate, checkedIds, checkedItems, checkedNumber, optionalColour } from "./checks.js";
 import { near, toLatLng, travel, unwrap } from "./geometry.js";
-import { map } from "./map.js";
+import { map, USUAL_COLOUR } from "./map.js";
+import { keepInView } from "./worldCopies.js";
 
 const MOST_OVERLAYS = 2000;
-const USUAL_COLOUR = "#e8590c";
+const FIELDS = ["latitude", "longitude", "radius", "geometry", "color"];
 // In metres.
 const LARGEST_RADIUS = 1e6;
 // In degrees, between the corners of a circle.
@@ -14,7 +15,7 @@ const renderer = L.canvas({ pane: "files" });
 
 /** @typedef {{paths: Position[][], isArea: boolean, color: string}} Overlay */
 
-/** @type {Map<string, {overlay: Overlay, layer: L.Polyline, shift: number}>} */
+/** @type {Map<string, L.Polyline>} */
 const shown = new Map();
 
 /**
@@ -37,6 +38,8 @@ function check(item) {
   const [{ geometry }, color] = [item, optionalColour(item) ?? USUAL_COLOUR];
   if (!geometry) {
     const [centre, radius] = [checkedCoordinate(item), checkedNumber(item, "radius", 0, LARGEST_RADIUS)];
+    const pole = { lat: centre.latitude < 0 ? -90 : 90, lng: 0 };
+    if (map.distance(toLatLng(centre), pole) <= radius) throw new Error("the map cannot draw a circle round a pole");
     const rim = Array.from({ length: 360 / RIM_STEP }, (_, step) => travel(centre, radius, step * RIM_STEP));
     return { paths: [unwrap(rim)], isArea: true, color };
   }
@@ -48,43 +51,29 @@ function check(item) {
   return { paths: Array.from(coordinates, (ring) => checkedPath(ring, 3)), isArea: true, color };
 }
 
-/**
- * Degrees to the copy of the world that is in view.
- * @param {Position[]} path
- */
-const shiftOf = ([[longitude]]) => near(longitude, map.getCenter().lng) - longitude;
-
-/**
- * @param {string} id
- * @param {Overlay} overlay
- */
-function draw(id, overlay) {
-  const { paths, isArea, color } = overlay;
-  const shift = shiftOf(paths[0]);
+/** @param {Overlay} overlay */
+function draw({ paths, isArea, color }) {
   // A hole may be written on the other side of the antimeridian.
   const rings = paths.map((path) => {
-    const offset = shift + near(path[0][0], paths[0][0][0]) - path[0][0];
+    const offset = near(path[0][0], paths[0][0][0]) - path[0][0];
     return path.map(([longitude, latitude]) => toLatLng({ latitude, longitude: longitude + offset }));
   });
-  const style = { renderer, color, interactive: false };
-  const layer = isArea ? L.polygon(rings, { ...style, weight: 2 }) : L.polyline(rings[0], { ...style, weight: 4 });
-  shown.get(id)?.layer.remove();
-  shown.set(id, { overlay, layer: layer.addTo(map), shift });
+  const style = { renderer, color, weight: isArea ? 2 : 4, interactive: false };
+  return keepInView(isArea ? L.polygon(rings, style) : L.polyline(rings[0], style)).addTo(map);
 }
 
 /** @param {unknown} list */
 export function addOverlays(list) {
-  for (const [id, overlay] of checkedItems(list, check, shown, MOST_OVERLAYS)) draw(id, overlay);
+  for (const [id, overlay] of checkedItems(list, FIELDS, check, shown, MOST_OVERLAYS)) {
+    shown.get(id)?.remove();
+    shown.set(id, draw(overlay));
+  }
 }
 
 /** @param {unknown} ids */
 export function removeOverlays(ids) {
   for (const id of checkedIds(ids)) {
-    shown.get(id)?.layer.remove();
+    shown.get(id)?.remove();
     shown.delete(id);
   }
 }
-
-map.on("moveend", () => {
-  for (const [id, { overlay, shift }] of shown) if (shiftOf(overlay.paths[0]) !== shift) draw(id, overlay);
-});

@@ -3,11 +3,17 @@
 import { openCallout } from "./callout.js";
 import { setMode } from "./camera.js";
 import { element } from "./dom.js";
+import { near } from "./geometry.js";
 import { map } from "./map.js";
 import { onPress, PIN_HEIGHT, pinIcon, TARGET } from "./pinIcon.js";
+import { inSlices } from "./slices.js";
 
 /** @type {Set<Pin>} */
 export const pins = new Set();
+
+/** In degrees of longitude. */
+const viewNow = () => ({ middle: map.getCenter().lng, width: (map.getSize().x * 360) / (256 * 2 ** map.getZoom()) });
+let view = viewNow();
 
 const clusters = L.markerClusterGroup({
   maxClusterRadius: TARGET,
@@ -24,9 +30,19 @@ export function removePins(some) {
   clusters.removeLayers(some.filter((pin) => pins.delete(pin)).map(({ marker }) => marker));
 }
 
+/**
+ * The map repeats to the east and west. A pin changes to another copy only if it is near the view there, since
+ * clustering anew is slow.
+ * @param {L.LatLng} point
+ */
+function inSight(point) {
+  const lng = near(point.lng, view.middle);
+  return lng !== point.lng && Math.abs(lng - view.middle) <= view.width ? { lat: point.lat, lng } : point;
+}
+
 /** @param {PinSpec} spec */
 function makePin({ point, caption, colour, actions, onDrop }) {
-  const marker = L.marker(point, { icon: pinIcon(colour), title: caption.title, draggable: true });
+  const marker = L.marker(inSight(point), { icon: pinIcon(colour), title: caption.title, draggable: true });
   const open = () => openCallout(marker.getLatLng(), pin.caption, { actions: actions(pin), lift: PIN_HEIGHT });
   /** @type {Pin} */
   const pin = { marker, caption, open };
@@ -43,3 +59,13 @@ export function addPins(specs) {
   clusters.addLayers(made.map(({ marker }) => marker));
   return made;
 }
+
+map.on("moveend", () => {
+  view = viewNow();
+  const astray = [...pins].filter(({ marker }) => inSight(marker.getLatLng()) !== marker.getLatLng());
+  inSlices(astray, (some) => {
+    const markers = some.filter((pin) => pins.has(pin)).map(({ marker }) => marker);
+    clusters.removeLayers(markers);
+    clusters.addLayers(markers.map((marker) => marker.setLatLng(inSight(marker.getLatLng()))));
+  });
+});

@@ -3,12 +3,12 @@
 import { frame } from "./camera.js";
 import { byId, field, row, setText } from "./dom.js";
 import { reveal } from "./editor.js";
-import { count } from "./format.js";
+import { ANCHOR, count } from "./format.js";
 import { toCoordinate, toLatLng } from "./geometry.js";
-import { offerUndo, reasonOf, reportFailure } from "./notices.js";
+import { dismiss, offerUndo, reasonOf, reportFailure } from "./notices.js";
 import { addPins, removePins } from "./pins.js";
 import { isTaken, save as saveRegion } from "./regions.js";
-import { ask, on } from "./server.js";
+import { ask } from "./server.js";
 import { openTab } from "./tabs.js";
 import { coordinates, observeUnits } from "./units.js";
 
@@ -19,17 +19,20 @@ const LONGEST_FIRST_NAME = 60;
 const FIRST_RADIUS = 50;
 // In milliseconds.
 const ANSWER_TIME = 10000;
+const SHORTEST_POLL = 5000;
+const POLL_PER_PIN = 10;
 const PASSING_COLOUR = "#0b8ca3";
 
 /** @type {Map<number, {stored: StoredPin, pin: Pin}>} Oldest first. */
 const saved = new Map();
 /** @type {number | undefined} */
 let editedId;
+let timer = 0;
 
 const edited = () => (editedId === undefined ? undefined : saved.get(editedId)?.stored);
 
-/** @param {number} [id] */
-function edit(id) {
+/** @param {number} [id] Without one, the form closes. */
+export function edit(id) {
   editedId = id;
   byId("pin-editor").hidden = !edited();
   field("pin-name").value = edited()?.name ?? "";
@@ -42,8 +45,33 @@ function showList() {
     return row({ title: stored.name, subtitle: coordinates(stored), onclick });
   });
   byId("pin-list").replaceChildren(...rows);
+  showSummary();
+}
+
+function showSummary() {
   const many = saved.size > MOST_ROWS ? `${count(saved.size, "pin")}. Search finds the older ones.` : "";
   setText("pin-summary", saved.size > 0 ? many : "No pins yet. Tap the map, and then Pin.");
+}
+
+/**
+ * Another page may have changed the pin, so this starts from how it is now.
+ * @param {number} id
+ */
+async function current(id) {
+  await send({});
+  const stored = saved.get(id)?.stored;
+  if (!stored) throw new Error("the pin was removed on another page");
+  return stored;
+}
+
+/**
+ * @param {number} id
+ * @param {Partial<StoredPin>} fields
+ */
+async function change(id, fields) {
+  const before = await current(id);
+  await send({ save: { ...before, ...fields } });
+  return before;
 }
 
 /**
@@ -52,8 +80,8 @@ function showList() {
  */
 async function move(stored, pin) {
   try {
-    await send({ save: { ...stored, ...toCoordinate(pin.marker.getLatLng()) } });
-    offerUndo(`Moved ${stored.name}.`, () => send({ save: stored }));
+    const { name, latitude, longitude } = await change(stored.id, toCoordinate(pin.marker.getLatLng()));
+    offerUndo(`Moved ${name}.`, () => change(stored.id, { latitude, longitude }), "pin");
   } catch (error) {
     pin.marker.setLatLng(toLatLng(stored));
     reportFailure("Not moved")(error);
@@ -73,27 +101,31 @@ const specOf = (stored) => ({
 
 /** @param {StoredPin[]} all */
 function show(all) {
-  const current = new Set(all.map((stored) => JSON.stringify(stored)));
-  const outdated = [...saved.values()].filter(({ stored }) => !current.has(JSON.stringify(stored)));
+  const listed = new Set(all.map((stored) => JSON.stringify(stored)));
+  const outdated = [...saved.values()].filter(({ stored }) => !listed.has(JSON.stringify(stored)));
   removePins(outdated.map(({ pin }) => pin));
   for (const { stored } of outdated) saved.delete(stored.id);
   const fresh = all.filter(({ id }) => !saved.has(id));
   addPins(fresh.map(specOf)).forEach((pin, index) => saved.set(fresh[index].id, { stored: fresh[index], pin }));
   if (!edited()) edit();
   // Left alone, the list keeps the focus.
-  if (outdated.length + fresh.length > 0 || all.length === 0) showList();
+  if (outdated.length + fresh.length > 0) showList();
 }
 
-/** @param {{save?: Omit<StoredPin, "id">, remove?: number}} change */
-async function send(change) {
+/** @param {{save?: Omit<StoredPin, "id">, remove?: number}} request */
+async function send(request) {
   /** @type {{saved?: number, pins: StoredPin[]}} */
-  const reply = await ask("pins", change, ANSWER_TIME);
+  const reply = await ask("pins", request, ANSWER_TIME);
   show(reply.pins);
   return reply.saved;
 }
 
-/** Another page may have changed them. */
-const refresh = () => send({}).catch((error) => setText("pin-summary", `Pins cannot be listed: ${reasonOf(error)}`));
+/** Polls, since another page may change them. */
+async function refresh() {
+  clearTimeout(timer);
+  timer = setTimeout(() => document.hidden || refresh(), SHORTEST_POLL + POLL_PER_PIN * saved.size);
+  await send({}).then(showSummary, (error) => setText("pin-summary", `Pins cannot be listed: ${reasonOf(error)}`));
+}
 
 /**
  * @param {L.LatLng} point
@@ -124,24 +156,27 @@ export const passingPin = (point, caption, colour = PASSING_COLOUR) => ({
   ],
 });
 
-/** @param {StoredPin} stored */
-async function makeRegion({ id, latitude, longitude }) {
+/** @param {StoredPin} pin */
+async function makeRegion({ id }) {
   const identifier = field("pin-name").value.trim();
+  const { latitude, longitude } = await current(id);
+  if (identifier === ANCHOR) throw new Error("that name is the anchor watch's; give the pin another");
   if (await isTaken(identifier)) throw new Error("a region has that name; give the pin another");
   await saveRegion({ identifier, latitude, longitude, radius: FIRST_RADIUS });
   reveal(identifier);
-  await send({ remove: id }).catch(reportFailure("The region is added, but its pin stays"));
+  await send({ remove: id }).catch(reportFailure("The region is added, but its pin stays", "pin"));
 }
 
-/** @param {StoredPin} stored */
-async function remove(stored) {
-  await send({ remove: stored.id });
-  offerUndo(`Removed ${stored.name}.`, () => send({ save: stored }));
+/** @param {StoredPin} pin */
+async function remove({ id }) {
+  const stored = await current(id);
+  await send({ remove: id });
+  offerUndo(`Removed ${stored.name}.`, () => send({ save: stored }), "pin");
 }
 
-/** @param {StoredPin} stored */
-async function rename(stored) {
-  await send({ save: { ...stored, name: field("pin-name").value.trim() } });
+/** @param {StoredPin} pin */
+async function rename({ id }) {
+  await change(id, { name: field("pin-name").value.trim() });
   edit();
 }
 
@@ -152,7 +187,7 @@ async function rename(stored) {
 const onEdited = (action, failure) => (/** @type {Event} */ event) => {
   event.preventDefault();
   const stored = edited();
-  if (stored) action(stored).catch(reportFailure(failure));
+  if (stored) action(stored).then(() => dismiss("pin-form"), reportFailure(failure, "pin-form"));
 };
 
 byId("pin-editor").onsubmit = onEdited(rename, "Not renamed");
@@ -160,6 +195,5 @@ byId("pin-region").onclick = onEdited(makeRegion, "No region is added");
 byId("pin-remove").onclick = onEdited(remove, "Not removed");
 byId("pins").addEventListener("open", refresh);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
-on("connection", ({ event }) => event === "connected" && refresh());
 observeUnits(showList);
 refresh();

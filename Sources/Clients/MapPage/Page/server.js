@@ -95,6 +95,7 @@ function lose() {
 
 /** Starts the stream of messages, or starts it afresh. */
 export function listen() {
+  if (isEmbedded && document.hidden) return;
   source?.close();
   source = new EventSource("events");
   source.onerror = lose;
@@ -107,12 +108,14 @@ export function listen() {
 }
 
 // A browser has only six connections to a server. Tabs behind the one in use give up their streams, and still ask for
-// alarms.
+// alarms. An embedded map has no alarms, and gives its stream up whenever it is hidden.
 const tabs = new BroadcastChannel("locationd");
-tabs.onmessage = () => {
-  if (!document.hidden) return;
+
+function pause() {
   source?.close();
   source = undefined;
   clearTimeout(watchdog);
-};
-document.addEventListener("visibilitychange", () => document.hidden || source || listen());
+}
+
+tabs.onmessage = () => document.hidden && pause();
+document.addEventListener("visibilitychange", () => (document.hidden ? isEmbedded && pause() : source || listen()));

@@ -1,11 +1,10 @@
 // The panel's pages.
 
-import { byId, setPressed } from "./dom.js";
+import { byId, phone, setPressed } from "./dom.js";
 
 const TABS = ["regions", "pins", "events", "history", "sky", "route"];
 /** The callout's page on a phone, which has no tab. */
 const PLACE = "place";
-export const phone = matchMedia("(max-width: 640px)");
 
 /** @param {string} name */
 export const isOpen = (name) => !byId(name).classList.contains("closed");
@@ -19,7 +18,9 @@ export function openTab(name) {
   byId(name).dispatchEvent(new Event("open"));
 }
 
+openTab(phone.matches ? undefined : "regions");
 for (const name of TABS) {
   byId(`tab-${name}`).onclick = () => openTab(phone.matches && isOpen(name) ? undefined : name);
+  // On a phone that lies on its side, the page may be below the edge.
+  byId(name).addEventListener("open", () => byId(name).scrollIntoView({ block: "nearest" }));
 }
-openTab(phone.matches ? undefined : "regions");

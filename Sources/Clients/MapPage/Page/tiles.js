@@ -2,13 +2,17 @@
 
 import { setBaseMapVisible } from "./baseMap.js";
 import { frame } from "./camera.js";
-import { byId, element } from "./dom.js";
+import { byId, element, phone } from "./dom.js";
+import { cornersOf, project } from "./geometry.js";
 import { map } from "./map.js";
 import { dismiss, notify } from "./notices.js";
+import { on } from "./server.js";
 
 const DEEPEST_ONLINE_ZOOM = 19;
 // In milliseconds.
 const RETRY = 60000;
+// On a phone a notice hides much of the map, and the caveat still tells that the tiles are missing.
+const PHONE_NOTICE_SECONDS = 8;
 // In pixels. A tile is shrunk to this to see whether it is opaque.
 const PROBE = 16;
 
@@ -19,6 +23,7 @@ const PROBE = 16;
 let shown = [];
 let retryTimer = 0;
 let reportTimer = 0;
+let isServerLost = false;
 const probe = /** @type {CanvasRenderingContext2D} */ (
   element("canvas", { width: PROBE, height: PROBE }).getContext("2d", { willReadFrequently: true })
 );
@@ -27,12 +32,14 @@ const probe = /** @type {CanvasRenderingContext2D} */ (
 export const hostOf = (source) => source.origin?.replace(/^.*\/\/(\*\.)?/, "");
 
 /**
- * Two corners of what a file covers, if it says.
+ * The corners of what a file covers, if it says.
  * @param {TileSource | undefined} source
  */
 export function coverage(source) {
   const [west, south, east, north] = (source?.bounds ?? "").split(",").map(parseFloat);
-  return Number.isFinite(west + south + east + north) ? [{ lat: south, lng: west }, { lat: north, lng: east }] : [];
+  if (!Number.isFinite(west + south + east + north)) return [];
+  const [[left, top], [right, bottom]] = [project([west, north]), project([east < west ? east + 360 : east, south])];
+  return cornersOf({ west: left, north: top, east: right, south: bottom });
 }
 
 /**
@@ -79,7 +86,7 @@ function report() {
   const bottom = shown.find(({ source }) => !source.name);
   const states = [...(bottom?.tiles.values() ?? [])];
   setBaseMapVisible(states.length === 0 || states.some((state) => state !== "opaque"));
-  const lacking = shown.filter(isLacking);
+  const lacking = shown.filter((layer) => isLacking(layer) && (layer.source.origin || !isServerLost));
   for (const { source } of shown) {
     const subject = source.name ? source.layer : "tiles";
     const first = source.name ? lacking.find((other) => other.source === source) : lacking[0];
@@ -87,10 +94,12 @@ function report() {
       dismiss(subject);
     } else {
       const [text, options] = complaint(first.source);
-      notify(subject, text, { ...options, isStanding: true });
+      const seconds = phone.matches && !source.name ? PHONE_NOTICE_SECONDS : undefined;
+      notify(subject, text, { ...options, isStanding: true, seconds });
     }
   }
-  if (lacking.some(({ source }) => source.origin)) retryTimer = setTimeout(retry, RETRY);
+  // A file's tile can fail on the way too.
+  if (lacking.length > 0) retryTimer = setTimeout(retry, RETRY);
 }
 
 function reportSoon() {
@@ -153,3 +162,8 @@ export function showTiles(sources) {
 }
 
 map.on("zoomend", reportSoon);
+on("connection", ({ isOfPage = false }) => {
+  if (isServerLost && !isOfPage) retry();
+  if (isServerLost !== isOfPage) reportSoon();
+  isServerLost = isOfPage;
+});

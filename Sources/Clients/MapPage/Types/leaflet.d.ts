@@ -2,7 +2,7 @@
 
 declare namespace L {
   interface LatLng { lat: number; lng: number }
-  interface Bounds { getNorthWest(): LatLng; getSouthEast(): LatLng }
+  interface Bounds { getCenter(): LatLng }
   interface Point {
     x: number;
     y: number;
@@ -11,10 +11,19 @@ declare namespace L {
     distanceTo(other: Point): number;
   }
   /** Each kind of event has only some of these. */
-  interface Event { type: string; latlng: LatLng; tile: HTMLElement; coords: TilePlace; originalEvent: KeyboardEvent }
+  interface Event {
+    type: string;
+    latlng: LatLng;
+    tile: HTMLElement;
+    coords: TilePlace;
+    layer: Placed;
+    popup: Popup;
+    originalEvent: KeyboardEvent;
+  }
   interface TilePlace { x: number; y: number; z: number }
   interface Evented {
     on(types: string, listener: (event: Event) => unknown): this;
+    once(type: string, listener: (event: Event) => unknown): this;
     fire(type: string): this;
   }
   interface Handler { enable(): void; disable(): void }
@@ -53,7 +62,12 @@ declare namespace L {
   interface Placed extends Layer { getLatLng(): LatLng; setLatLng(point: LatLng): this }
   interface Marker extends Placed { getElement(): HTMLElement; setIcon(icon: object): this }
   interface Circle extends Placed { setRadius(metres: number): this }
-  interface Polyline extends Layer { setLatLngs(paths: LatLng[][]): this; getBounds(): Bounds }
+  interface Polyline extends Layer {
+    getLatLngs(): unknown[];
+    setLatLngs(paths: LatLng[][]): this;
+    getBounds(): Bounds;
+    isEmpty(): boolean;
+  }
   /** Leaflet would also take a string, as HTML. */
   interface Tooltip extends Placed { setContent(content: HTMLElement): this }
   interface Popup extends Tooltip { options: { autoPan: boolean }; openOn(map: Map): this; isOpen(): boolean }
