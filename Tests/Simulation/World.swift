@@ -68,14 +68,11 @@ final class World {
         runtime.pace = disk.duration
         let store = try Store(disk, holding: disk.load(), on: runtime)
         runtime.pace = { [dice] _ in dice.chance(0.2) ? dice.between(0.3, 2) : 0.005 }
-        let machine = Machine(
-            runtime: runtime, background: runtime.makeWorkQueue(),
-            history: (AbsentHistory(), runtime.makeWorkQueue()), compassSensor: AbsentCompass(), daemonUser: 999,
-            makeDriver: { [unowned self, unowned runtime] address, owner in
-                let receiver = Receiver(address.name, owner: owner, in: self, on: runtime)
-                receivers[address.name] = receiver
-                return receiver
-            }, userName: { "user\($0)" }, showSummary: { _ in })
+        let machine = Machine(on: runtime) { [unowned self, unowned runtime] address, owner in
+            let receiver = Receiver(address.name, owner: owner, in: self, on: runtime)
+            receivers[address.name] = receiver
+            return receiver
+        }
         let service = LocationService(store: store, on: machine)
         runtime.afterEachCallback = { [unowned self, unowned service] in serveClients(of: service) }
         process = (runtime, service)

@@ -51,15 +51,12 @@ final class AnchorWatch: Subscriber {
         timeline.note("\(troubles.map(\.rawValue).sorted()), \(voyage), margin \(margin ?? 0), \(confirmTime ?? 0) s")
         for trouble in troubles { timeline.count("boats with \(trouble.rawValue)") }
         let (runtime, disk) = (VirtualRuntime(on: timeline), try Disk(on: timeline, dice: dice))
-        let machine = Machine(
-            runtime: runtime, background: runtime.makeWorkQueue(),
-            history: (AbsentHistory(), runtime.makeWorkQueue()), compassSensor: AbsentCompass(), daemonUser: 999,
-            makeDriver: { [unowned self, unowned runtime] _, owner in
-                let made = BusDriver(
-                    Bus(troubles, voyage: voyage, dice: dice), owner: owner, timeline: timeline, on: runtime)
-                driver = made
-                return made
-            }, userName: { "user\($0)" }, showSummary: { _ in })
+        let machine = Machine(on: runtime) { [unowned self, unowned runtime] _, owner in
+            let made = BusDriver(
+                Bus(troubles, voyage: voyage, dice: dice), owner: owner, timeline: timeline, on: runtime)
+            driver = made
+            return made
+        }
         let service = LocationService(store: try Store(disk, holding: disk.load(), on: runtime), on: machine)
         let session = service.connect(Principal(user: 0))
         session.subscriber = self

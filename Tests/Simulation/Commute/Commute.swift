@@ -48,13 +48,10 @@ final class Commute {
 
     func run() throws {
         let (runtime, disk) = (VirtualRuntime(on: timeline), try Disk(on: timeline, dice: dice))
-        let machine = Machine(
-            runtime: runtime, background: runtime.makeWorkQueue(),
-            history: (AbsentHistory(), runtime.makeWorkQueue()), compassSensor: AbsentCompass(), daemonUser: 999,
-            makeDriver: { [unowned self, unowned runtime] _, owner in
-                sky = SkyDriver(owner: owner, in: self, on: runtime)
-                return sky
-            }, userName: { "user\($0)" }, showSummary: { _ in })
+        let machine = Machine(on: runtime) { [unowned self, unowned runtime] _, owner in
+            sky = SkyDriver(owner: owner, in: self, on: runtime)
+            return sky
+        }
         let service = LocationService(store: try Store(disk, holding: disk.load(), on: runtime), on: machine)
         let client = Caller(of: service, timeline: timeline) { [unowned self] in hear($0) }
         estimators = [
