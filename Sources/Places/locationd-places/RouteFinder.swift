@@ -54,7 +54,7 @@ struct RouteFinder {
         let osrm = mode == .transit ? "" : "an OSRM server as \(mode) = URL under [osrm], or "
         return LocationError(
             .network,
-            "no server is configured for \(mode) directions; in places.conf, name \(osrm)a Valhalla server as url under "
-                + "[valhalla]. The mode direct needs none, and gives distance and bearing")
+            "no server is configured for \(mode) directions, and only the mode direct needs none; in places.conf, "
+                + "name \(osrm)a Valhalla server as url under [valhalla]")
     }
 }

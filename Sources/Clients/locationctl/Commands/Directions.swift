@@ -44,7 +44,7 @@ extension Command {
                     from: start, to: end, mode: mode, alternatives: options.has("alternatives"), departure: departure))
         } catch let error as LocationError where error.code == .network {
             let offer = "; --mode direct gives \(headline(of: .direct(from: start, to: end)))"
-            throw LocationError(.network, error.message.replacing(/\. The mode direct.*/, with: "") + offer)
+            throw LocationError(.network, error.message + offer)
         }
         let routes = try reply.decode(RoutesReply.self).routes
         guard let best = routes.first else {
