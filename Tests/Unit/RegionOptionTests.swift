@@ -12,6 +12,17 @@ import Testing
         ])
 }
 
+/// The model's `Codable` lies below the protocol and cannot use `RegionOption`, so it lists the options itself.
+@Test func aRegionsCodableFormHasEveryOption() throws {
+    var region = Region(identifier: "a", center: Coordinate(latitude: 1, longitude: 2), radius: 5)
+    for option in RegionOption.allCases { region.read(option, flag: { false }, amount: { _ in 7 }, side: { .inside }) }
+    let encoded = try JSONEncoder().encode(region)
+    #expect(try JSONDecoder().decode(Region.self, from: encoded) == region)
+    for option in RegionOption.allCases {
+        #expect(String(decoding: encoded, as: UTF8.self).contains("\"\(option.rawValue)\":"))
+    }
+}
+
 private func options(of region: Region) -> String {
     "\(region.notifyOnEntry) \(region.notifyOnExit) \([region.margin, region.confirmTime, region.dwellTime].map { $0 ?? -1 })"
         + [region.requiredAccuracy, region.blindTime].compactMap { $0.map { " \($0)" } }.joined()
