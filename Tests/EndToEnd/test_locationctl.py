@@ -113,6 +113,21 @@ def test_help_needs_no_daemon(folder, command):
     assert ctl(folder / "none", *command.split(), "--help").stdout.startswith(f"Usage: locationctl {command} ")
 
 
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("region show nowhere", 6, "; `locationctl region list` shows them"),
+        ("alarm acknowledge nowhere", 6, "; `locationctl alarm list` shows them"),
+        ("region add yard 1,2 --radius 5", 2, 'the name "yard" names a region of the configuration'),
+        (f"region add {'x' * 257} 1,2 --radius 5", 2, "a region's name must have 1 to 256 bytes"),
+    ],
+    ids=["show", "acknowledge", "configured", "long"],
+)
+def test_the_daemons_refusals_are_put_in_the_command_lines_terms(start_daemon, arguments, status, message):
+    daemon = start_daemon(SYDNEY, config="[region yard]\nlatitude = 1\nlongitude = 2\nradius = 5\n")
+    assert message in ctl(daemon, *arguments.split(), status=status).stderr
+
+
 def test_version_is_the_daemons(start_daemon):
     daemon = start_daemon(SYDNEY)
     assert ctl(daemon, "--version").stdout == f"locationctl {daemon.connect().hello['version']}\n"

@@ -30,7 +30,8 @@ extension Proximity {
 }
 
 extension String {
-    /// A message of the daemon's, with its fields and requests named as the command line has them.
+    /// A message of the daemon's, with its fields and requests named as the command line has them. An error has no
+    /// parts but its code and its text, so this goes by the daemon's phrases, and must change with them.
     var withFlags: String {
         let phrases = [
             (#"raise "desiredAccuracy""#, "raise --accuracy"), (#"raise "timeout""#, "raise --timeout"),
