@@ -12,7 +12,7 @@ from pytest import approx
 from harness.bus import Bus
 from harness.client import MessageReader
 from harness.journey import CENTRE, Vehicle
-from harness.programs import PROJECT, program, stop
+from harness.programs import PROJECT, stop
 from harness.users import User
 from harness.waiting import PATIENCE, wait_for
 
@@ -91,7 +91,7 @@ def daemon(start_daemon, serve):
 
 
 def ctl(daemon, user, *arguments):
-    command = [program("locationctl"), "--socket", daemon.socket, *arguments]
+    command = daemon.locationctl(*arguments)
     return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=True, **user.credentials)
 
 

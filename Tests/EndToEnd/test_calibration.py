@@ -9,7 +9,7 @@ import pytest
 
 from harness.client import MessageReader
 from harness.iio import Magnetometer, apart, figure_of_eight, level_circle, tumble
-from harness.programs import program, run, stop
+from harness.programs import run, stop
 from harness.waiting import PATIENCE, wait_for
 
 # Its field is the one that the simulated sensor reads.
@@ -21,14 +21,10 @@ def compass(folder):
     return Magnetometer(folder / "iio").with_iron()
 
 
-def command(daemon, *arguments):
-    return [program("locationctl"), "--socket", daemon.socket, *arguments]
-
-
 def calibrate(daemon, compass, motion, *flags):
     with compass.moving(motion):
         return subprocess.run(
-            command(daemon, "calibrate", *flags), capture_output=True, text=True, timeout=10 * PATIENCE
+            daemon.locationctl("calibrate", *flags), capture_output=True, text=True, timeout=10 * PATIENCE
         )
 
 
@@ -74,7 +70,7 @@ def test_a_calibration_belongs_to_its_sensor(start_daemon, compass):
     said = calibrate(daemon, compass, level_circle).stdout
     for words in ("figure of eight", "level circle", "Coverage 0%\n", "%, keep going", "Calibrated from"):
         assert words in said
-    assert "Calibrated yes" in " ".join(run(*command(daemon, "status", "--no-wake")).stdout.split())
+    assert "Calibrated yes" in " ".join(run(*daemon.locationctl("status", "--no-wake")).stdout.split())
     compass.folder = compass.folder.rename(compass.root / "iio:device4")
     daemon.restart()
     assert_calibrated(daemon, compass)
@@ -121,7 +117,7 @@ def test_interference_with_a_calibrated_sensor_passes(start_daemon, compass):
 @pytest.fixture
 def begun(start_daemon, compass, cleanup):
     daemon = start_daemon(ZURICH, iio_root=compass.root)
-    process = cleanup.enter_context(subprocess.Popen(command(daemon, "calibrate", "--json"), stdout=subprocess.PIPE))
+    process = cleanup.enter_context(subprocess.Popen(daemon.locationctl("calibrate", "--json"), stdout=subprocess.PIPE))
     cleanup.callback(stop, process)
     MessageReader(process.stdout.fileno()).next("calibration", state="collecting")
     return daemon, process
@@ -144,6 +140,6 @@ def test_a_lost_daemon_ends_it(begun):
 
 
 def test_without_a_magnetometer_it_says_so(start_daemon):
-    result = run(*command(start_daemon(ZURICH), "calibrate"))
+    result = run(*start_daemon(ZURICH).locationctl("calibrate"))
     assert (result.returncode, result.stdout) == (1, "")
     assert "no magnetometer" in result.stderr

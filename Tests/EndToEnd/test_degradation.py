@@ -10,7 +10,7 @@ import pytest
 
 from harness.client import MessageReader
 from harness.journey import Journey, Vehicle, circle, names, settle
-from harness.programs import program, run, stop
+from harness.programs import run, stop
 from harness.waiting import wait_for
 
 POOR = {"hdop": 6}
@@ -36,10 +36,6 @@ def greeting(van, **options):
     client = van.daemon.connect().subscribe("region", **options)
     settle(client)
     return own(client.drain("monitoring"))
-
-
-def ctl(van, *arguments):
-    return [program("locationctl"), "--socket", van.daemon.socket, *arguments]
 
 
 def test_one_restored_for_each_degraded_through_kills_and_changes(van):
@@ -94,7 +90,7 @@ def test_the_options_pass_through_the_configuration_flags_exports_and_imports(ma
     client.next("monitoring", event="degraded", identifier="yard")
     assert "above 0" in client.ask("addRegion", **circle("a", 10, requiredAccuracy=0))["message"]
 
-    region = [program("locationctl"), "--socket", daemon.socket, "region"]
+    region = daemon.locationctl("region")
     run(*region, "add", "a", "1,2", "--radius", "5", "--required-accuracy", "2.5", "--blind-time", "7")
     (folder / "all.geojson").write_text(run(*region, "export").stdout)
     client.call("removeRegion", identifier="a")
@@ -140,7 +136,7 @@ def test_a_client_that_reconnects_reads_a_new_journal_from_its_start(van, cleanu
     van.add(circle("old", 100, **SHARP))
     van.drive(journey.stay(5))
     watch = cleanup.enter_context(
-        subprocess.Popen(ctl(van, "watch", "region", "--since", "0", "--json"), stdout=subprocess.PIPE)
+        subprocess.Popen(van.daemon.locationctl("watch", "region", "--since", "0", "--json"), stdout=subprocess.PIPE)
     )
     cleanup.callback(stop, watch)
     printed = MessageReader(watch.stdout.fileno())
@@ -168,7 +164,7 @@ def test_a_trigger_on_blindness_retries_for_each_degraded_region_until_that_is_r
     script = f'echo "$LOCATION_EVENT $LOCATION_IDENTIFIER" >> {calls}; false'
     with errors.open("w") as log:
         trigger = subprocess.Popen(
-            ctl(van, "on", *flags, "--", "sh", "-c", script),
+            van.daemon.locationctl("on", *flags, "--", "sh", "-c", script),
             stderr=log,
             env=os.environ | {"XDG_STATE_HOME": str(folder)},
         )
@@ -182,6 +178,8 @@ def test_a_trigger_on_blindness_retries_for_each_degraded_region_until_that_is_r
     van.send(journey.stay(2) + journey.stay(25, **POOR) + journey.stay(2))
     wait_for(lambda: count("b") >= 2, "a retry")
     assert (count("a"), count("c")) == (1, 0)
-    watch = cleanup.enter_context(subprocess.Popen(ctl(van, "watch", "region"), stdout=subprocess.PIPE, text=True))
+    watch = cleanup.enter_context(
+        subprocess.Popen(van.daemon.locationctl("watch", "region"), stdout=subprocess.PIPE, text=True)
+    )
     cleanup.callback(stop, watch)
     assert "degraded    b  the fix is too poor" in next(line for line in watch.stdout if "degraded" in line)

@@ -12,7 +12,7 @@ from pytest import approx
 from harness import iio
 from harness.iio import EARTH, IDENTITY, Magnetometer, aboard, apart
 from harness.nmea import Fix, epoch, sentence, track
-from harness.programs import program, run
+from harness.programs import run
 from harness.waiting import wait_for
 
 # WMM2025's declination in these places changes by under 0.2 degrees in its five years, so any date will do.
@@ -23,7 +23,7 @@ UPSIDE_DOWN = ((0, 1, 0), (1, 0, 0), (0, 0, -1))
 
 
 def status_text(daemon):
-    return " ".join(run(program("locationctl"), "--socket", daemon.socket, "status", "--no-wake").stdout.split())
+    return " ".join(run(*daemon.locationctl("status", "--no-wake")).stdout.split())
 
 
 def failure(client):

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from shapely.geometry import box, shape
 
-from harness.programs import program, run
+from harness.programs import run
 
 SQUARE = [[8.0, 47.0], [8.1, 47.0], [8.1, 47.1], [8.0, 47.1], [8.0, 47.0]]
 HOLE = [[8.04, 47.04], [8.06, 47.04], [8.06, 47.06], [8.04, 47.04]]
@@ -30,7 +30,7 @@ def load(daemon, folder):
     def command(content, *flags, name="file", status=0):
         path = folder / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        result = run(program("locationctl"), "--socket", daemon.socket, "region", "import", path, *flags)
+        result = run(*daemon.locationctl("region", "import", path, *flags))
         assert result.returncode == status, result
         return result.stdout + result.stderr
 
@@ -146,7 +146,7 @@ def test_an_export_imports_to_the_same_regions(daemon, load, start_daemon):
     client.call("addRegion", identifier="quiet", latitude=1, longitude=1, radius=1200, notifyOnExit=False, dwellTime=60)
     parts = {"type": "MultiPolygon", "coordinates": [[SQUARE, HOLE[::-1]], [[[1, 0], [2, 0], [2, 1], [1, 0]]]]}
     client.call("addRegion", identifier="parts", geometry=parts, confirmTime=2.5)
-    load(run(program("locationctl"), "--socket", first.socket, "region", "export").stdout)
+    load(run(*first.locationctl("region", "export")).stdout)
     assert regions(daemon) == regions(first)
     assert len(regions(daemon)) == 3
 
@@ -167,7 +167,7 @@ def test_an_export_imports_to_the_same_regions(daemon, load, start_daemon):
 def test_every_reference_polygon_imports(shared, start_daemon, name, count, place, inside):
     daemon = start_daemon(f"fixed:{place or '0,0'}")
     client = daemon.connect().subscribe("region")
-    result = run(program("locationctl"), "--socket", daemon.socket, "region", "import", shared / "regions" / name)
+    result = run(*daemon.locationctl("region", "import", shared / "regions" / name))
     assert f"Imported {count} region" in result.stdout, result
     assert len(regions(daemon)) == count
     assert ('repaired "Sudan"' in result.stdout) == (count == 177)
@@ -189,7 +189,7 @@ def test_an_alarm_is_taken_from_any_file_or_said_to_be_left_out(daemon, load):
 def test_an_export_is_cut_at_the_antimeridian_and_wound_anticlockwise(daemon):
     across = {"type": "Polygon", "coordinates": [[[179, 0], [179, 1], [-179, 1], [-179, 0], [179, 0]]]}
     daemon.connect().call("addRegion", identifier="strait", geometry=across)
-    export = json.loads(run(program("locationctl"), "--socket", daemon.socket, "region", "export").stdout)
+    export = json.loads(run(*daemon.locationctl("region", "export")).stdout)
     parts = shape(export["features"][0]["geometry"])
     assert parts.equals(box(179, 0, 180, 1).union(box(-180, 0, -179, 1)))
     assert [part.exterior.is_ccw for part in parts.geoms] == [True, True]

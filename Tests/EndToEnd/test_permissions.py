@@ -18,7 +18,7 @@ from harness.daemon import accepts_connections
 from harness.iio import Magnetometer
 from harness.journey import CENTRE, Journey, Vehicle, circle, names, settle
 from harness.nmea import Fix, stream, track
-from harness.programs import program, stop
+from harness.programs import run, stop
 from harness.users import User
 from harness.waiting import PATIENCE, wait_for
 
@@ -47,8 +47,8 @@ class Machine:
         return [self.cleanup.enter_context(contextlib.closing(Client(each))) for each in sockets]
 
     def ctl(self, user, *arguments):
-        command = [program("locationctl"), "--socket", self.daemon.socket, *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **user.credentials)
+        command = self.daemon.locationctl(*map(str, arguments))
+        return run(*command, **user.credentials)
 
     def sudo(self, *arguments):
         result = self.ctl(ROOT, *arguments)
@@ -68,7 +68,7 @@ class Machine:
         home.mkdir()
         os.chown(home, user.uid, user.gid)
         calls, errors = home / "calls", self.folder / "errors"
-        command = [program("locationctl"), "--socket", self.daemon.socket, "on", "--region", "typo", *flags]
+        command = self.daemon.locationctl("on", "--region", "typo", *flags)
         with errors.open("w") as log:
             process = subprocess.Popen(
                 [*command, "--", "sh", "-c", 'cat >> "$HOME/calls"'],

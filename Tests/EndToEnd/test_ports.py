@@ -14,7 +14,7 @@ import pytest
 
 from harness import ubx
 from harness.nmea import Fix, epoch, stream, track
-from harness.programs import program, run
+from harness.programs import run
 from harness.waiting import wait_for
 
 DRIVE = track(Fix(speed=3), 2000)
@@ -38,7 +38,7 @@ def heard_at(receiver, baud, tried, noise_size=700, encode=epoch):
 
 def wait_for_reason(daemon, *phrases):
     wait_for(lambda: phrases[0] in daemon.sources()[0].get("reason", ""), phrases[0])
-    shown = " ".join(run(program("locationctl"), "--socket", daemon.socket, "status").stdout.split())
+    shown = " ".join(run(*daemon.locationctl("status")).stdout.split())
     for phrase in phrases:
         assert phrase in shown
 

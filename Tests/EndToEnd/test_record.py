@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness.nmea import Fix, epoch, stream, track
-from harness.programs import program, run, stop
+from harness.programs import run, stop
 from harness.waiting import PATIENCE, wait_for
 
 DRIVE = track(Fix(latitude=-33.857, longitude=0.00001, speed=10, course=270), 100)
@@ -21,7 +21,7 @@ def gpx(folder):
 
 
 def command(daemon, path, *options):
-    return [program("locationctl"), "--socket", daemon.socket, "record", path, *options]
+    return daemon.locationctl("record", path, *options)
 
 
 def segments(path):

@@ -8,12 +8,8 @@ import subprocess
 import pytest
 
 from harness.nmea import Fix, epoch, stream, track
-from harness.programs import program, run, stop
+from harness.programs import run, stop
 from harness.waiting import wait_for
-
-
-def command(daemon, *arguments):
-    return [str(program("locationctl")), "--socket", str(daemon.socket), *arguments]
 
 
 @pytest.fixture
@@ -29,7 +25,7 @@ def terminal(folder, cleanup):
     def start(daemon, columns, rows):
         tmux("new-session", "-d", "-x", str(columns), "-y", str(rows), "sh")
         cleanup.callback(tmux, "kill-server")
-        tmux("send-keys", shlex.join(command(daemon, "status", "--watch")), "Enter")
+        tmux("send-keys", shlex.join(map(str, daemon.locationctl("status", "--watch"))), "Enter")
         return tmux
 
     return start
@@ -44,20 +40,21 @@ def screen_with(tmux, pattern):
 )
 def test_an_idle_source_is_opened_and_diagnosed(start_daemon, receiver, data, cause):
     daemon = start_daemon(f"{receiver.uri}?baud=9600")
-    assert re.search(r"State +idle", run(*command(daemon, "status", "--no-wake")).stdout)
+    assert re.search(r"State +idle", run(*daemon.locationctl("status", "--no-wake")).stdout)
     assert daemon.sources()[0]["state"] == "idle"
     receiver.play(itertools.repeat(data), period=0.5)
-    text = run(*command(daemon, "status")).stdout
+    text = run(*daemon.locationctl("status")).stdout
     assert re.search(rf"Reason +.*{receiver.path}.*;", text)
     assert cause is None or cause in text
 
 
 def test_a_working_source_shows_as_tracking(start_daemon):
-    assert "tracking" in run(*command(start_daemon("fixed:1,2", config="[location]\nlinger=0"), "status")).stdout
+    daemon = start_daemon("fixed:1,2", config="[location]\nlinger=0")
+    assert "tracking" in run(*daemon.locationctl("status")).stdout
 
 
 def test_a_look_does_not_start_a_replay(driving):
-    assert re.search(r"State +idle", run(*command(driving, "status")).stdout)
+    assert re.search(r"State +idle", run(*driving.locationctl("status")).stdout)
 
 
 @pytest.mark.parametrize(("columns", "rows", "bars"), [(80, 24, 12), (80, 13, 12), (34, 14, 3)])
@@ -84,7 +81,7 @@ def test_watch_shows_a_lost_fix_and_a_lost_daemon(start_daemon, receiver, termin
 
 
 def test_watch_in_a_pipe_prints_plain_blocks(driving, cleanup):
-    process = cleanup.enter_context(subprocess.Popen(command(driving, "status", "--watch"), stdout=subprocess.PIPE))
+    process = cleanup.enter_context(subprocess.Popen(driving.locationctl("status", "--watch"), stdout=subprocess.PIPE))
     cleanup.callback(stop, process)
     text = b"".join(itertools.islice(process.stdout, 50)).decode()
     assert "\x1b" not in text
@@ -94,8 +91,8 @@ def test_watch_in_a_pipe_prints_plain_blocks(driving, cleanup):
 def test_columns_line_up_for_wide_and_combining_characters(start_daemon):
     daemon = start_daemon("fixed:1,2")
     for name in ["東京駅前", "cafe\u0301"]:
-        run(*command(daemon, "region", "add", name, "5,5", "--radius", "10"))
-    text = run(*command(daemon, "region", "list")).stdout
+        run(*daemon.locationctl("region", "add", name, "5,5", "--radius", "10"))
+    text = run(*daemon.locationctl("region", "list")).stdout
     assert re.search(r"^NAME {6}STATE", text)
     assert re.search(r"\n東京駅前 {2}\w", text)
     assert re.search("\ncafe\u0301 {6}\\w", text)

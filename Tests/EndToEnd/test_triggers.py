@@ -57,7 +57,7 @@ class Scene:
     def start(self, *flags):
         """Returns once the trigger listens: it warns of the unknown region once every subscription stands."""
         before = self.warnings()
-        command = [program("locationctl"), "--socket", self.daemon.socket, "on", "--region", NAME, "--region", "typo"]
+        command = self.daemon.locationctl("on", "--region", NAME, "--region", "typo")
         with self.errors.open("a") as errors:
             process = subprocess.Popen(
                 [*command, *flags, "--", sys.executable, "-c", RECORDER],
@@ -207,9 +207,7 @@ def test_the_template_units_are_valid(folder, template):
 
 def test_adding_a_region_here_prints_its_first_state(start_daemon):
     daemon = start_daemon("fixed:47,8")
-    result = run(
-        program("locationctl"), "--socket", daemon.socket, "region", "add", "anchor", "--here", "--radius", "40"
-    )
+    result = run(*daemon.locationctl("region", "add", "anchor", "--here", "--radius", "40"))
     assert result.stdout.endswith("State: inside\n")
 
 

@@ -10,7 +10,7 @@ from pytest import approx
 from harness import nmea, ubx
 from harness.nmea import Fix, track
 from harness.ports import free_port
-from harness.programs import program, stop
+from harness.programs import stop
 from harness.waiting import PATIENCE, wait_for
 
 MOWING = track(Fix(speed=0.35, course=70, sigma=0.014), 2000, period=0.2)
@@ -96,7 +96,7 @@ def test_nmea_gives_its_dilutions_and_the_age_of_its_corrections(start_daemon, r
 
 def test_watch_shows_the_quality(start_daemon, receiver, cleanup):
     daemon = start_daemon(receiver.path)
-    command = [program("locationctl"), "--socket", daemon.socket, "watch"]
+    command = daemon.locationctl("watch")
     watch = cleanup.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
     cleanup.callback(stop, watch)
     receiver.play(ubx.epoch(fix, ubx.RTK_FIXED) for fix in MOWING)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from .programs import program, stop
+from .programs import program, run, stop
 from .users import User
 from .waiting import PATIENCE, wait_for
 
@@ -69,14 +69,7 @@ class Bridge:
 
     def run(self, *flags: str) -> subprocess.CompletedProcess[str]:
         """For a start that ends by itself."""
-        return subprocess.run(
-            [*self.command, *flags],
-            env=self._environment,
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE,
-            check=False,
-        )
+        return run(*self.command, *flags, env=self._environment)
 
     def wait_for_log(self, text: str, count: int = 1, timeout: float = PATIENCE) -> None:
         wait_for(lambda: self.log.count(text) >= count, f"the bridge to log {text!r}", timeout)

@@ -7,8 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from .programs import program, stop
-from .waiting import PATIENCE
+from .programs import program, run, stop
 
 
 class Commands:
@@ -21,15 +20,7 @@ class Commands:
         self._cleanup = cleanup
 
     def __call__(self, *arguments: str | Path, status: int = 0) -> subprocess.CompletedProcess[str]:
-        result = subprocess.run(
-            [*self._command, *arguments],
-            cwd=self.folder,
-            env=self.environment,
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE,
-            check=False,
-        )
+        result = run(*self._command, *arguments, cwd=self.folder, env=self.environment)
         assert result.returncode == status, result
         return result
 

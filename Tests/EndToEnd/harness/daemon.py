@@ -70,6 +70,10 @@ class Daemon:
         self.stop()
         self.start()
 
+    def locationctl(self, *arguments: str | Path) -> list[str | Path]:
+        """The command line that asks this daemon."""
+        return [program("locationctl"), "--socket", self.socket, *arguments]
+
     def connect(self) -> Client:
         return self._clients.enter_context(contextlib.closing(Client(self.socket)))
 

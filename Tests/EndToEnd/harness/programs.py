@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from .waiting import PATIENCE
 
@@ -25,9 +26,11 @@ def tool(name: str) -> str:
     return path
 
 
-def run(*command: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
-    """Runs a command that ends by itself."""
-    return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=PATIENCE, check=False)
+def run(*command: str | Path, stdin: str = "", **options: Any) -> subprocess.CompletedProcess[str]:
+    """Runs a command that ends by itself. `options` are those of `subprocess.run`."""
+    return subprocess.run(
+        command, input=stdin, capture_output=True, text=True, timeout=PATIENCE, check=False, **options
+    )
 
 
 def preloadable(name: str, folder: Path) -> Path:
