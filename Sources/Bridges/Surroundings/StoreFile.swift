@@ -45,11 +45,7 @@ final class StoreFile {
                 PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
                 PRAGMA cache_size = -8192; PRAGMA journal_size_limit = 4194304; PRAGMA temp_store = MEMORY
                 """)
-        }
-        for (index, step) in steps.enumerated().dropFirst(format) {
-            try write { () throws(Fault) in
-                try sql.execute("\(step); PRAGMA application_id = \(applicationID); PRAGMA user_version = \(index + 1)")
-            }
+            try sql.migrate(through: steps.map { "\($0); PRAGMA application_id = \(applicationID)" })
         }
     }
 
@@ -59,15 +55,7 @@ final class StoreFile {
 
     /// All or nothing.
     func write<Value>(_ work: () throws(Fault) -> Value) throws(Failure) -> Value {
-        do {
-            try sql.execute("BEGIN")
-            let value = try work()
-            try sql.execute("COMMIT")
-            return value
-        } catch {
-            try? sql.execute("ROLLBACK")
-            throw Self.failure(error, at: path)
-        }
+        try read { () throws(Fault) in try sql.transaction(work) }
     }
 
     /// Leaves nothing of what was erased in the log.
