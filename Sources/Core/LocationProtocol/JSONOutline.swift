@@ -13,20 +13,16 @@ package struct JSONOutline {
     package init(_ bytes: [UInt8]) {
         var open = 0
         var values = 0
-        var isInString = false
-        var isEscaped = false
+        var strings = JSONStringTracker()
         var lastString = 0..<0
         for (index, byte) in bytes.enumerated() {
             isOneValue = false
-            if isInString {
-                isInString = isEscaped || byte != UInt8(ascii: "\"")
-                isEscaped = !isEscaped && byte == UInt8(ascii: "\\")
-                if isInString { lastString = lastString.lowerBound..<index + 1 }
+            let start = strings.isInString ? lastString.lowerBound : index + 1
+            if strings.consume(byte) {
+                if strings.isInString { lastString = start..<index + 1 }
                 continue
             }
             switch byte {
-            case UInt8(ascii: "\""):
-                (isInString, lastString) = (true, index + 1..<index + 1)
             case UInt8(ascii: ":"):
                 longestKey = max(longestKey, lastString.count)
                 hasMalformedKey = hasMalformedKey || !Self.isWellFormed(bytes[lastString])

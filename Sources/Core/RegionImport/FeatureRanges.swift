@@ -1,3 +1,5 @@
+import LocationProtocol
+
 /// Finds the entries of a GeoJSON text's `features`. A parser that takes all at once needs many times the file's size.
 struct FeatureRanges {
     /// The text without them.
@@ -6,22 +8,19 @@ struct FeatureRanges {
 
     /// It stops at one more than `limit`.
     init(in text: ArraySlice<UInt8>, limit: Int) {
-        var (depth, isInString, isEscaped) = (0, false, false)
+        var (depth, strings) = (0, JSONStringTracker())
         var stringStart = text.startIndex
         var lastString = text.prefix(0)
         /// Nil outside the list.
         var entryStart: Int?
         for (index, byte) in zip(text.indices, text) where entries.count <= limit {
             if entryStart == nil { rest.append(byte) }
-            if isInString {
-                isInString = isEscaped || byte != UInt8(ascii: "\"")
-                isEscaped = !isEscaped && byte == UInt8(ascii: "\\")
-                if !isInString, depth == 1 { lastString = text[stringStart..<index] }
+            if !strings.isInString { stringStart = index + 1 }
+            if strings.consume(byte) {
+                if !strings.isInString, depth == 1 { lastString = text[stringStart..<index] }
                 continue
             }
             switch Unicode.Scalar(byte) {
-            case "\"":
-                (isInString, stringStart) = (true, index + 1)
             case "{", "[":
                 depth += 1
                 if depth == 2, byte == UInt8(ascii: "["), lastString.elementsEqual("features".utf8) {

@@ -30,8 +30,7 @@ package struct GPSDRequestReader {
     package private(set) var policy = WatchPolicy()
     private var request: [UInt8] = []
     private var depth = 0
-    private var isInString = false
-    private var isEscaped = false
+    private var strings = JSONStringTracker()
 
     package init() {}
 
@@ -39,16 +38,11 @@ package struct GPSDRequestReader {
     package mutating func consume(_ byte: UInt8) -> Request? {
         guard request.count <= Self.longestRequestInBytes else { return nil }
         let endsLine = byte == 0x0A || byte == 0x0D
-        if endsLine || (byte == UInt8(ascii: ";") && !isInString) { return request.isEmpty ? nil : finish() }
+        if endsLine || (byte == UInt8(ascii: ";") && !strings.isInString) { return request.isEmpty ? nil : finish() }
         if request.isEmpty, byte <= 0x20 { return nil }
         request.append(byte)
         guard request.count <= Self.longestRequestInBytes else { return .tooLong }
-        if isInString {
-            isInString = isEscaped || byte != UInt8(ascii: "\"")
-            isEscaped = !isEscaped && byte == UInt8(ascii: "\\")
-        } else if byte == UInt8(ascii: "\"") {
-            isInString = true
-        } else if byte == UInt8(ascii: "{") || byte == UInt8(ascii: "}") {
+        if !strings.consume(byte), byte == UInt8(ascii: "{") || byte == UInt8(ascii: "}") {
             depth += byte == UInt8(ascii: "{") ? 1 : -1
             if depth <= 0 { return finish() }
         }
@@ -56,7 +50,7 @@ package struct GPSDRequestReader {
     }
 
     private mutating func finish() -> Request {
-        defer { (request, depth, isInString, isEscaped) = ([], 0, false, false) }
+        defer { (request, depth, strings) = ([], 0, JSONStringTracker()) }
         let name = request.prefix { $0 != UInt8(ascii: "=") && $0 != 0x20 }
         switch String(decoding: name, as: UTF8.self) {
         case "?VERSION": return .version
