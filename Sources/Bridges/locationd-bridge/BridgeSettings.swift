@@ -18,11 +18,8 @@ struct BridgeSettings {
 
     init(_ options: ParsedOptions, of kind: Kind) throws(Failure) {
         (self.options, self.kind) = (options, kind)
-        let usual =
-            geteuid() == 0
-            ? "/etc/locationd/bridges.conf"
-            : UserFolder.configuration.path(in: environment).map { $0 + "/locationd/bridges.conf" }
-        if let path = options.value("config") ?? usual.flatMap({ Files.exists($0) ? $0 : nil }) { try read(path) }
+        let usual = Files.configuration(named: "bridges.conf", isSystem: geteuid() == 0, environment: environment)
+        if let path = options.value("config") ?? usual { try read(path) }
         for name in Self.keys(of: kind) where options.has(name) {
             given[name] = options.values(name).map { (Value(flag: name, $0), "") }
         }
@@ -116,7 +113,7 @@ struct BridgeSettings {
     private mutating func read(_ path: String) throws(Failure) {
         var lines: [String: Int] = [:]
         for setting in try INIFile(path: path).settings {
-            let value = Value(key: setting.key.lowercased().replacing("_", with: "-"), written: setting.value)
+            let value = Value(key: setting.key, written: setting.value)
             let (section, origin) = (setting.section.lowercased(), "\(path):\(setting.line): ")
             let owners = Kind.all.filter { section.isEmpty || $0.name == section }
             guard !owners.isEmpty else {

@@ -87,7 +87,7 @@ struct Configuration: Sendable {
         var seen: [String: Int] = [:]
         let file = try INIFile(path: path)
         for setting in file.settings {
-            let key = setting.key.lowercased().replacing("_", with: "-")
+            let key = setting.key
             let kind = setting.section.prefix { !$0.isWhitespace }.lowercased()
             let name = setting.section.drop { !$0.isWhitespace }.trimmed
             do throws(Failure) {

@@ -53,10 +53,8 @@ struct Invocation: Sendable {
 
     /// Nil if none is named and the usual one does not exist.
     var configurationPath: String? {
-        let usual =
-            isSystem
-            ? "/etc/locationd/locationd.conf" : own(.configuration).map { $0 + "/locationd.conf" }
-        return options.value("config") ?? usual.flatMap { Files.exists($0) ? $0 : nil }
+        options.value("config")
+            ?? Files.configuration(named: "locationd.conf", isSystem: isSystem, environment: environment)
     }
 
     func configuration() throws(Failure) -> Configuration {
@@ -69,11 +67,9 @@ struct Invocation: Sendable {
         configuration.socket =
             options.value("socket") ?? configuration.socket
             ?? (isSystem ? SocketPath.system : SocketPath.user(environment: environment))
+        let usual = isSystem ? "/var/lib/locationd" : UserFolder.state.path(in: environment).map { $0 + "/locationd" }
         configuration.stateFolder =
-            options.value("state-dir") ?? configuration.stateFolder ?? environment["STATE_DIRECTORY"]
-            ?? (isSystem ? "/var/lib/locationd" : own(.state))
+            options.value("state-dir") ?? configuration.stateFolder ?? environment["STATE_DIRECTORY"] ?? usual
         return configuration
     }
-
-    private func own(_ folder: UserFolder) -> String? { folder.path(in: environment).map { $0 + "/locationd" } }
 }

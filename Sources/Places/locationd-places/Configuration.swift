@@ -69,7 +69,7 @@ struct Configuration {
         var seen: [Int: Int] = [:]
         let keys = Self.keys
         for setting in try INIFile(path: path).settings {
-            let value = Value(key: setting.key.lowercased().replacing("_", with: "-"), written: setting.value)
+            let value = Value(key: setting.key, written: setting.value)
             do throws(Failure) {
                 let named = keys.indices.filter { Value.isSame(keys[$0].key, value.key) }
                 guard let index = named.first(where: { keys[$0].section == setting.section.lowercased() }) else {

@@ -44,7 +44,7 @@ struct Launch {
     }
 
     func configuration() throws(Failure) -> Configuration {
-        let usual = usualConfiguration.flatMap { Files.exists($0) ? $0 : nil }
+        let usual = Files.configuration(named: "places.conf", isSystem: geteuid() == 0, environment: environment)
         var configuration = try (options.value("config") ?? usual).map(Configuration.init) ?? Configuration()
         let neighbour = geteuid() == 0 ? SocketPath.system : SocketPath.user(environment: environment)
         configuration.socket = options.value("socket") ?? configuration.socket ?? neighbour.map(SocketPath.places)
@@ -58,11 +58,6 @@ struct Launch {
             configuration.osrm[mode] = try server(String(text.dropFirst(mode.rawValue.count + 1)), of: "--osrm")
         }
         return configuration
-    }
-
-    private var usualConfiguration: String? {
-        if geteuid() == 0 { return "/etc/locationd/places.conf" }
-        return UserFolder.configuration.path(in: environment).map { $0 + "/locationd/places.conf" }
     }
 
     private func server(_ url: String, of flag: String) throws(Failure) -> ServerAddress {

@@ -30,6 +30,13 @@ package enum Files {
 
     package static func exists(_ path: String) -> Bool { access(path, F_OK) == 0 }
 
+    /// The system's or the user's configuration file of this name, if it exists.
+    package static func configuration(named name: String, isSystem: Bool, environment: [String: String]) -> String? {
+        guard let folder = isSystem ? "/etc" : UserFolder.configuration.path(in: environment) else { return nil }
+        let path = "\(folder)/locationd/\(name)"
+        return exists(path) ? path : nil
+    }
+
     /// Makes a folder and its parents.
     package static func makeFolder(_ path: String, mode: mode_t) throws(Failure) {
         guard !path.isEmpty, !exists(path) else { return }

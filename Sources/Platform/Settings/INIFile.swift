@@ -7,6 +7,7 @@ import LocationSupport
 package final class INIFile {
     package struct Setting {
         package let section: String
+        /// In lower case, with `-` for `_`.
         package let key: String
         package let value: String
         package let line: Int
@@ -39,10 +40,9 @@ package final class INIFile {
             { buffer, _, context in INIFile.owner(context)?.read(into: buffer) },
             { context, _, key, value in
                 guard let file = INIFile.owner(context), let key, let value else { return 0 }
+                let name = String(cString: key).lowercased().replacing("_", with: "-")
                 file.settings.append(
-                    Setting(
-                        section: file.section, key: String(cString: key), value: String(cString: value), line: file.line
-                    ))
+                    Setting(section: file.section, key: name, value: String(cString: value), line: file.line))
                 return 1
             })
         if let fault { throw Failure("\(path):\(line): \(fault)") }
