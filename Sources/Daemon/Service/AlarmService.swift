@@ -94,11 +94,7 @@ final class AlarmService {
     /// Sends as much of the greeting as the subscriber can take now.
     func greet(_ subscription: Subscription<JournalFeed.State>) {
         let session = subscription.session
-        while !subscription.state.alarms.isEmpty {
-            guard session.backlog.eventBytes <= JournalCursor.mostUnsentBytes else {
-                session.subscriber?.awaitDrain()
-                return
-            }
+        while !subscription.state.alarms.isEmpty, session.hasRoomOrAwaitsDrain() {
             let key = subscription.state.alarms.removeLast()
             guard let alarm = keeper[key], alarm.state == .raised,
                 raisedOrdinals[key] ?? 0 <= subscription.state.lastAnnounced

@@ -58,11 +58,7 @@ final class DegradationService {
         guard !subscription.state.degradations.isDone else { return }
         let own: [RegionKey.Holder] = session.permission.isAlwaysAndPrecise ? [.owner(session.principal.owner)] : []
         let holders = [.owner(.everyone)] + own + [.session(session.number)]
-        while !subscription.state.degradations.isDone {
-            guard session.backlog.eventBytes <= JournalCursor.mostUnsentBytes else {
-                session.subscriber?.awaitDrain()
-                return
-            }
+        while !subscription.state.degradations.isDone, session.hasRoomOrAwaitsDrain() {
             guard let event = subscription.state.degradations.next(from: reporter, of: holders) else { return }
             if event.passes(subscription.state.identifiers) { session.send(.journal(event, .unmarked)) }
         }

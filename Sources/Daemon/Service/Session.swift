@@ -1,4 +1,5 @@
 import Access
+import Delivery
 import LocationProtocol
 import LocationSupport
 import Monitoring
@@ -64,6 +65,13 @@ package final class Session {
     func send(_ event: SharedEvent) { subscriber?.send(event) }
     func send(_ event: Event) { subscriber?.send(SharedEvent(event)) }
     func reply(_ reply: Reply, to address: ReplyAddress) { subscriber?.send(reply, to: address) }
+
+    /// Whether more of a greeting may be sent now. If not, the service's `drained` will be called when it may.
+    func hasRoomOrAwaitsDrain() -> Bool {
+        if backlog.eventBytes <= JournalCursor.mostUnsentBytes { return true }
+        subscriber?.awaitDrain()
+        return false
+    }
 
     /// Holds back later requests until `resume`, so that they take effect in order.
     func suspend() { suspensions += 1 }
