@@ -124,8 +124,8 @@ let places: [Target] = [
     module(
         "Places", "Places",
         [
-            "CommandOptions", "GeoFiles", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol",
-            "LocationSupport", "RegionImport", "CUTF8Proc",
+            "GeoFiles", "Geodesy", "Geofencing", "LocationModel", "LocationProtocol", "LocationSupport", "RegionImport",
+            "CUTF8Proc",
         ]),
     program(
         "Places", "locationd-places",

@@ -1,6 +1,4 @@
 import Access
-import Geofencing
-import LocationModel
 import Positioning
 import Service
 import Storage

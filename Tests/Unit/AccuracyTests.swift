@@ -1,4 +1,3 @@
-import Geodesy
 import Glibc
 import LocationModel
 import Testing

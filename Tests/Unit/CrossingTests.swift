@@ -1,4 +1,3 @@
-import Geodesy
 import Geofencing
 import LocationModel
 import Testing

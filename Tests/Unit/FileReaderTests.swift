@@ -1,6 +1,5 @@
 import GeoFiles
 import LocationModel
-import LocationSupport
 import RegionImport
 import Testing
 

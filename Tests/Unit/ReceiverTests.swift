@@ -1,4 +1,3 @@
-import GeoFiles
 import LocationModel
 import LocationSupport
 import Testing

@@ -1,5 +1,4 @@
 import Glibc
-import LocationSupport
 
 /// Fits the samples of a calibration as a tumble or as a level circle, and says how good the result is.
 struct CalibrationSamples {

@@ -1,5 +1,4 @@
 import LocationModel
-import LocationSupport
 import Positioning
 
 /// A leap of the fixes' clock.

@@ -1,7 +1,6 @@
 import CZip
 import FoundationEssentials
 import GeoFiles
-import LocationSupport
 
 /// A zip archive of KML files, whose main one may link to the others.
 final class KMZ {

@@ -3,7 +3,6 @@ import GPSD
 import Glibc
 import LocationSupport
 import Positioning
-import Scheduling
 
 /// Reports from gpsd. The driver opens the socket itself, because libgps would block on it.
 final class GPSDDriver: Driver {

@@ -1,7 +1,6 @@
 import EventLoop
 import LocationSupport
 import Positioning
-import Scheduling
 import UBX
 
 /// NMEA or UBX from a serial port.

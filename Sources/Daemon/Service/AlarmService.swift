@@ -1,5 +1,4 @@
 import Access
-import Delivery
 import LocationModel
 import LocationProtocol
 import LocationSupport

@@ -1,5 +1,4 @@
 import Access
-import Delivery
 import LocationProtocol
 import LocationSupport
 import Monitoring

@@ -2,7 +2,6 @@ import Compass
 import Geofencing
 import LocationModel
 import Positioning
-import Receivers
 import Scheduling
 import Storage
 

@@ -1,5 +1,3 @@
-import Access
-import Geodesy
 import LocationModel
 import LocationProtocol
 import Positioning

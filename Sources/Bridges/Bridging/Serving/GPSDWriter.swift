@@ -1,6 +1,5 @@
 import LocationModel
 import LocationProtocol
-import LocationSupport
 
 /// Writes gpsd's JSON. Its clients need `class` first, no space after a colon, and CRLF.
 package enum GPSDWriter {

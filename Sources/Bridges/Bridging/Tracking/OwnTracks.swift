@@ -1,6 +1,5 @@
 import LocationModel
 import LocationProtocol
-import LocationSupport
 
 /// OwnTracks' messages: locations, and transitions on the subtopic `event`. Their numbers are whole.
 package struct OwnTracks: BrokerFormat {

@@ -13,10 +13,6 @@ package struct Snapshot: Equatable, Sendable {
         package let identifier: String
         package let state: Region.State
         package let blindness: String?
-
-        package init(identifier: String, state: Region.State, blindness: String? = nil) {
-            (self.identifier, self.state, self.blindness) = (identifier, state, blindness)
-        }
     }
 
     /// Nil without the permission to know them.

@@ -1,6 +1,5 @@
 import CommandOptions
 import LocationClient
-import LocationSupport
 
 /// Where the anchor lies, seen from the boat.
 struct AnchorOffset {

@@ -1,7 +1,6 @@
 import CommandOptions
 import Geodesy
 import LocationClient
-import LocationSupport
 
 /// Metres from which a distance is printed in kilometres.
 private let shortestInKilometres = 10_000.0

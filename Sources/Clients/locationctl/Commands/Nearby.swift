@@ -2,7 +2,6 @@ import CommandOptions
 import Geodesy
 import LocationClient
 import LocationProtocol
-import LocationSupport
 
 extension Command {
     static let nearby = Command(

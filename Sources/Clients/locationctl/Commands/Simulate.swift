@@ -1,7 +1,6 @@
 import CommandOptions
 import LocationClient
 import LocationProtocol
-import LocationSupport
 import Positioning
 
 /// Seconds between reports, and for which each holds.

@@ -1,7 +1,6 @@
 import CommandOptions
 import LocationClient
 import LocationProtocol
-import LocationSupport
 
 /// Metres around `--near`.
 private let usualRadius = 200.0

@@ -1,4 +1,3 @@
-import CommandOptions
 import Geodesy
 import LocationModel
 

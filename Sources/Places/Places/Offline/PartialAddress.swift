@@ -1,5 +1,3 @@
-import LocationSupport
-
 /// An address with its street and postcode set aside, so that a gazetteer of towns can find the rest.
 struct PartialAddress: Equatable {
     private struct Word {

@@ -1,6 +1,5 @@
 import LocationModel
 import LocationProtocol
-import LocationSupport
 
 /// Questions for a Valhalla server.
 package enum Valhalla {

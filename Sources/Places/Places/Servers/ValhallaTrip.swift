@@ -1,6 +1,5 @@
 import Geodesy
 import LocationModel
-import LocationSupport
 
 /// One way as Valhalla describes it. Lengths are kilometres.
 struct ValhallaTrip: Decodable {
