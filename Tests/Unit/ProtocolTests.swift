@@ -5,12 +5,26 @@ import Testing
 
 @Test(arguments: [
     (48.1173, 9, "48.1173"), (-0.0000000004, 9, "0"), (-0.05, 3, "-0.05"), (100, 3, "100"), (179.9999999996, 9, "180"),
-    (1e300, 3, "1e+300"),
+    (1e300, 3, "1e+300"), (0.001, 3, "0.001"), (9.9996, 3, "10"), (1e19, 0, "10000000000000000000"),
+    (0x1p64, 0, "1.8446744073709552e+19"),
 ])
 func numbersAreWrittenShort(value: Double, decimals: Int, expected: String) {
     #expect(
         String(decoding: JSONWriter.line { $0.member("n", value, decimals: decimals) }, as: UTF8.self)
             == "{\"n\":\(expected)}\n")
+}
+
+@Test(arguments: ["x", "\""]) func aLineOfAnyLengthIsWrittenWhole(character: String) {
+    for length in 0..<1000 {
+        let line = JSONWriter.line { json in
+            json.member("a", String(repeating: character, count: length))
+            json.member("b", Timestamp(milliseconds: 1))
+            json.member("c", Int64.min)
+        }
+        let text = String(repeating: character == "x" ? "x" : #"\""#, count: length)
+        let expected = #"{"a":"\#(text)","b":"1970-01-01T00:00:00.001Z","c":-9223372036854775808}"#
+        #expect(String(decoding: line, as: UTF8.self) == expected + "\n")
+    }
 }
 
 @Test func unknownValuesAreLeftOutAndTextIsEscaped() {

@@ -3,7 +3,8 @@ public struct Timestamp: Sendable, Hashable, Comparable {
     /// Milliseconds since 1970, within the years 1 to 9999.
     public let milliseconds: Int64
 
-    package static let millisecondsPerDay: Int64 = 86_400_000
+    @usableFromInline package static let millisecondsPerDay: Int64 = 86_400_000
+    @inlinable package static var writtenBytes: Int { 24 }
     private static let earliest: Int64 = -62_135_596_800_000
     private static let latest: Int64 = 253_402_300_799_999
 
@@ -35,7 +36,9 @@ public struct Timestamp: Sendable, Hashable, Comparable {
         guard day <= 28 || calendarDate.day == day else { return nil }
     }
 
-    package var millisecondOfDay: Int { Int((milliseconds - Self.earliest) % Self.millisecondsPerDay) }
+    @usableFromInline package var millisecondOfDay: Int {
+        Int((milliseconds - Self.earliest) % Self.millisecondsPerDay)
+    }
 
     package var calendarDate: (year: Int, month: Int, day: Int) {
         let days = Int((milliseconds - Self.earliest) / Self.millisecondsPerDay) + 306
@@ -50,33 +53,34 @@ public struct Timestamp: Sendable, Hashable, Comparable {
         )
     }
 
-    /// Appends the RFC 3339 form. Every event has one, so this allocates nothing.
-    package func write(to bytes: inout [UInt8]) {
-        func put(_ value: Int, from power: Int, then separator: Unicode.Scalar) {
-            var power = power
-            while power > 0 {
-                bytes.append(UInt8(truncatingIfNeeded: 48 + value / power % 10))
-                power /= 10
+    /// Fills `writtenBytes` with the RFC 3339 form. Every event has one, so this allocates nothing.
+    package func write(to text: UnsafeMutableBufferPointer<UInt8>) {
+        precondition(text.count >= Self.writtenBytes)
+        func put(_ value: Int, at places: Range<Int>, then separator: Unicode.Scalar) {
+            var rest = UInt32(truncatingIfNeeded: value)
+            for index in places.reversed() {
+                text[index] = UInt8(truncatingIfNeeded: 48 + rest % 10)
+                rest /= 10
             }
-            bytes.append(UInt8(ascii: separator))
+            text[places.upperBound] = UInt8(ascii: separator)
         }
         let (year, month, day) = calendarDate
         let time = millisecondOfDay
-        put(year, from: 1000, then: "-")
-        put(month, from: 10, then: "-")
-        put(day, from: 10, then: "T")
-        put(time / 3_600_000, from: 10, then: ":")
-        put(time / 60_000 % 60, from: 10, then: ":")
-        put(time / 1000 % 60, from: 10, then: ".")
-        put(time % 1000, from: 100, then: "Z")
+        put(year, at: 0..<4, then: "-")
+        put(month, at: 5..<7, then: "-")
+        put(day, at: 8..<10, then: "T")
+        put(time / 3_600_000, at: 11..<13, then: ":")
+        put(time / 60_000 % 60, at: 14..<16, then: ":")
+        put(time / 1000 % 60, at: 17..<19, then: ".")
+        put(time % 1000, at: 20..<23, then: "Z")
     }
 }
 
 extension Timestamp: LosslessStringConvertible, Codable {
     /// RFC 3339, such as `2026-03-14T10:00:01.000Z`.
     public var description: String {
-        var bytes: [UInt8] = []
-        write(to: &bytes)
+        var bytes = [UInt8](repeating: 0, count: Self.writtenBytes)
+        bytes.withUnsafeMutableBufferPointer { write(to: $0) }
         return String(decoding: bytes, as: UTF8.self)
     }
 

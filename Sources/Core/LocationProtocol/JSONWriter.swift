@@ -5,22 +5,30 @@ import LocationSupport
 ///
 /// A nil or non-finite value leaves its member out, as the protocol asks.
 package struct JSONWriter {
-    package private(set) var bytes: [UInt8] = []
+    /// Filled up to `count`. Appending to an array would check its ownership and its capacity for each byte.
+    private var storage: [UInt8]
+    private var count: Int
+
+    /// Enough for a location.
+    private static let usualBytes = 448
+    /// The largest `UInt64` has 20 digits.
+    private static let mostDigits = 20
 
     /// One object and a line feed.
     package static func line(_ members: (inout JSONWriter) -> Void) -> [UInt8] {
-        var writer = JSONWriter()
-        writer.bytes.reserveCapacity(448)
-        writer.object(members)
-        writer.put("\n")
-        return writer.bytes
+        // `Array(repeating:count:)` would look up its type's metadata for each line.
+        var writer = JSONWriter(storage: [], count: 0)
+        writer.grow(by: usualBytes)
+        writer.put("{")
+        members(&writer)
+        return writer.finishLine()
     }
 
     /// Adds members to the end of a line that `line` made.
     static func line(extending line: [UInt8], _ members: (inout JSONWriter) -> Void) -> [UInt8] {
-        var writer = JSONWriter(bytes: line.dropLast("}\n".utf8.count))
+        var writer = JSONWriter(storage: line, count: max(line.count - "}\n".utf8.count, 0))
         members(&writer)
-        return writer.bytes + "}\n".utf8
+        return writer.finishLine()
     }
 
     package mutating func object(_ members: (inout JSONWriter) -> Void) {
@@ -34,8 +42,8 @@ package struct JSONWriter {
         _ write: (inout JSONWriter, Element) -> Void
     ) {
         put("[")
-        for element in elements where bytes.count < size {
-            if bytes.last != UInt8(ascii: "[") { put(",") }
+        for element in elements where count < size {
+            if !endsIn("[") { put(",") }
             write(&self, element)
         }
         put("]")
@@ -43,11 +51,14 @@ package struct JSONWriter {
 
     /// Starts a member, whose value must follow.
     package mutating func key(_ name: StaticString) {
-        if bytes.last != UInt8(ascii: "{") { put(",") }
-        put("\"")
-        bytes.append(contentsOf: UnsafeBufferPointer(start: name.utf8Start, count: name.utf8CodeUnitCount))
-        put("\"")
-        put(":")
+        let (name, isFirst) = (UnsafeBufferPointer(start: name.utf8Start, count: name.utf8CodeUnitCount), endsIn("{"))
+        write(atMost: name.count + #","":"#.utf8.count) { pen in
+            if !isFirst { pen.put(",") }
+            pen.put("\"")
+            pen.put(name)
+            pen.put("\"")
+            pen.put(":")
+        }
     }
 
     package mutating func member(_ name: StaticString, object members: (inout JSONWriter) -> Void) {
@@ -64,13 +75,13 @@ package struct JSONWriter {
     /// For formats in which null and absent differ.
     package mutating func member(_ name: StaticString, orNull value: String?) {
         key(name)
-        if let value { string(value) } else { bytes.append(contentsOf: "null".utf8) }
+        if let value { string(value) } else { put(text: "null") }
     }
 
     package mutating func member(_ name: StaticString, _ value: Bool?) {
         guard let value else { return }
         key(name)
-        bytes.append(contentsOf: (value ? "true" : "false").utf8)
+        put(text: value ? "true" : "false")
     }
 
     package mutating func member(_ name: StaticString, _ value: Int?) { member(name, value.map { Int64($0) }) }
@@ -85,9 +96,11 @@ package struct JSONWriter {
     package mutating func member(_ name: StaticString, _ value: Timestamp?) {
         guard let value else { return }
         key(name)
-        put("\"")
-        value.write(to: &bytes)
-        put("\"")
+        write(atMost: Timestamp.writtenBytes + 2) { pen in
+            pen.put("\"")
+            value.write(to: pen.take(Timestamp.writtenBytes))
+            pen.put("\"")
+        }
     }
 
     /// Without `decimals` the number reads back exactly.
@@ -104,11 +117,9 @@ package struct JSONWriter {
     }
 
     package mutating func number(_ value: Double, decimals: Int? = nil) {
-        guard var decimals, var scaled = UInt64(exactly: (abs(value) * Self.scale(decimals)).rounded()) else {
-            let text = value.description
-            bytes.append(contentsOf: text.utf8.dropLast(text.hasSuffix(".0") ? 2 : 0))
-            return
-        }
+        let size = (abs(value) * Self.scale(decimals ?? 0)).rounded()
+        guard var decimals, size < 0x1p64 else { return exactNumber(value) }
+        var scaled = UInt64(size)
         while decimals > 0, scaled % 10 == 0 {
             scaled /= 10
             decimals -= 1
@@ -118,41 +129,107 @@ package struct JSONWriter {
     }
 
     package mutating func string(_ value: String) {
+        var value = value
+        value.withUTF8 { text in
+            guard !text.contains(where: Self.needsEscape) else { return escapedString(text) }
+            write(atMost: text.count + 2) { pen in
+                pen.put("\"")
+                pen.put(text)
+                pen.put("\"")
+            }
+        }
+    }
+
+    private static func scale(_ decimals: Int) -> Double { (0..<decimals).reduce(1) { scale, _ in scale * 10 } }
+
+    private static func needsEscape(_ byte: UInt8) -> Bool {
+        byte < 0x20 || byte == 0x7F || byte == UInt8(ascii: "\"") || byte == UInt8(ascii: "\\")
+    }
+
+    @inline(never)
+    private mutating func escapedString(_ text: UnsafeBufferPointer<UInt8>) {
         put("\"")
-        for byte in value.utf8 {
-            switch byte {
-            case UInt8(ascii: "\""), UInt8(ascii: "\\"):
-                put("\\")
-                bytes.append(byte)
-            case 0..<0x20, 0x7F:
-                bytes.append(contentsOf: ((byte < 16 ? "\\u000" : "\\u00") + String(byte, radix: 16)).utf8)
-            default:
-                bytes.append(byte)
+        for byte in text {
+            if byte < 0x20 || byte == 0x7F {
+                put(text: (byte < 16 ? "\\u000" : "\\u00") + String(byte, radix: 16))
+            } else {
+                if Self.needsEscape(byte) { put("\\") }
+                put(Unicode.Scalar(byte))
             }
         }
         put("\"")
     }
 
-    private static func scale(_ decimals: Int) -> Double { (0..<decimals).reduce(1) { scale, _ in scale * 10 } }
-
-    private mutating func put(_ character: Unicode.Scalar) { bytes.append(UInt8(truncatingIfNeeded: character.value)) }
+    @inline(never)
+    private mutating func exactNumber(_ value: Double) {
+        let text = value.description
+        put(text: text)
+        if text.hasSuffix(".0") { count -= 2 }
+    }
 
     private mutating func digits(_ value: UInt64, decimals: Int) {
-        withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 48) { text in
-            var start = text.count
+        var (length, limit): (Int, UInt64) = (1, 10)
+        while length < Self.mostDigits, value >= limit { (length, limit) = (length + 1, limit &* 10) }
+        length = decimals > 0 ? max(length, decimals + 1) + 1 : length
+        let point = decimals > 0 ? length - 1 - decimals : -1
+        write(atMost: length) { pen in
+            let text = pen.take(length)
             var rest = value
-            var written = 0
-            repeat {
-                if written == decimals, written > 0 {
-                    start -= 1
-                    text[start] = UInt8(ascii: ".")
-                }
-                start -= 1
-                text[start] = UInt8(truncatingIfNeeded: 48 + rest % 10)
-                rest /= 10
-                written += 1
-            } while rest > 0 || written <= decimals
-            bytes.append(contentsOf: UnsafeBufferPointer(rebasing: text[start...]))
+            for index in text.indices.reversed() {
+                text[index] = index == point ? UInt8(ascii: ".") : UInt8(truncatingIfNeeded: 48 &+ rest % 10)
+                if index != point { rest /= 10 }
+            }
         }
+    }
+
+    private func endsIn(_ character: Unicode.Scalar) -> Bool {
+        count > 0 && UInt32(storage[count - 1]) == character.value
+    }
+
+    @inline(never)
+    private mutating func put(_ character: Unicode.Scalar) { write(atMost: 1) { $0.put(character) } }
+
+    private mutating func put(text: String) {
+        var text = text
+        text.withUTF8 { bytes in write(atMost: bytes.count) { $0.put(bytes) } }
+    }
+
+    @inline(__always)
+    private mutating func write(atMost room: Int, _ body: (inout Pen) -> Void) {
+        if storage.count - count < room { grow(by: room) }
+        count = storage.withUnsafeMutableBufferPointer { [count] buffer in
+            var pen = Pen(buffer: buffer, position: count)
+            body(&pen)
+            return pen.position
+        }
+    }
+
+    @inline(never)
+    private mutating func grow(by room: Int) { storage += repeatElement(0, count: room + storage.count / 4) }
+
+    private mutating func finishLine() -> [UInt8] {
+        put("}")
+        put("\n")
+        storage.removeLast(storage.count - count)
+        return storage
+    }
+}
+
+/// Writes into a buffer, and traps at its end.
+private struct Pen {
+    let buffer: UnsafeMutableBufferPointer<UInt8>
+    var position: Int
+
+    /// The next bytes, for the caller to fill.
+    mutating func take(_ count: Int) -> UnsafeMutableBufferPointer<UInt8> {
+        precondition(count <= buffer.count &- position)
+        defer { position &+= count }
+        return UnsafeMutableBufferPointer(start: buffer.baseAddress?.advanced(by: position), count: count)
+    }
+
+    mutating func put(_ character: Unicode.Scalar) { take(1)[0] = UInt8(truncatingIfNeeded: character.value) }
+
+    mutating func put(_ bytes: UnsafeBufferPointer<UInt8>) {
+        UnsafeMutableRawBufferPointer(take(bytes.count)).copyMemory(from: UnsafeRawBufferPointer(bytes))
     }
 }
