@@ -310,3 +310,16 @@ func headingSentences(body: String, magnetic: Double?, trueHeading: Double?) {
             "gps 1 46.0 true", "gps 2 0.0 false", "glonass 6 20.0 true",
         ])
 }
+
+@Test(arguments: 0..<16) func onlyTextMayStandAtAnyPlaceOfASentence(place: Int) {
+    for byte in UInt8.min ... .max {
+        var body = Array("GPTXT,0123456789ABCDEFGHIJKLMN".utf8)
+        body[8 + place] = byte
+        let sum = body.reduce(0, ^)
+        let bytes: [UInt8] = [UInt8(ascii: "$")] + body + Array(((sum < 16 ? "*0" : "*") + String(sum, radix: 16)).utf8)
+        var (decoder, reports) = (NMEADecoder(isLive: true), [ReceiverReport]())
+        bytes.withUnsafeBufferPointer { _ = decoder.consume($0, now: at(0), to: &reports) }
+        let isText = (0x20..<0x7F).contains(byte) && !"$!*\\".utf8.contains(byte)
+        #expect(decoder.counts.sentences == (isText ? 1 : 0), "\(byte)")
+    }
+}

@@ -32,8 +32,8 @@ extension Dilution {
         // The list of satellites is not always twelve long, so the dilutions are found from the end.
         let count = fields.remaining
         var last = fields
-        last.skip(max(count - 1, 0))
-        let endsInSystem = count > 17 && last.field().count == 1
+        if count > 18 { last.skip(count - 1) }
+        let endsInSystem = count > 18 && last.field().count == 1
         fields.skip(count == 17 || count == 18 ? 14 : max(count - (endsInSystem ? 4 : 3), 2))
         let position = fields.estimate()
         self.init(horizontal: fields.estimate(), vertical: fields.estimate(), position: position)

@@ -56,7 +56,7 @@ struct FieldReader {
 
     mutating func estimate() -> Double? { number(in: Plausible.errorEstimate) }
 
-    mutating func integer() -> Int? { number(in: 0...1e6).flatMap { Int(exactly: $0) } }
+    mutating func integer() -> Int? { number(in: 0...1e6).flatMap(Self.whole) }
 
     mutating func direction() -> Double? { number(in: -180...360)?.compassDegrees }
 
@@ -96,7 +96,7 @@ struct FieldReader {
     /// `ddmmyy` or `dmmyy`, in the years from 1980, when GPS began, to 2079.
     mutating func date() -> Timestamp? {
         let text = field()
-        guard text.count == 5 || text.count == 6, let value = Self.number(text).flatMap({ Int(exactly: $0) }) else {
+        guard text.count == 5 || text.count == 6, let value = Self.number(text).flatMap(Self.whole) else {
             return nil
         }
         return Timestamp(
@@ -116,6 +116,9 @@ struct FieldReader {
         let coordinate = Coordinate(latitude: latitude, longitude: longitude)
         return coordinate.isValid ? (coordinate, max(latitudeText.count - Self.wholeDigits(latitudeText) - 1, 0)) : nil
     }
+
+    /// For a value within the range of `Int`.
+    private static func whole(_ value: Double) -> Int? { Double(Int(value)) == value ? Int(value) : nil }
 
     private static func wholeDigits(_ text: Field) -> Int {
         (text.firstIndex(of: UInt8(ascii: ".")) ?? text.endIndex) - text.startIndex
@@ -140,22 +143,21 @@ struct FieldReader {
 
     /// Plain decimals only: `strtod` would also take `inf`, `nan`, exponents and hexadecimal.
     static func number(_ text: Field) -> Double? {
-        var (value, divisor) = (0.0, 1.0)
-        var (hasDigit, isFraction) = (false, false)
-        let sign = text.first
-        for byte in sign == UInt8(ascii: "-") || sign == UInt8(ascii: "+") ? text.dropFirst() : text {
-            if byte == UInt8(ascii: "."), !isFraction {
-                isFraction = true
-            } else if byte &- 0x30 < 10 {
-                hasDigit = true
-                if isFraction, divisor >= 1e15 { continue }
-                value = value * 10 + Double(byte &- 0x30)
-                if isFraction { divisor *= 10 }
-            } else {
-                return nil
-            }
+        let text = UnsafeBufferPointer(rebasing: text)
+        guard let sign = text.first else { return nil }
+        let start = sign == UInt8(ascii: "-") || sign == UInt8(ascii: "+") ? 1 : 0
+        var (index, value, divisor) = (start, 0.0, 1.0)
+        while index < text.count, text[index] &- 0x30 < 10 {
+            value = value * 10 + Double(text[index] &- 0x30)
+            index &+= 1
         }
-        guard hasDigit, value.isFinite else { return nil }
+        let points = index < text.count && text[index] == UInt8(ascii: ".") ? 1 : 0
+        index &+= points
+        while index < text.count, text[index] &- 0x30 < 10 {
+            if divisor < 1e15 { (value, divisor) = (value * 10 + Double(text[index] &- 0x30), divisor * 10) }
+            index &+= 1
+        }
+        guard index == text.count, text.count > start &+ points, value.isFinite else { return nil }
         return (sign == UInt8(ascii: "-") ? -value : value) / divisor
     }
 }

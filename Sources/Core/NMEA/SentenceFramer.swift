@@ -38,6 +38,10 @@ struct SentenceFramer {
     mutating func consume(_ bytes: Body, emit: (Body, Integrity) -> Void) {
         var index = 0
         while index < bytes.count {
+            if state == .between, bytes[index] == 0x0D || bytes[index] == 0x0A {
+                index += 1
+                continue
+            }
             if state == .body { index = copyText(from: bytes, at: index) }
             guard index < bytes.count else { return }
             step(bytes[index], emit: emit)
@@ -56,6 +60,17 @@ struct SentenceFramer {
         let end = min(bytes.count, start + Self.longestSentence - length)
         var (index, length, sum) = (start, length, sum)
         body.withUnsafeMutableBufferPointer { body in
+            var sums: UInt64 = 0
+            while end &- index >= 8 {
+                let word = UnsafeRawBufferPointer(bytes).loadUnaligned(fromByteOffset: index, as: UInt64.self)
+                guard Self.isPlain(word) else { break }
+                UnsafeMutableRawBufferPointer(body).storeBytes(of: word, toByteOffset: length, as: UInt64.self)
+                sums ^= word
+                length &+= 8
+                index &+= 8
+            }
+            for shift: UInt64 in [32, 16, 8] { sums ^= sums >> shift }
+            sum ^= UInt8(truncatingIfNeeded: sums)
             while index < end {
                 let byte = bytes[index]
                 guard byte &- 0x20 < 0x5F, byte != 0x2A, byte != 0x24, byte != 0x21, byte != 0x5C else { break }
@@ -67,6 +82,14 @@ struct SentenceFramer {
         }
         (self.length, self.sum) = (length, sum)
         return index
+    }
+
+    /// Whether all eight bytes lie from `+` to `[`, as digits, capitals and a number's punctuation do.
+    private static func isPlain(_ word: UInt64) -> Bool {
+        let each: UInt64 = 0x0101_0101_0101_0101
+        // For bytes below 0x80, each sum sets the top bit of those that reach a limit, and none carries.
+        let (reachesFirst, passesLast) = (word &+ each * (0x80 - 0x2B), word &+ each * (0x80 - 0x5C))
+        return (word | ~reachesFirst | passesLast) & (each * 0x80) == 0
     }
 
     private mutating func step(_ byte: UInt8, emit: (Body, Integrity) -> Void) {
