@@ -1,5 +1,6 @@
 import Access
 import CSQLite
+import FoundationEssentials
 import LocationModel
 import LocationSupport
 import Monitoring
@@ -114,4 +115,12 @@ import Testing
         #expect(try sql.integer("SELECT count(*) FROM pragma_table_info('t')") == format)
         #expect(try sql.integer("SELECT sum(a) FROM t") == 1)
     }
+}
+
+@Test(arguments: [(47.301_666_666_666_67, 9.684_1), (-90, 180), (1e-9, -0.0)])
+func theOriginIsStoredAsJSONEncoderWouldWriteIt(latitude: Double, longitude: Double) throws {
+    let (place, encoder) = (Coordinate(latitude: latitude, longitude: longitude), JSONEncoder())
+    encoder.outputFormatting = .sortedKeys
+    let expected = String(decoding: try encoder.encode(place), as: UTF8.self)
+    #expect(StoredKeys.significantChangeOrigin.encode(place) == expected)
 }

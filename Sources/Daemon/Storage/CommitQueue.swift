@@ -56,7 +56,7 @@ struct CommitQueue {
     var eventCount: Int { entries(after: 0).count }
     var isCommitDue: Bool { !waiting.isEmpty && committing.isEmpty && retryAt == nil }
     /// When to call `expire`.
-    var deadline: Uptime? { [lateAt, retryAt].compactMap(\.self).min() }
+    var deadline: Uptime? { lateAt.map { min($0, retryAt ?? $0) } ?? retryAt }
     var waitingWrites: [Write] { waiting.map(\.write) }
 
     /// Those after `ordinal` that have gone out but are not stored, oldest first.

@@ -69,7 +69,7 @@ package final class DatabaseFile: Persistence, @unchecked Sendable {
         if opened?.isWritable != true { try createIfMissing(path) }
         do throws(SQLiteDatabase.Fault) {
             let sql = try writer()
-            try sql.execute(syncs ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL")
+            try opened?.setSyncs(syncs)
             return try sql.commit(writes, journalLimit: journalLimit)
         } catch {
             // Only a file that is opened anew notices that its disk has become writable.

@@ -24,6 +24,7 @@ struct OpenDatabase {
     private let path: String
     private let file: FileIdentity?
     private let log: FileIdentity?
+    private var syncs: Bool?
 
     /// Changes nothing, not even when it is closed.
     init(reading path: String) throws(SQLiteDatabase.Fault) {
@@ -61,6 +62,13 @@ struct OpenDatabase {
     private init(_ sql: SQLiteDatabase, path: String, isWritable: Bool) {
         (self.sql, self.path, self.isWritable) = (sql, path, isWritable)
         (file, log) = (FileIdentity(path), FileIdentity(path + "-wal"))
+    }
+
+    /// Whether the commits from now on outlast a power cut.
+    mutating func setSyncs(_ new: Bool) throws(SQLiteDatabase.Fault) {
+        guard new != syncs else { return }
+        try sql.execute(new ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL")
+        syncs = new
     }
 
     var placement: Placement {

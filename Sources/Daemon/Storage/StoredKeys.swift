@@ -11,9 +11,14 @@ import Motion
 package struct StoredKey<Value: Codable & Sendable>: Sendable {
     let name: String
     private let isValid: @Sendable (Value) -> Bool
+    /// For a value that is stored often: the text that `JSONEncoder` would give, at a fraction of its cost.
+    private let write: (@Sendable (Value) -> String)?
 
-    fileprivate init(_ name: String, isValid: @escaping @Sendable (Value) -> Bool = { _ in true }) {
-        (self.name, self.isValid) = (name, isValid)
+    fileprivate init(
+        _ name: String, isValid: @escaping @Sendable (Value) -> Bool = { _ in true },
+        write: (@Sendable (Value) -> String)? = nil
+    ) {
+        (self.name, self.isValid, self.write) = (name, isValid, write)
     }
 
     func decode(_ text: String) -> Value? {
@@ -22,6 +27,7 @@ package struct StoredKey<Value: Codable & Sendable>: Sendable {
 
     /// Nil for a value that would not read back, since storing it would keep the daemon from starting.
     func encode(_ value: Value) -> String? {
+        if let write { return isValid(value) ? write(value) : nil }
         let encoder = JSONEncoder()
         encoder.outputFormatting = .sortedKeys
         let text = (try? encoder.encode(value)).map { String(decoding: $0, as: UTF8.self) }
@@ -45,7 +51,8 @@ package enum StoredKeys {
     static let journalRuns = StoredKey<JournalRuns>("journalRuns")
     package static let history = StoredKey<HistorySettings>("history") { $0.isValid }
     package static let rest = StoredKey<Rest>("rest") { $0.place.isValid }
-    package static let significantChangeOrigin = StoredKey<Coordinate>("significantChangeOrigin") { $0.isValid }
+    package static let significantChangeOrigin = StoredKey<Coordinate>(
+        "significantChangeOrigin", isValid: { $0.isValid }, write: { text(of: $0) })
     package static let compassPlace = StoredKey<Coordinate>("compassPlace") { $0.isValid }
 
     package static func calibration(of sensor: String) -> StoredKey<StoredCalibration> {
@@ -60,6 +67,14 @@ package enum StoredKeys {
             && fits(compassPlace) && fits(journal) && fits(journalRuns) && fits(history) && fits(unitUsers)
             && fits(applications)
             && fits(calibration(of: String(name.trimmingPrefix(calibrationPrefix))))
+    }
+
+    private static func text(of place: Coordinate) -> String {
+        let line = JSONWriter.line { json in
+            json.member("latitude", place.latitude)
+            json.member("longitude", place.longitude)
+        }
+        return String(decoding: line.dropLast(), as: UTF8.self)
     }
 
     private static let calibrationPrefix = "calibration "
