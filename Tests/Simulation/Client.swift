@@ -79,7 +79,7 @@ extension Client: Subscriber {
     }
 
     func send(_ shared: SharedEvent) {
-        switch Outbox.Kind(shared.event) {
+        switch Outbox.Kind(shared) {
         case .journaled: unread.journaled += 1
         case .event: unread.others += 1
         default: break

@@ -1,6 +1,7 @@
 import LocationProtocol
 
 /// The lines that wait for one client. A line that many clients get is held once.
+@usableFromInline
 package struct Outbox {
     package enum Kind {
         case reply
@@ -11,14 +12,14 @@ package struct Outbox {
         case event
         case skipped(Topic, count: Int)
 
-        package init(_ event: Event) {
-            switch event {
-            case .location: self = .perishable(.location)
-            case .heading: self = .perishable(.heading)
-            case .satellites: self = .perishable(.satellites)
-            case .proximity: self = .perishable(.proximity)
+        package init(_ shared: SharedEvent) {
+            if let topic = shared.perishableTopic {
+                self = .perishable(topic)
+                return
+            }
+            switch shared.event {
             case .stored, .journal(_, .sequence): self = .journaled
-            case .journal, .status, .calibration, .demand, .error, .skipped: self = .event
+            default: self = .event
             }
         }
     }
@@ -46,8 +47,8 @@ package struct Outbox {
 
     package init(slack: Int = 0) { self.slack = slack }
 
-    package var count: Int { lines.count - first }
-    package var isEmpty: Bool { count == 0 }
+    @usableFromInline package var count: Int { lines.count - first }
+    @usableFromInline package var isEmpty: Bool { count == 0 }
 
     package mutating func add(_ bytes: [UInt8], as kind: Kind) {
         let line = Line(bytes: bytes, kind: kind)

@@ -67,5 +67,5 @@ extension SIMD2<Double> {
         self.init(length * sin(bearing.radians), length * cos(bearing.radians))
     }
 
-    package var length: Double { (x * x + y * y).squareRoot() }
+    @inlinable package var length: Double { (x * x + y * y).squareRoot() }
 }

@@ -3,14 +3,16 @@ import Motion
 import Positioning
 
 /// Notices when regions cannot be watched: no fix is good enough, or an event is overdue and cannot be confirmed.
+@usableFromInline
 package struct BlindnessDetector {
+    @usableFromInline
     package enum State {
         case seeing, blind
         /// Blind when the last watch ended. The receiver may have been mended since.
         case wasBlind
     }
 
-    package static let worstAccuracy = Usability.worstAccuracy
+    package static var worstAccuracy: Double { Usability.worstAccuracy }
 
     package private(set) var state: State
     /// What was wrong with the last fix, if one came since the last good one.
@@ -22,7 +24,7 @@ package struct BlindnessDetector {
     package init(wasBlind: Bool = false) { state = wasBlind ? .wasBlind : .seeing }
 
     /// When to call `becomesBlind`; nil while blind or not watching.
-    package var deadline: Uptime? { isWatching && state != .blind ? seesUntil : nil }
+    @usableFromInline package var deadline: Uptime? { isWatching && state != .blind ? seesUntil : nil }
 
     package mutating func setWatching(_ shouldWatch: Bool, now: Uptime) {
         guard shouldWatch != isWatching else { return }

@@ -5,6 +5,7 @@ import Monitoring
 import Positioning
 
 /// Decides what goes into the history and leaves it, and when that is committed.
+@usableFromInline
 package struct HistoryRecorder {
     /// Seconds from the first fix that a power cut would lose until its commit. So there is at most one in that time.
     private static let commitDelay = 60.0
@@ -35,7 +36,7 @@ package struct HistoryRecorder {
     }
 
     package var isRecording: Bool { settings.isEnabled || hasWatchedAlarm }
-    package var isIdle: Bool { !isRecording && oldestAge == nil }
+    @usableFromInline package var isIdle: Bool { !isRecording && oldestAge == nil }
     package var watchedRegions: [RegionKey] { Array(watches.keys) }
 
     /// When to call `commit`.

@@ -62,12 +62,12 @@ public struct Location: Sendable, Hashable, Codable {
         longitude = coordinate.longitude
     }
 
-    public var coordinate: Coordinate { Coordinate(latitude: latitude, longitude: longitude) }
+    @inlinable public var coordinate: Coordinate { Coordinate(latitude: latitude, longitude: longitude) }
 
-    package var isMeasured: Bool { quality?.rawValue != Quality.deadReckoning.rawValue }
+    @inlinable package var isMeasured: Bool { quality?.rawValue != Quality.deadReckoning.rawValue }
 
     package var isFromSurroundings: Bool { quality == .wifi || quality == .cell }
 
     /// The accuracy that filters and regions work with.
-    package var assumedAccuracy: Double { horizontalAccuracy ?? 25 }
+    @inlinable package var assumedAccuracy: Double { horizontalAccuracy ?? 25 }
 }

@@ -17,6 +17,17 @@ package enum Event: Sendable, Equatable {
     case error(LocationError, topic: Topic)
     case skipped(Topic, count: Int?)
 
+    /// The topic of an event that the next one of that topic makes stale.
+    fileprivate var perishableTopic: Topic? {
+        switch self {
+        case .location: .location
+        case .heading: .heading
+        case .satellites: .satellites
+        case .proximity: .proximity
+        case .stored, .journal, .status, .calibration, .demand, .error, .skipped: nil
+        }
+    }
+
     package var line: [UInt8] {
         switch self {
         case .location(let location): JSONWriter.line(type: "location") { $0.members(of: location) }
@@ -54,9 +65,14 @@ package enum Event: Sendable, Equatable {
 /// An event on its way to any number of clients. It is encoded at most once.
 package final class SharedEvent {
     package let event: Event
+    /// Stored, since asking `event` would copy it for each client.
+    package let perishableTopic: Topic?
     package private(set) lazy var line = event.line
 
-    package init(_ event: Event) { self.event = event }
+    package init(_ event: consuming Event) {
+        perishableTopic = event.perishableTopic
+        self.event = event
+    }
 }
 
 package enum CalibrationProgress: Sendable, Equatable {

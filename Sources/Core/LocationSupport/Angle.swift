@@ -1,6 +1,6 @@
 extension Double {
-    package var radians: Double { self * (.pi / 180) }
-    package var degrees: Double { self * (180 / .pi) }
+    @inlinable package var radians: Double { self * (.pi / 180) }
+    @inlinable package var degrees: Double { self * (180 / .pi) }
 
     /// The same direction in 0..<360.
     package var compassDegrees: Double {
@@ -11,5 +11,5 @@ extension Double {
     }
 
     /// The same direction in -180...180, which for a difference is the shorter way round.
-    package var signedDegrees: Double { abs(self) <= 180 ? self : remainder(dividingBy: 360) }
+    @inlinable package var signedDegrees: Double { abs(self) <= 180 ? self : remainder(dividingBy: 360) }
 }

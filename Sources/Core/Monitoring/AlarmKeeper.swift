@@ -7,6 +7,7 @@ import Positioning
 /// Keeps the `RegionAlarm` of each region that has one, and gathers their events.
 ///
 /// The regions of an owner who is not permitted are not watched, so they raise nothing until the owner is again.
+@usableFromInline
 package struct AlarmKeeper {
     private var alarms: [RegionKey: RegionAlarm] = [:]
     /// Regions can find their side without an event, so these are looked at after each fix.
@@ -25,7 +26,7 @@ package struct AlarmKeeper {
         }
     }
 
-    package var isEmpty: Bool { alarms.isEmpty }
+    @usableFromInline package var isEmpty: Bool { alarms.isEmpty }
     package var isWatchingAny: Bool { alarms.values.contains(where: \.isWatched) }
     /// When to call `review`.
     package var deadline: Uptime? { due.isFinite ? clock.uptime(at: due) : nil }

@@ -5,6 +5,7 @@ import LocationSupport
 import Positioning
 
 /// Says when regions cannot be watched, with one `resumed` for each `blind`, and what a new subscriber is told.
+@usableFromInline
 package struct BlindnessReporter {
     package enum Change: Equatable {
         case began(Blindness)
@@ -35,7 +36,7 @@ package struct BlindnessReporter {
     }
 
     /// When to call `review`.
-    package var deadline: Uptime? { detector.deadline }
+    @usableFromInline package var deadline: Uptime? { detector.deadline }
 
     /// Why regions cannot be watched. A blindness from an earlier watch counts only once it has proved to last.
     package var reason: String? { detector.state == .blind ? standing?.blindness.reason : nil }

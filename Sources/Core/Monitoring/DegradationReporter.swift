@@ -7,6 +7,7 @@ import Positioning
 /// Gives each region one `restored` for each `degraded`, through changes to the region and to its owner's permission.
 ///
 /// The regions of an owner who is not permitted are not watched. What stood for them then ends once they are again.
+@usableFromInline
 package struct DegradationReporter {
     package struct Report: Equatable {
         package let key: RegionKey
@@ -44,10 +45,12 @@ package struct DegradationReporter {
     }
 
     /// When to call `review`.
-    package var deadline: Uptime? { detector.deadline }
+    ///
+    /// It changes nothing, but a class that holds the reporter would otherwise copy all of it for each call.
+    package var deadline: Uptime? { mutating get { detector.deadline } }
 
     /// False while what stands may be left from an earlier watch, and the receiver mended since.
-    package var isCurrent: Bool { detector.hasStarted }
+    @usableFromInline package var isCurrent: Bool { detector.hasStarted }
 
     package private(set) subscript(key: RegionKey) -> Standing? {
         get { standing[key.holder]?[key.identifier] }

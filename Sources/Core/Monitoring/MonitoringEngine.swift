@@ -10,6 +10,7 @@ import Positioning
 ///
 /// The stored regions of a user who has lost permission are unwatched. Their states still follow the receiver, so that
 /// no crossing is reported late, but they give no event. Once the user is allowed again, their stays start anew.
+@usableFromInline
 package struct MonitoringEngine {
     /// The effects of one fix belong in one commit.
     package enum Effect: Equatable {
@@ -45,7 +46,9 @@ package struct MonitoringEngine {
         changes = SignificantChangeDetector(origin: origin)
     }
 
-    package var hasWatchedRegions: Bool { !catalog.transient.isEmpty || catalog.stored.count > unwatchedUsers.count }
+    @usableFromInline package var hasWatchedRegions: Bool {
+        !catalog.transient.isEmpty || catalog.stored.count > unwatchedUsers.count
+    }
 
     package mutating func apply(_ policy: AccessPolicy, to effects: inout [Effect]) {
         unwatchedUsers = Set(catalog.stored.keys.compactMap(\.user).filter { !policy.watchesStoredRegions(of: $0) })
@@ -78,7 +81,7 @@ package struct MonitoringEngine {
     package func proximity(of slot: Int) -> Proximity? { catalog.monitor.proximity(of: slot, at: lastStep) }
 
     /// The slots of the regions whose event is overdue because the fixes lack their `requiredAccuracy`.
-    package var starvedRegions: [Int] { catalog.monitor.starved }
+    @usableFromInline package var starvedRegions: [Int] { catalog.monitor.starved }
 
     package mutating func process(_ fix: Fix, to effects: inout [Effect]) {
         followClock(at: fix, to: &effects)
@@ -100,9 +103,8 @@ package struct MonitoringEngine {
     }
 
     private mutating func judgeRegions(at step: Step, to effects: inout [Effect]) {
-        let isWatched = { [keepers = catalog.keepers, unwatchedUsers] (slot: Int) in
-            keepers[slot]?.storedUser.map { !unwatchedUsers.contains($0) } ?? true
-        }
+        let (keepers, unwatched) = (catalog.keepers, unwatchedUsers)
+        func isWatched(_ slot: Int) -> Bool { keepers[slot]?.storedUser.map { !unwatched.contains($0) } ?? true }
         for change in catalog.monitor.process(step, isWatched: isWatched) {
             switch catalog.keepers[change.slot] {
             case .stored(let row, let owner):

@@ -5,6 +5,7 @@ import LocationProtocol
 import LocationSupport
 
 /// Who has which regions. A stored region takes effect once it is on disk, so a failed write leaves nothing to undo.
+@usableFromInline
 package struct RegionCatalog {
     /// One connection.
     package struct Client: Sendable, Hashable {
@@ -178,7 +179,7 @@ package struct RegionCatalog {
             }
     }
 
-    package var hasChangedKeys: Bool { !changedKeys.isEmpty }
+    @usableFromInline package var hasChangedKeys: Bool { !changedKeys.isEmpty }
 
     /// What `DegradationReporter` and `AlarmKeeper` must look at again.
     package mutating func takeChangedKeys() -> [RegionKey] {

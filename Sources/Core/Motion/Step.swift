@@ -5,8 +5,9 @@ import LocationSupport
 import Positioning
 
 /// A fix, and how the receiver got there.
+@usableFromInline
 package struct Step {
-    package let fix: Fix
+    @usableFromInline package let fix: Fix
     /// The way from the last fix; nil where none may be inferred.
     package let leg: Leg?
     /// Seconds on a clock that follows the fixes, but never steps back, and counts a gap as short.
@@ -34,8 +35,8 @@ package struct Step {
         package let isJump: Bool
     }
 
-    package var location: Location { fix.location }
-    package var isUsable: Bool { fix.accuracy <= Usability.worstAccuracy }
+    @inlinable package var location: Location { fix.location }
+    @usableFromInline package var isUsable: Bool { fix.accuracy <= Usability.worstAccuracy }
     /// Metres that the receiver itself admits to.
     package var statedAccuracy: Double { fix.statedAccuracy ?? WanderMeter.usualAccuracy }
     /// Whether the fix before bears this one out.

@@ -1,9 +1,10 @@
 import Positioning
 
 /// Which fixes are good enough to watch regions by, and how long one lasts.
+@usableFromInline
 package enum Usability {
     /// Beyond this many metres the margin is wider than the regions that people set alarms on.
-    package static let worstAccuracy = FixGrade.worstUsableAccuracyInMeters
+    @usableFromInline package static var worstAccuracy: Double { FixGrade.worstUsableAccuracyInMeters }
     /// Metres that stand for an accuracy which is neither stated nor yet measured.
     static let unknownAccuracy = 10.0
 
@@ -25,7 +26,7 @@ package enum Usability {
 
 extension Fix {
     /// Metres that crossings are judged with.
-    package var accuracy: Double { location.horizontalAccuracy ?? Usability.unknownAccuracy }
+    @usableFromInline package var accuracy: Double { location.horizontalAccuracy ?? Usability.unknownAccuracy }
 
     /// Metres by which it may lie from a place without having left it.
     package var leeway: Double {

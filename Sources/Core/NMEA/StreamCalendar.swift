@@ -3,7 +3,7 @@ import LocationSupport
 
 /// Gives each time of day its date.
 struct StreamCalendar {
-    private static let day = Timestamp.millisecondsPerDay
+    private static var day: Int64 { Timestamp.millisecondsPerDay }
     /// A time of day is placed within 12 h of the expected time, so a larger difference means that the clock was set.
     private static let clockStepInSeconds = 13.0 * 3600
     /// A date that is one day off is ignored this close to midnight, if the time is this close to the expected one.

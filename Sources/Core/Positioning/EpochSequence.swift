@@ -1,12 +1,14 @@
 /// Tells from a message's time whether it belongs to the current epoch, to one that is over, or to a new one.
+@usableFromInline
 package struct EpochSequence: Sendable {
+    @usableFromInline
     package enum Placement: Sendable { case current, past, new }
 
     /// Messages round one instant to different digits, so times this close are one epoch.
-    package static let toleranceInMilliseconds = 10
+    @usableFromInline package static let toleranceInMilliseconds = 10
     /// At 100 Hz that tolerance would join two epochs, so a stream with a period up to this one gets a smaller one.
-    package static let fastPeriodInMilliseconds = 20
-    package static let fastToleranceInMilliseconds = 4
+    @usableFromInline package static let fastPeriodInMilliseconds = 20
+    @usableFromInline package static let fastToleranceInMilliseconds = 4
     /// How far one protocol of a receiver can lag behind another.
     private static let longestLagInMilliseconds = 2000
 
@@ -38,7 +40,7 @@ package struct EpochSequence: Sendable {
 }
 
 /// From one time of day to another, the shorter way round midnight.
-package func millisecondsApart(_ start: Int, _ end: Int) -> Int {
+@inlinable package func millisecondsApart(_ start: Int, _ end: Int) -> Int {
     let day = max(start, end) >= 86_400_000 ? 86_401_000 : 86_400_000
     let apart = end - start
     return abs(apart) > day / 2 ? apart - apart.signum() * day : apart

@@ -2,8 +2,9 @@ import LocationModel
 import LocationSupport
 
 /// A location on its way through the daemon. Many parts keep the last one, so it is shared and not copied.
+@usableFromInline
 package final class Fix: Sendable {
-    package let location: Location
+    @usableFromInline package let location: Location
     /// When it was read. It is never dated back: see `lag`.
     package let arrival: Uptime
     /// False after a step back in time, a change of source or a gap: no path may be inferred from the last fix.
@@ -20,6 +21,7 @@ package final class Fix: Sendable {
     package let isDisputed: Bool
     package let origin: Origin
 
+    @usableFromInline
     package enum Origin: Sendable {
         case receiver, provider
         /// A provider's estimate, as from Wi-Fi. Its error stays while the device does, so repeating it proves nothing.

@@ -2,10 +2,11 @@ import LocationModel
 import LocationSupport
 
 /// Learns how often a receiver's epochs come, with a fix or without, and so when its fixes have a gap or are lost.
+@usableFromInline
 package struct FixCadence: Sendable {
     /// The fix is lost after the longer of these, which is just after the second fix in a row has failed to come.
     private static let lossInSeconds = 2.25
-    package static let lossInPeriods = 2.25
+    @usableFromInline package static let lossInPeriods = 2.25
     /// An interval as long as this is a gap or a wrong date, however often it comes.
     private static let longestPeriodInSeconds = 6 * 3600.0
     /// Sentences that gave no epoch stand for missed epochs if there are more of them than one epoch has, or if one

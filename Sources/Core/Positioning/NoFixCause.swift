@@ -1,4 +1,5 @@
 /// Why a stream that carries data gives no position. Where several causes hold, the first of these is named.
+@usableFromInline
 package enum NoFixCause: Comparable, Sendable {
     case zeroPosition, unreadable, searching, unflagged, frozen, noChecksum, damaged, noPositionSentences
 

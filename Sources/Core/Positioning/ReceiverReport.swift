@@ -1,6 +1,7 @@
 import LocationModel
 
 /// What a receiver reports, in any protocol.
+@usableFromInline
 package enum ReceiverReport: Sendable, Equatable {
     case fix(Location)
     /// An epoch without a position.
@@ -13,7 +14,7 @@ package enum ReceiverReport: Sendable, Equatable {
     case satellites([Satellite])
 
     /// Nil for a report that is no epoch.
-    package var time: Timestamp? {
+    @inlinable package var time: Timestamp? {
         switch self {
         case .fix(let location): location.timestamp
         case .noFix(let time, _): time
@@ -23,6 +24,7 @@ package enum ReceiverReport: Sendable, Equatable {
 }
 
 /// What a gyro, a satellite compass or a boat's own compass reports.
+@usableFromInline
 package struct ReceiverHeading: Sendable, Equatable {
     package var magneticHeading: Double?
     package var trueHeading: Double?

@@ -1,6 +1,7 @@
 import LocationSupport
 
 /// How much of a stream could be decoded.
+@usableFromInline
 package struct StreamCounts: Sendable, Equatable {
     package var sentences = 0
     package var corruptSentences = 0
@@ -8,7 +9,7 @@ package struct StreamCounts: Sendable, Equatable {
 
     package init() {}
 
-    package static func + (left: Self, right: Self) -> Self {
+    @usableFromInline package static func + (left: Self, right: Self) -> Self {
         var sum = left
         sum.sentences &+= right.sentences
         sum.corruptSentences &+= right.corruptSentences

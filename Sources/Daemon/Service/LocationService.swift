@@ -169,14 +169,14 @@ package final class LocationService {
             !headings.subscriptions.isEmpty || !satellites.isEmpty || !visits.subscriptions.isEmpty
             || !significantChanges.subscriptions.isEmpty
         demand.hasOtherListeners = needsReceiver || precise.isWanted || approximate.isWanted
-        guard !needsReceiver, !sources.providers.isEmpty else { return demand }
+        guard !needsReceiver, sources.hasProviders else { return demand }
         demand.desiredAccuracy = min(precise.desiredAccuracy, approximate.desiredAccuracy)
         demand.waitingSince = [precise.waitingSince, approximate.waitingSince].compactMap(\.self).min()
         return demand
     }
 
     func updateDemand() {
-        let demand = sources.providers.isEmpty ? demand : shareWithProviders(demand)
+        let demand = sources.hasProviders ? shareWithProviders(demand) : demand
         let wasRunning = schedule.isRunning
         schedule.update(demand, lingerSeconds: lingerSeconds, now: runtime.uptime)
         lingerEnd.follow(schedule.deadline)

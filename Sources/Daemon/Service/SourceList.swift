@@ -34,6 +34,8 @@ final class SourceList: ReceiverContext {
     private var entries: [Entry] = []
     private var arbiter = SourceArbiter()
     var providers = ProviderArbiter()
+    /// Stored, since each callback asks, and asking `providers` would copy it.
+    private(set) var hasProviders = false
     private var addresses: [SourceAddress] = []
     private var outputs: [SourceArbiter.Output] = []
     private lazy var timer = Timer(on: runtime) { [unowned self] in decide { $0.expire(now: $1, to: &$2) } }
@@ -63,6 +65,7 @@ final class SourceList: ReceiverContext {
         guard all != addresses else { return }
         addresses = all
         providers.configure(all)
+        hasProviders = !providers.isEmpty
         let (old, addresses) = (entries, all.filter { !$0.isProvider })
         for entry in old where !addresses.contains(entry.address) { entry.driver?.stop() }
         entries = addresses.map { address in old.first { $0.address == address } ?? Entry(address, list: self) }
@@ -84,7 +87,7 @@ final class SourceList: ReceiverContext {
     }
 
     func changeProviders(_ change: (inout ProviderArbiter, Uptime) -> Void) {
-        guard !providers.isEmpty else { return }
+        guard hasProviders else { return }
         decide { _, now, _ in change(&providers, now) }
     }
 
@@ -113,11 +116,11 @@ final class SourceList: ReceiverContext {
 
     /// Nothing that the service does here starts or stops a source, so `outputs` stays as it is.
     private func act(now: Now) {
-        if providers.isEmpty {
-            timer.follow(arbiter.deadline)
-        } else {
+        if hasProviders {
             providers.weigh(against: arbiter, now: now.uptime, in: &outputs)
             timer.follow([arbiter.deadline, providers.deadline].compactMap(\.self).min())
+        } else {
+            timer.follow(arbiter.deadline)
         }
         for output in outputs {
             switch output {

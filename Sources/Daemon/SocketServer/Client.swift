@@ -108,7 +108,7 @@ extension Client: Subscriber {
             stalledSince: connection.stalledSince)
     }
 
-    func send(_ event: SharedEvent) { connection.send(event.line, as: Outbox.Kind(event.event)) }
+    func send(_ event: SharedEvent) { connection.send(event.line, as: Outbox.Kind(event)) }
     func send(_ reply: Reply, to address: ReplyAddress) { connection.send(reply.line(to: address), as: .reply) }
     func awaitDrain() { connection.awaitDrain() }
     func sessionBecameReady() { connection.requestFlush() }

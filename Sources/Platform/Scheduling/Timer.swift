@@ -20,7 +20,8 @@ package final class Timer {
     package init(on runtime: any Runtime, _ handler: @escaping () -> Void) {
         self.runtime = runtime
         self.handler = handler
-        wakeup = runtime.makeWakeup { [weak self] in self?.wake() }
+        // The wake-up ends with the timer. A weak reference would make each retain of the timer slower.
+        wakeup = runtime.makeWakeup { [unowned self] in wake() }
     }
 
     package func start(after seconds: Double) { deadline = runtime.uptime + seconds }
