@@ -7,7 +7,13 @@ import SQLite
 /// The user's pins. The file is opened for each call, since several maps may run at once.
 struct PinStore {
     private static let mostPins: Int64 = 10_000
-    private static let format: Int64 = 1
+    /// One for each format. No id is used twice, so that a page with an old list cannot change another pin.
+    private static let steps = [
+        """
+        CREATE TABLE IF NOT EXISTS pins (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, latitude REAL NOT NULL, longitude REAL NOT NULL)
+        """
+    ]
 
     /// Made with the first pin.
     let folder: String
@@ -49,26 +55,20 @@ struct PinStore {
     private func use<Value>(_ work: (SQLiteDatabase) throws(SQLiteDatabase.Fault) -> Value) throws(LocationError)
         -> Value
     {
-        try? FileManager.default.createDirectory(atPath: folder, withIntermediateDirectories: true)
-        chmod(folder, 0o700)
+        if !FileManager.default.fileExists(atPath: path) {
+            try? FileManager.default.createDirectory(atPath: folder, withIntermediateDirectories: true)
+            chmod(folder, 0o700)
+        }
         var cure = "check the disk, and that you may write there, or set XDG_STATE_HOME"
         do throws(SQLiteDatabase.Fault) {
             let database = try SQLiteDatabase(path: path, flags: SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)
-            let format = try database.integer("PRAGMA user_version")
-            guard format <= Self.format else {
+            // A commit ends by deleting its journal. Unless that is synced too, a power cut undoes the commit.
+            try database.execute("PRAGMA synchronous = EXTRA")
+            guard try database.integer("PRAGMA user_version") <= Self.steps.count else {
                 cure = "install that version again"
                 throw SQLiteDatabase.Fault(code: SQLITE_MISMATCH, message: "a later locationd wrote it")
             }
-            if format == 0 {
-                // No id is used twice, so that a page with an old list cannot change another pin.
-                try database.execute(
-                    """
-                    CREATE TABLE IF NOT EXISTS pins (
-                        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL,
-                        latitude REAL NOT NULL, longitude REAL NOT NULL);
-                    PRAGMA user_version = \(Self.format)
-                    """)
-            }
+            try database.migrate(through: Self.steps)
             return try work(database)
         } catch {
             throw LocationError(
