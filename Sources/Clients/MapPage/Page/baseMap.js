@@ -1,15 +1,13 @@
 // The offline map: land, water, borders and towns. It lies under the tiles, and so shows wherever one is missing.
 
 import { credit } from "./attribution.js";
-import { baseTile } from "./baseTiles.js";
+import { baseTile, DEEPEST_ZOOM, UNITS_ACROSS } from "./baseTiles.js";
 import { addCanvasTiles, colour, TILE } from "./canvasTiles.js";
 import { byId } from "./dom.js";
 import { metresPerPixel, project, unproject } from "./geometry.js";
 import { paintGrid } from "./grid.js";
 import { observeUnits } from "./units.js";
 
-// As in TileFrame.swift.
-const [DEEPEST_ZOOM, UNITS_ACROSS] = [10, 8192];
 // In pixels. Where the shore may be further off than this, it is a band, since a line would look exact.
 const WIDEST_LINE_ERROR = 8;
 // In people, as TownLabels.swift weighs them.
@@ -35,18 +33,19 @@ function paintGround(context, { land, shores, borders }, pixel, error) {
 }
 
 /**
- * @param {CanvasRenderingContext2D} context
  * @param {Tile} tile
- * @returns {Label[]}
+ * @returns {Label[] | undefined}
  */
-function paint(context, tile) {
+function paint(tile) {
   const { left, top, scale } = tile;
   // Data for twice a tile's width makes a quarter of the requests.
   const zoom = Math.min(Math.max(Math.log2(scale / TILE) - 1, 0), DEEPEST_ZOOM);
   const width = scale / 2 ** zoom;
   const [column, row] = [Math.floor(left / width), Math.floor(top / width)];
   const data = baseTile(`${zoom}/${column}/${row}`, tile);
-  if (!data) return [];
+  if (data === "loading") return undefined;
+  if (data === "failed") return paintGrid(tile);
+  const context = tile.context();
   context.fillStyle = colour("water");
   context.fillRect(0, 0, TILE, TILE);
   context.save();
@@ -57,13 +56,14 @@ function paint(context, tile) {
   const error = zoom < DEEPEST_ZOOM ? 0 : data.tolerance / metresPerPixel(latitude, Math.log2(scale / TILE));
   paintGround(context, data, UNITS_ACROSS / width, error);
   context.restore();
-  return data.towns.map(({ name, rank, latitude: north, longitude: east }) => {
+  const towns = data.towns.map(({ name, rank, latitude: north, longitude: east }) => {
     const [x, y] = project([east, north]);
     return { x: x * scale - left, y: y * scale - top, text: name, rank, kind: rank < CITY_RANK ? "town" : "town city" };
   });
+  return [...towns, ...paintGrid(tile)];
 }
 
-observeUnits(addCanvasTiles("tilePane", (context, tile) => [...paint(context, tile), ...paintGrid(context, tile)]));
+observeUnits(addCanvasTiles("tilePane", paint));
 
 /** @param {boolean} isVisible Whether tiles leave any of it uncovered. */
 export function setBaseMapVisible(isVisible) {

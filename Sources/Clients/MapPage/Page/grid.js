@@ -28,11 +28,10 @@ function lines(from, to, widest, sides) {
 }
 
 /**
- * @param {CanvasRenderingContext2D} context
  * @param {Tile} tile
  * @returns {Label[]}
  */
-export function paintGrid(context, { left, top, scale }) {
+export function paintGrid({ left, top, scale, context: open }) {
   const from = unproject([(left - 1) / scale, (top + TILE + 1) / scale]);
   const to = unproject([(left + TILE + 1) / scale, (top - 1) / scale]);
   const widest = (WIDEST_CELL * 360) / scale;
@@ -46,6 +45,7 @@ export function paintGrid(context, { left, top, scale }) {
     y: Math.round(project([0, value])[1] * scale - top),
     text,
   }));
+  const context = open();
   context.fillStyle = colour("grid");
   for (const { x } of meridians) context.fillRect(x, 0, 1, TILE);
   for (const { y } of parallels) context.fillRect(0, y, TILE, 1);

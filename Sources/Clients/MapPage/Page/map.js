@@ -13,7 +13,8 @@ export const map = L.map("map", {
   zoomControl: false,
   attributionControl: false,
   zoomAnimation: isAnimated,
-  fadeAnimation: isAnimated,
+  // Fading paints every tile a dozen times.
+  fadeAnimation: false,
   // Leaflet's own tap handler clicks twice in current browsers.
   tap: false,
 });

@@ -17,18 +17,16 @@ const TONES = ["inside", "outside", "unknown", "danger"];
 let highlighted;
 
 /**
- * @param {CanvasRenderingContext2D} context
  * @param {Tile} tile
  * @param {Iterable<Shape>} all
  * @param {Shape} [omitted]
  * @returns {Label[]}
  */
-function paint(context, { left: tileLeft, top, scale }, all, omitted) {
+function paint({ left: tileLeft, top, scale, context: open }, all, omitted) {
   /** @type {Record<string, string>} */
   const colours = Object.fromEntries(TONES.map((tone) => [tone, colour(tone)]));
   /** @type {Label[]} */
   const labels = [];
-  context.lineJoin = "round";
 
   /**
    * @param {Shape} shape
@@ -41,12 +39,13 @@ function paint(context, { left: tileLeft, top, scale }, all, omitted) {
     const reach = TILE / 2 + MARGIN;
     if (Math.abs(x - TILE / 2) > reach + width / 2 || Math.abs(y - TILE / 2) > reach + height / 2) return;
     const { state = "unknown", identifier } = shape.region;
+    const context = open();
     context.fillStyle = colours[toneOf(shape.region)];
     if (size < DOT) {
       context.fillRect(x - 1.5, y - 1.5, 3, 3);
       return;
     }
-    context.strokeStyle = context.fillStyle;
+    Object.assign(context, { strokeStyle: context.fillStyle, lineJoin: "round" });
     context.lineWidth = shape === highlighted ? 3 : size < NAMED ? 1 : 2;
     context.setLineDash(state === "unknown" && size >= NAMED && size < LARGEST_DASHED ? [7, 5] : []);
     for (const rings of shape.parts ?? [[]]) {
@@ -79,12 +78,12 @@ function paint(context, { left: tileLeft, top, scale }, all, omitted) {
   return labels;
 }
 
-const repaintAll = addCanvasTiles("regions", (context, tile) =>
-  paint(context, tile, shapes.values(), highlighted && shapes.get(highlighted.region.identifier)),
+const repaintAll = addCanvasTiles("regions", (tile) =>
+  paint(tile, shapes.values(), highlighted && shapes.get(highlighted.region.identifier)),
 );
 // A layer of its own, so that dragging one region does not paint thousands.
-const repaintHighlighted = addCanvasTiles("regions", (context, tile) =>
-  highlighted ? paint(context, tile, [highlighted]) : [],
+const repaintHighlighted = addCanvasTiles("regions", (tile) =>
+  highlighted ? paint(tile, [highlighted]) : [],
 );
 
 /** @param {Shape} [shape] */

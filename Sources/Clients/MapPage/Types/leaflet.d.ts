@@ -71,7 +71,7 @@ declare namespace L {
   /** Leaflet would also take a string, as HTML. */
   interface Tooltip extends Placed { setContent(content: HTMLElement): this }
   interface Popup extends Tooltip { options: { autoPan: boolean }; openOn(map: Map): this; isOpen(): boolean }
-  interface GridLayer extends Layer { createTile(tile: TilePlace): HTMLElement }
+  interface GridLayer extends Layer { createTile(tile: TilePlace, done: (error: null, tile: HTMLElement) => void): HTMLElement }
   interface LayerGroup extends Layer { clearLayers(): this; getLayers(): Marker[] }
   interface ClusterGroup extends LayerGroup { addLayers(markers: Marker[]): this; removeLayers(markers: Marker[]): this }
 

@@ -10,7 +10,14 @@ type Mode = "free" | "follow" | "heading";
 interface Coordinate { latitude: number; longitude: number }
 interface Box { west: number; north: number; east: number; south: number }
 /** In pixels. `scale` is the width of the world. */
-interface Tile { left: number; top: number; scale: number; repaint(): void; isGone(): boolean }
+interface Tile {
+  left: number;
+  top: number;
+  scale: number;
+  context(): CanvasRenderingContext2D;
+  repaint(): void;
+  isGone(): boolean;
+}
 /** Of two that would overlap, the one of higher rank shows. `kind` is its class in map.css. */
 interface Label { x: number; y: number; text: string; rank: number; kind: string; tone?: string }
 interface Town extends Coordinate { name: string; rank: number }
