@@ -34,7 +34,7 @@ DRAW = """
 
 
 def plain_tiles() -> dict[tuple[int, int, int], bytes]:
-    tiles = {}
+    tiles: dict[tuple[int, int, int], bytes] = {}
     for zoom in ZOOMS:
         for latitude, longitude in PLACES.values():
             x = int((longitude / 360 + 0.5) * 2**zoom)
@@ -50,7 +50,7 @@ def views(browser: Browser, daemon: Daemon, tiles: str | Path) -> tuple[dict[int
         for centre in PLACES.values():
             browser.open("about:blank")
             browser.open(live.address + "#12/-40/-120")
-            wait_for(lambda: browser.run("return layers.children.length"), "the map to start")
+            wait_for(lambda: bool(browser.run("return layers.children.length")), "the map to start")
             browser.run(DRAW, (-40, -120), 12, True)
             for zoom in ZOOMS:
                 times[zoom].append(browser.run(DRAW, centre, zoom, tiles == "none"))
