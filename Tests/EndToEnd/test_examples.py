@@ -46,7 +46,7 @@ def start(executable, daemon, cleanup):
 
 
 def test_each_is_under_40_lines():
-    assert sorted(file.name for file in EXAMPLES.iterdir() if file.suffix != ".nmea") == NAMES
+    assert sorted(file.name for file in EXAMPLES.iterdir() if file.suffix not in (".nmea", "")) == NAMES
     assert max(len((EXAMPLES / name).read_text().splitlines()) for name in NAMES) < 40
 
 

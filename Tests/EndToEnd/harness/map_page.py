@@ -25,7 +25,10 @@ def pull(browser: Browser, start: Pixel, east: float = 0, south: float = 0, poin
 
 def go_to(browser: Browser, zoom: int, latitude: float, longitude: float) -> None:
     """By the address. A panel that opens meanwhile resizes the map, which moves its centre to a whole pixel."""
-    browser.run("location.hash = arguments[0]", f"#{zoom}/{latitude}/{longitude}")
+    address = f"#{zoom}/{latitude}/{longitude}"
+    # Setting the address that the page was opened with changes nothing, until the page has written its own.
+    wait_for(lambda: browser.run("return location.hash") != address, "the page to write its address")
+    browser.run("location.hash = arguments[0]", address)
     degrees_per_pixel = 360 / 2 ** (zoom + 8)
 
     def is_written_back() -> bool:

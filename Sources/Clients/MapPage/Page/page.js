@@ -54,4 +54,6 @@ byId("fit").onclick = () =>
     ...[...shapes.values()].flatMap(cornersOf),
     ...(fix ? [toLatLng(fix)] : []),
   ]);
+// Until this script has come, a button would look pressed and do nothing.
+byId("panel").removeAttribute("inert");
 listen();
