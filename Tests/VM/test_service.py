@@ -39,8 +39,8 @@ def machine():
             (geoclue,) = Path(os.environ["LOCATIOND_PACKAGE"]).parent.glob("geoclue/*.deb")
             archive.add(geoclue, "geoclue.deb")
             archive.add(PROJECT / "Tests/VM/access-points", "access-points")
-            page = "Sources/Clients/MapPage/Page"
-            for name in ("README.md", "config", "debian", "docs", "packaging", "scripts", "systemd", "udev", page):
+            shipped = ["Examples", "README.md", "Sources/Clients/MapPage/Page", "config", "docs", "systemd", "udev"]
+            for name in (*shipped, "debian", "packaging", "scripts"):
                 archive.add(PROJECT / name, f"clone/{name}")
         guest = Guest(Path(os.environ["LOCATIOND_IMAGE"]), folder / "files.tar", folder)
         try:
