@@ -27,7 +27,7 @@ def go_to(browser: Browser, zoom: int, latitude: float, longitude: float) -> Non
     """By the address. A panel that opens meanwhile resizes the map, which moves its centre to a whole pixel."""
     address = f"#{zoom}/{latitude}/{longitude}"
     # Setting the address that the page was opened with changes nothing, until the page has written its own.
-    wait_for(lambda: browser.run("return location.hash") != address, "the page to write its address")
+    wait_for(lambda: str(browser.run("return location.hash")) != address, "the page to write its address")
     browser.run("location.hash = arguments[0]", address)
     degrees_per_pixel = 360 / 2 ** (zoom + 8)
 
