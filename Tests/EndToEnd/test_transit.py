@@ -105,7 +105,7 @@ def test_the_map(places, start_daemon, cleanup, folder):
     browser = cleanup.enter_context(chromium(folder))
     browser.open(live.address)
     browser.devtools("Emulation.setTimezoneOverride", timezoneId="Europe/Helsinki")
-    browser.click(".notice button", "Use the grid")
+    browser.click(".notice button", "Do not load")
     browser.press("/60.178, 24.9505" + ENTER)
     browser.click("#results button")
     browser.click(".callout button", "Directions")
