@@ -28,6 +28,13 @@ export function element(tag, properties, ...children) {
 export const buttons = (actions) => actions.map(([label, onclick]) => element("button", { onclick }, label));
 
 /**
+ * @param {() => void} onclick
+ * @param {string} ariaLabel
+ */
+export const closeButton = (onclick, ariaLabel = "Close") =>
+  element("button", { className: "close", title: "Close", ariaLabel, onclick });
+
+/**
  * An item of a list.
  * @param {{title: string, subtitle?: string, aside?: string, tone?: string, onclick: () => void}} parts
  */

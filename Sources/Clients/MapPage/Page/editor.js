@@ -3,7 +3,7 @@
 import { frame, setMode } from "./camera.js";
 import { byId, field, setText } from "./dom.js";
 import { ANCHOR } from "./format.js";
-import { contains, cornersOf, polygonsOf, project, shapeOf } from "./geometry.js";
+import { contains, cornersOf, polygonsOf, project, shapeOf, worldWidth } from "./geometry.js";
 import { hideHandles, MOST_CORNERS, showHandles } from "./handles.js";
 import { map } from "./map.js";
 import { dismiss, offerUndo, reportFailure } from "./notices.js";
@@ -110,7 +110,7 @@ export function deselect() {
  * @param {L.LatLng} point
  */
 export function regionAt(point) {
-  const [position, reach] = [project([point.lng, point.lat]), TAP_REACH / (256 * 2 ** map.getZoom())];
+  const [position, reach] = [project([point.lng, point.lat]), TAP_REACH / worldWidth(map.getZoom())];
   const hits = [...shapes.values()].filter((shape) => contains(shape, position, reach));
   return hits.sort((one, other) => one.east - one.west - (other.east - other.west))[0];
 }

@@ -2,7 +2,7 @@
 
 import { openCallout } from "./callout.js";
 import { frame } from "./camera.js";
-import { byId, element, isColour, row, withoutMarkup } from "./dom.js";
+import { byId, closeButton, isColour, row, withoutMarkup } from "./dom.js";
 import { tool } from "./drawing.js";
 import { count } from "./format.js";
 import { boxOf, cornersOf, project, unwrap } from "./geometry.js";
@@ -111,7 +111,7 @@ function showFile({ name, features }) {
     inSlices(paths, (some) => some.forEach((path) => path.remove()));
     inSlices(pins, removePins);
   };
-  item.append(element("button", { className: "close", title: "Close", ariaLabel: `Close ${name}`, onclick }));
+  item.append(closeButton(onclick, `Close ${name}`));
   byId("file-list").append(item);
   draw();
   return corners;

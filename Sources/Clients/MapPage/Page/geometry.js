@@ -52,11 +52,17 @@ export const unproject = ([x, y]) => ({
 });
 
 /**
+ * In pixels.
+ * @param {number} zoom
+ */
+export const worldWidth = (zoom) => 256 * 2 ** zoom;
+
+/**
  * @param {number} latitude
  * @param {number} zoom
  */
 export const metresPerPixel = (latitude, zoom) =>
-  (2 * Math.PI * EQUATOR * Math.cos(latitude * RADIANS)) / (256 * 2 ** zoom);
+  (2 * Math.PI * EQUATOR * Math.cos(latitude * RADIANS)) / worldWidth(zoom);
 
 /**
  * Goes along a great circle, with the ellipsoid's curvature at the start.

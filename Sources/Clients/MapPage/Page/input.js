@@ -4,6 +4,7 @@ import { addressAt, openCallout } from "./callout.js";
 import { byId } from "./dom.js";
 import { addPoint, setTool, tool } from "./drawing.js";
 import { deleteSelected, deselect, regionAt, select } from "./editor.js";
+import { worldWidth } from "./geometry.js";
 import { map } from "./map.js";
 import { edit as editPin, savePin } from "./savedPins.js";
 import { closeResults } from "./search.js";
@@ -33,7 +34,7 @@ function tap(point) {
   closeResults();
   const shape = regionAt(point);
   // Inside a region that fills the view, a tap is more likely meant for the address.
-  const fitsView = shape && (shape.east - shape.west) * 256 * 2 ** map.getZoom() < map.getSize().x;
+  const fitsView = shape && (shape.east - shape.west) * worldWidth(map.getZoom()) < map.getSize().x;
   if (hasCallout) map.closePopup();
   else if (fitsView) select(shape.region.identifier);
   else if (!deselect()) showAddress(point);

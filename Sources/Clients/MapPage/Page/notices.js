@@ -1,6 +1,6 @@
 // Messages over the map, one for each subject.
 
-import { buttons, byId, element, setText } from "./dom.js";
+import { buttons, byId, closeButton, element, setText } from "./dom.js";
 import { count } from "./format.js";
 
 const UNDO_SECONDS = 15;
@@ -54,7 +54,7 @@ export function notify(subject, text, options = {}) {
     "div",
     { id: `notice-${subject}`, className: `notice floating${isAlarm ? " alarm" : ""}`, hidden },
     element("div", {}, sentences, ...buttons(closing)),
-    element("button", { className: "close", title: "Close", ariaLabel: "Close", onclick }),
+    closeButton(onclick),
   );
   byId("notices").append(node);
   shown.set(subject, { node, words, timer: seconds && setTimeout(close, seconds * 1000) });

@@ -3,7 +3,7 @@
 import { openCallout } from "./callout.js";
 import { setMode } from "./camera.js";
 import { element } from "./dom.js";
-import { near } from "./geometry.js";
+import { near, worldWidth } from "./geometry.js";
 import { map } from "./map.js";
 import { onPress, PIN_HEIGHT, pinIcon, TARGET } from "./pinIcon.js";
 import { inSlices } from "./slices.js";
@@ -12,7 +12,7 @@ import { inSlices } from "./slices.js";
 export const pins = new Set();
 
 /** In degrees of longitude. */
-const viewNow = () => ({ middle: map.getCenter().lng, width: (map.getSize().x * 360) / (256 * 2 ** map.getZoom()) });
+const viewNow = () => ({ middle: map.getCenter().lng, width: (map.getSize().x * 360) / worldWidth(map.getZoom()) });
 let view = viewNow();
 
 const clusters = L.markerClusterGroup({

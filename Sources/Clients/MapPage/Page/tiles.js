@@ -81,6 +81,12 @@ function complaint(source) {
   return [text, { actions: [["Show its area", () => (frame(coverage(source)), zoomIn())]] }];
 }
 
+/**
+ * Each overlay has a notice of its own, and the layers under them share one.
+ * @param {TileSource} source
+ */
+const subjectOf = (source) => (source.name ? source.layer : "tiles");
+
 function report() {
   clearTimeout(retryTimer);
   const bottom = shown.find(({ source }) => !source.name);
@@ -88,9 +94,9 @@ function report() {
   setBaseMapVisible(states.length === 0 || states.some((state) => state !== "opaque"));
   const lacking = shown.filter((layer) => isLacking(layer) && (layer.source.origin || !isServerLost));
   for (const { source } of shown) {
-    const subject = source.name ? source.layer : "tiles";
-    const first = source.name ? lacking.find((other) => other.source === source) : lacking[0];
-    if (!first || first.source.name !== source.name) {
+    const subject = subjectOf(source);
+    const first = lacking.find((other) => subjectOf(other.source) === subject);
+    if (!first) {
       dismiss(subject);
     } else {
       const [text, options] = complaint(first.source);
@@ -155,7 +161,7 @@ function add(source, index) {
 export function showTiles(sources) {
   for (const { source, layer } of shown) {
     layer.remove();
-    dismiss(source.name ? source.layer : "tiles");
+    dismiss(subjectOf(source));
   }
   shown = sources.map(add);
   report();
